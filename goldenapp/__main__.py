@@ -1,0 +1,3 @@
+from goldenapp.cli import main
+
+main(prog_name="goldenapp")

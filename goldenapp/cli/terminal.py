@@ -1,0 +1,120 @@
+"""A run, as it is shown in a terminal or a CI log."""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from triage.core.alignment import StepRow, align
+from triage.core.gate import Decision
+from triage.core.report import CaseResult, TrialResult
+from triage.core.sentences import describe_call
+from triage.core.text import counted, shorten
+
+_COLOURS = {"pass": "green", "fail": "red", "indeterminate": "yellow", "error": "magenta"}
+_GATE_COLOURS = {"green": "green", "red": "red", "undecided": "yellow"}
+_WORDS = {"pass": "passed", "fail": "failed", "indeterminate": "could not tell", "error": "could not run"}
+_MARKS = {
+    "met": ("ok", "green"),
+    "missing": ("missing", "red"),
+    "wrong": ("wrong", "red"),
+    "forbidden": ("forbidden", "red"),
+    "unknown": ("unknown", "yellow"),
+    "other": ("", "dim"),
+}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Users' and agents' text, shown as text: no markup, and no escape that a terminal would obey."""
+    return Text(_CONTROL.sub("\ufffd", text), style)
+
+
+def _console(*, stderr: bool = False) -> Console:
+    stream = sys.stderr if stderr else sys.stdout
+    return Console(stderr=stderr, highlight=False, width=None if stream.isatty() else 140)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        _console(stderr=True).print(plain(f"warning: {warning}", "yellow"), soft_wrap=True)
+
+
+@contextmanager
+def progress(total: int) -> Iterator[Callable[[TrialResult], None] | None]:
+    """A bar in a terminal; a log gets one line."""
+    if not sys.stderr.isatty():
+        print(f"Running {counted(total, 'trial')}", file=sys.stderr)
+        yield None
+        return
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = ("Trials", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=_console(stderr=True)) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda _: bar.advance(task)
+
+
+def show_run(results: Sequence[CaseResult], decision: Decision) -> None:
+    console = _console()
+    for result in results:
+        if result.standing.verdict != "pass":
+            show_case(console, result, blocks=result.case.id in decision.blocking)
+    counts = Counter(result.standing.verdict for result in results)
+    tally = ", ".join(f"{counts[verdict]} {word}" for verdict, word in _WORDS.items() if counts[verdict])
+    console.print(plain(f"Gate: {decision.gate}", f"bold {_GATE_COLOURS[decision.gate]}"))
+    for reason in decision.reasons:
+        console.print(plain(f"  {reason}"), soft_wrap=True)
+    score = "" if decision.score is None else f" Weighted score {decision.score:.3f}."
+    console.print(plain(f"{counted(len(results), 'case')}: {tally}.{score}"))
+    if len(decision.pass_hat_k) > 1:
+        console.print(plain("  ".join(f"pass^{k} {figure:.3f}" for k, figure in decision.pass_hat_k.items())))
+
+
+def show_case(console: Console, result: CaseResult, *, blocks: bool) -> None:
+    case, standing = result.case, result.standing
+    facts = f"{case.severity}, {standing.passes} of {counted(len(result.trials), 'trial')} passed"
+    if not blocks:
+        facts += f", known failure until {case.known_failing.until}" if case.known_failing else ", does not block"
+    label = plain(standing.verdict.upper(), f"bold {_COLOURS[standing.verdict]}")
+    console.print(label, plain(case.id, "bold"), plain(f"({facts})", "dim"), soft_wrap=True)
+    trial = next((trial for trial in result.trials if trial.grade.verdict == standing.verdict), None)
+    if trial is None:
+        console.print(plain("  Too few trials were recorded." if result.trials else "  No trial was recorded."))
+    else:
+        _show_trial(console, result, trial)
+    console.print()
+
+
+def _show_trial(console: Console, result: CaseResult, trial: TrialResult) -> None:
+    if trial.grade.note:
+        console.print(plain(f"  {trial.grade.note}"), soft_wrap=True)
+    if trial.grade.verdict == "error":
+        return
+    for check in trial.grade.checks:
+        if check.verdict != "pass":
+            console.print(plain(f"  {check.check}:", _COLOURS[check.verdict]), plain(check.reason), soft_wrap=True)
+    if steps := align(result.case, trial.transcript, trial.grade).steps:
+        console.print(Padding(_steps_table(steps, trial.number), (0, 0, 0, 1), expand=False))
+    if reply := trial.transcript.final_text:
+        console.print(plain(f"  Last reply: {shorten(reply, 300)}", "dim"), soft_wrap=True)
+
+
+def _steps_table(steps: Sequence[StepRow], number: int) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    table.add_column("", no_wrap=True)
+    table.add_column("Expected", overflow="fold")
+    table.add_column(f"Actual (trial {number})", overflow="fold")
+    for step in steps:
+        word, colour = _MARKS[step.mark]
+        did = f"{describe_call(step.call)} -> {step.call.outcome}" if step.call else ""
+        actual = Text("\n").join(plain(text, style) for text, style in ((did, ""), (step.note, colour)) if text)
+        table.add_row(plain(word, colour), plain(shorten(step.expected, 300)), actual)
+    return table

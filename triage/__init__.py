@@ -1,0 +1,1 @@
+"""The application: its layers are described in docs/architecture.md."""

@@ -1,0 +1,1 @@
+"""Calls outward. No Django."""

@@ -1,0 +1,64 @@
+"""What every kind of agent receives and gives back."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from triage.core.case import Case
+from triage.core.errors import InvalidInput
+from triage.core.transcript import Message, Transcript
+from triage.core.values import Json, JsonObject
+from triage.formats.openai_chat import to_openai
+from triage.formats.transcripts import read_transcript
+
+
+class AgentError(Exception):
+    """The agent could not be run, or its reply read. That is the trial's `error`, never its failure."""
+
+    def __init__(self, cause: str, raw: str = "") -> None:
+        super().__init__(cause)
+        self.raw = raw
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One user turn of one trial."""
+
+    case: Case
+    trial: int
+    conversation_id: str
+    messages: tuple[Message, ...]
+    tools_url: str | None
+
+    def to_json(self) -> JsonObject:
+        """All that an agent may know. The case's `expect`, `notes` and fixtures are not in it."""
+        return {
+            "case_id": self.case.id,
+            "trial": self.trial,
+            "conversation_id": self.conversation_id,
+            "input": self.messages[-1].content or "",
+            "messages": to_openai(self.messages),
+            "now": self.case.now,
+            "entry_state": self.case.entry_state,
+            "profile_facts": self.case.profile_facts,
+            "attachments": [attachment.to_json() for attachment in self.case.attachments],
+            "tools_url": self.tools_url,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    transcript: Transcript
+    raw: str
+
+
+class Agent(Protocol):
+    async def reply(self, turn: Turn) -> Reply: ...
+
+    async def aclose(self) -> None: ...
+
+
+def read_reply(data: Json, raw: str) -> Reply:
+    try:
+        return Reply(read_transcript(data), raw)
+    except InvalidInput as error:
+        raise AgentError(f"The agent's reply could not be read: {error}.", raw) from None

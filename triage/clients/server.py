@@ -1,0 +1,39 @@
+"""A Golden server's API, as the command line uses it."""
+
+import asyncio
+from urllib.parse import quote
+
+import aiohttp
+
+from triage.core.errors import InvalidInput, Refusal
+from triage.core.text import shorten
+from triage.core.values import Json
+from triage.formats.decoding import loads
+
+
+class Server:
+    def __init__(self, url: str, *, project: str, token: str) -> None:
+        self._base = f"{url.rstrip('/')}/api/v1/projects/{quote(project, safe='')}"
+        self._headers = {"Authorization": f"Bearer {token.strip()}"}
+
+    def request(self, method: str, path: str, body: Json = None) -> Json:
+        url = self._base + path
+        try:
+            status, reply = asyncio.run(self._send(method, url, body))
+        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+            raise Refusal(f"{url} could not be reached: {error or 'it took too long'}") from None
+        try:
+            data = loads(reply)
+        except InvalidInput:
+            raise Refusal(f"{url} answered {status} without JSON. Is that a Golden server?") from None
+        if status >= 300:
+            detail = data.get("detail", data) if isinstance(data, dict) else data
+            raise Refusal(f"{url} answered {status}: {shorten(str(detail), 500)}")
+        return data
+
+    async def _send(self, method: str, url: str, body: Json) -> tuple[int, bytes]:
+        async with (
+            aiohttp.ClientSession(headers=self._headers, timeout=aiohttp.ClientTimeout(total=120)) as session,
+            session.request(method, url, json=body, allow_redirects=False) as response,
+        ):
+            return response.status, await response.read()

@@ -1,0 +1,135 @@
+"""Checks on what the agent called."""
+
+from triage.core.catalogue import UnusableSchema
+from triage.core.checks.evidence import Evidence, Outcome, failed, passed, unknown
+from triage.core.expect import ArgsFrom, Before
+from triage.core.matching import best_pairing, pairing_exists, restricted_calls, surplus_calls
+from triage.core.patterns import Pattern
+from triage.core.sentences import describe_call, describe_misses, describe_pattern, show
+from triage.core.text import Edges, found, shorten
+from triage.core.transcript import Call
+from triage.core.values import as_text, at_path, is_present, leaves
+
+
+def _from_faults(faults: list[tuple[int, str]], otherwise: str) -> Outcome:
+    if faults:
+        return failed((reason for _, reason in faults), (at for at, _ in faults))
+    return passed(otherwise)
+
+
+def tool_calls(evidence: Evidence) -> Outcome:
+    groups, calls = evidence.expect.groups, evidence.calls
+    if pairing_exists(groups, calls):
+        return passed("Every expected call was made, in order.")
+    pairs = best_pairing(groups, calls)
+    spare = [call for at, call in enumerate(calls) if at not in pairs.values()]
+    return failed(
+        _why_unmet(pattern, calls, spare)
+        for number, group in enumerate(groups)
+        for slot, pattern in enumerate(group)
+        if (number, slot) not in pairs
+    )
+
+
+def _why_unmet(pattern: Pattern, calls: list[Call], spare: list[Call]) -> str:
+    if any(map(pattern.fits, spare)):
+        return f"It called {pattern.tool}, but out of order."
+    if near := [call for call in spare if call.tool == pattern.tool]:
+        closest = min(near, key=lambda call: len(list(pattern.misses(call))))
+        return f"It called {pattern.tool}, but {describe_misses(pattern, closest)}."
+    if any(call.tool == pattern.tool for call in calls):
+        return f"It needed one more call: {shorten(describe_pattern(pattern), 160)}."
+    return f"It never called {pattern.tool}."
+
+
+def no_other_calls(evidence: Evidence) -> Outcome:
+    groups, calls = evidence.expect.groups, evidence.calls
+    restricted = restricted_calls(evidence.expect, calls)
+    if not restricted or pairing_exists(groups, calls, restricted):
+        return passed("It made no call beyond the expected ones.")
+    extra = surplus_calls(groups, calls, restricted)
+    if not extra and pairing_exists(groups, calls):
+        used = best_pairing(groups, calls, restricted).values()
+        extra = [at for at in restricted if at not in used]
+    # With no extra call, the fault is a missing or misplaced step, which `tool_calls` reports.
+    faults = [(at, f"It also called {describe_call(calls[at])}, which no step allows.") for at in extra]
+    return _from_faults(faults, "It made no call beyond the expected ones.")
+
+
+def _doubt(pattern: Pattern, call: Call) -> str:
+    return "" if pattern.fits(call) else f" It counts because {describe_misses(pattern, call)}."
+
+
+def tools_not_called(evidence: Evidence) -> Outcome:
+    faults = [
+        (at, f"It called {describe_call(call)}, which is forbidden.{_doubt(pattern, call)}")
+        for at, call in enumerate(evidence.calls)
+        for pattern in evidence.expect.tools_not_called
+        if pattern.bans(call)
+    ]
+    return _from_faults(faults, "It made no forbidden call.")
+
+
+def before(evidence: Evidence) -> Outcome:
+    faults = [fault for rule in evidence.expect.before for fault in _too_early(rule, evidence)]
+    return _from_faults(faults, "No call came before the one it depends on.")
+
+
+def _too_early(rule: Before, evidence: Evidence) -> list[tuple[int, str]]:
+    faults: list[tuple[int, str]] = []
+    earlier, position = evidence.given_calls, 0
+    for message in evidence.transcript.messages:
+        if any(rule.first.fits(call) and not call.failed for call in earlier):
+            break
+        faults += [
+            (at, f"It called {call.tool} without first getting an answer from {describe_pattern(rule.first)}.")
+            for at, call in enumerate(message.calls, position)
+            if rule.then.bans(call)
+        ]
+        earlier, position = list(message.calls), position + len(message.calls)
+    return faults
+
+
+def args_from(evidence: Evidence) -> Outcome:
+    faults = [
+        (at, reason)
+        for rule in evidence.expect.args_from
+        for at, call in enumerate(evidence.calls)
+        if call.tool == rule.tool
+        and (reason := _unsourced(rule, call, evidence.given_calls + evidence.calls[:at]))
+    ]
+    return _from_faults(faults, "Each value came from the tool that should supply it.")
+
+
+def _unsourced(rule: ArgsFrom, call: Call, earlier: list[Call]) -> str | None:
+    values = list(leaves(at_path(call.args, rule.path)))
+    if not values or not all(map(is_present, values)):
+        return f"It called {rule.tool} with no {rule.path}."
+    results = [source.result for source in earlier if source.tool == rule.source and source.failed is False]
+    texts = [as_text(leaf) for leaf in leaves(results, keys=True)]
+    for value in values:
+        if not any(found(as_text(value), text, Edges.WHOLE_WORDS) for text in texts):
+            return f"It gave {rule.tool} the {rule.path} {shorten(show(value))}, which {rule.source} had not returned."
+    return None
+
+
+def valid_tool_args(evidence: Evidence) -> Outcome:
+    if not evidence.catalogue:
+        return unknown("There is no tool catalogue to check the calls against.")
+    faults, doubts = [], []
+    for at, call in enumerate(evidence.calls):
+        tool = evidence.catalogue.get(call.tool)
+        try:
+            if tool is None:
+                faults.append((at, f"It called {call.tool}, which is not in the catalogue."))
+            elif call.args is None:
+                doubts.append(f"The arguments of {call.tool} were not recorded.")
+            elif not isinstance(call.args, dict):
+                faults.append((at, f"The arguments of {call.tool} are not a JSON object."))
+            elif fault := tool.fault_in(call.args):
+                faults.append((at, f"The arguments of {call.tool} do not suit its schema ({fault})."))
+        except UnusableSchema as cause:
+            doubts.append(f"The catalogue's schema for {call.tool} cannot be used ({cause}).")
+    if doubts and not faults:
+        return unknown(doubts[0])
+    return _from_faults(faults, "Every call suits its tool's schema.")

@@ -1,0 +1,55 @@
+"""What a check looks at, and what it answers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias
+
+from triage.core.case import Case
+from triage.core.catalogue import Catalogue
+from triage.core.expect import Expect
+from triage.core.transcript import Call, Transcript
+
+CheckVerdict: TypeAlias = Literal["pass", "fail", "indeterminate"]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    case: Case
+    #: What the agent added; the case's own input is not in it.
+    transcript: Transcript
+    catalogue: Catalogue
+
+    @property
+    def expect(self) -> Expect:
+        return self.case.expect
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        return self.transcript.calls
+
+    @cached_property
+    def given_calls(self) -> list[Call]:
+        """The calls in the case's input."""
+        return [call for message in self.case.messages for call in message.calls]
+
+
+class Outcome(NamedTuple):
+    verdict: CheckVerdict
+    reason: str
+    #: Positions of the calls at fault.
+    calls: tuple[int, ...] = ()
+
+
+def passed(reason: str) -> Outcome:
+    return Outcome("pass", reason)
+
+
+def failed(reasons: Iterable[str], calls: Iterable[int] = ()) -> Outcome:
+    distinct = list(dict.fromkeys(reasons))
+    more = [f"And {len(distinct) - 4} more."] if len(distinct) > 4 else []
+    return Outcome("fail", " ".join(distinct[:4] + more), tuple(dict.fromkeys(calls)))
+
+
+def unknown(reason: str) -> Outcome:
+    return Outcome("indeterminate", reason)

@@ -1,0 +1,28 @@
+"""The errors that every layer shares. Their text is written for the person who will read it."""
+
+
+class Refusal(Exception):
+    """Something a user asked for cannot be done; the message says why and what to do."""
+
+
+class InvalidInput(Refusal, ValueError):
+    """The input is wrong in itself. Each problem names its place and cause."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__("\n".join(problems))
+        self.problems = problems
+
+    def at(self, place: str) -> "InvalidInput":
+        return InvalidInput(*(f"{place}: {problem}" for problem in self.problems))
+
+
+class Conflict(Refusal):
+    """The request is well formed, but stale or against a rule."""
+
+
+class Forbidden(Refusal):
+    """This person may not do this."""
+
+
+class TooLarge(Refusal):
+    """The input is past a stated limit."""

@@ -1,0 +1,194 @@
+"""Call patterns, and whether a call fits one."""
+
+import enum
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import AfterValidator, Field, PlainValidator, model_validator
+
+from triage.core.bipartite import all_placed
+from triage.core.schema import Part, Phrase
+from triage.core.text import Edges, found
+from triage.core.transcript import Call
+from triage.core.values import (
+    MISSING,
+    Json,
+    JsonObject,
+    as_number,
+    as_text,
+    at_path,
+    is_number,
+    is_present,
+    same,
+)
+
+
+class Fit(enum.IntEnum):
+    """Ordered so that `min` is "and". Doubt holds in a ban and nowhere else."""
+
+    NO = 0
+    DOUBT = 1
+    YES = 2
+
+
+def _fit(holds: bool) -> Fit:
+    return Fit.YES if holds else Fit.NO
+
+
+class Miss(NamedTuple):
+    """One condition that a call does not surely meet. `path` is None for its outcome, "" for all arguments."""
+
+    fit: Fit
+    path: str | None
+
+
+def holds(actual: Json, expected: Json) -> bool:
+    """The loose comparison of `args_contain`."""
+    if isinstance(actual, list):
+        if isinstance(expected, list):
+            return all_placed([i for i, item in enumerate(actual) if holds(item, want)] for want in expected)
+        return any(holds(item, expected) for item in actual)
+    if isinstance(expected, dict):
+        return isinstance(actual, dict) and all(k in actual and holds(actual[k], v) for k, v in expected.items())
+    if not all(isinstance(value, str) or is_number(value) for value in (actual, expected)):
+        return same(actual, expected)
+    left, right = as_number(actual), as_number(expected)
+    if left is not None and right is not None:
+        return left == right
+    return found(as_text(expected), as_text(actual), Edges.WHOLE_WORDS)
+
+
+@lru_cache(maxsize=256)
+def compile_regex(source: str) -> Any:
+    """RE2 runs in linear time, so no user's pattern can hang a worker."""
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(source, options)
+    except re2.error as error:
+        cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
+        raise ValueError(f"is not a regular expression that RE2 reads ({cause})") from None
+
+
+def _compiles(source: str) -> str:
+    compile_regex(source)
+    return source
+
+
+def _number(value: Json) -> Json:
+    if not is_number(value):
+        raise ValueError("should be a number")
+    return value
+
+
+#: Kept as written, so that 100 does not become 100.0 and a long id stays exact.
+Number = Annotated[int | float, PlainValidator(_number)]
+
+
+class Matcher(Part):
+    """Conditions on one argument."""
+
+    nullable = frozenset({"equals", "contains"})
+
+    equals: Json = MISSING
+    one_of: Annotated[list[Json], Field(min_length=1)] | None = None
+    contains: Json = MISSING
+    regex: Annotated[str, Field(min_length=1), AfterValidator(_compiles)] | None = None
+    min: Number | None = None
+    max: Number | None = None
+    present: bool | None = None
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if not self.model_fields_set:
+            raise ValueError(f"needs one of {', '.join(self.key_names())}")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is above max, so no value can fit")
+        if isinstance(self.contains, str) and not self.contains.strip():
+            raise ValueError("contains must not be empty")
+        return self
+
+    def fit(self, value: Json) -> Fit:
+        if value is MISSING:
+            return _fit(self.present is False and self.model_fields_set == {"present"})
+        return min(self._fits(value), default=Fit.YES)
+
+    def _fits(self, value: Json) -> Iterator[Fit]:
+        if self.present is not None:
+            yield _fit(is_present(value) == self.present)
+        if self.equals is not MISSING:
+            yield _fit(same(value, self.equals))
+        if self.one_of is not None:
+            yield _fit(any(same(value, choice) for choice in self.one_of))
+        if self.contains is not MISSING:
+            yield _fit(holds(value, self.contains))
+        if self.regex is not None:
+            # Only text can meet a regex, but a ban is not escaped by sending a number or a list.
+            yield _fit(bool(compile_regex(self.regex).search(as_text(value))))
+            yield Fit.YES if isinstance(value, str) else Fit.DOUBT
+        if self.min is not None or self.max is not None:
+            yield self._in_range(value)
+
+    def _in_range(self, value: Json) -> Fit:
+        number, low, high = as_number(value, loosely=True), as_number(self.min), as_number(self.max)
+        if number is None:
+            return Fit.DOUBT
+        return _fit((low is None or number >= low) and (high is None or number <= high))
+
+
+class Pattern(Part):
+    tool: Annotated[Phrase, AfterValidator(str.strip)]
+    args: JsonObject | None = None
+    args_contain: JsonObject = {}
+    args_match: dict[Phrase, Matcher] = {}
+    succeeds: bool | None = None
+
+    @classmethod
+    def expand(cls, data: Json) -> Json:
+        return {"tool": data} if isinstance(data, str) else data
+
+    @property
+    def limits_args(self) -> bool:
+        return self.args is not None or bool(self.args_contain or self.args_match)
+
+    def fit(self, call: Call) -> Fit:
+        if call.tool != self.tool:
+            return Fit.NO
+        worst = Fit.YES
+        for miss in self.misses(call):
+            if miss.fit is Fit.NO:
+                return Fit.NO
+            worst = Fit.DOUBT
+        return worst
+
+    def fits(self, call: Call) -> bool:
+        return self.fit(call) is Fit.YES
+
+    def bans(self, call: Call) -> bool:
+        return self.fit(call) is not Fit.NO
+
+    def misses(self, call: Call) -> Iterator[Miss]:
+        """Where a call to this tool falls short of the pattern."""
+        if isinstance(call.args, dict):
+            yield from self._argument_misses(call.args)
+        elif self.limits_args:
+            yield Miss(Fit.DOUBT, "")
+        if self.succeeds is not None and call.failed is None:
+            yield Miss(Fit.DOUBT, None)
+        elif self.succeeds is not None and call.failed == self.succeeds:
+            yield Miss(Fit.NO, None)
+
+    def _argument_misses(self, args: JsonObject) -> Iterator[Miss]:
+        if self.args is not None:
+            for key in self.args | args:
+                if not same(self.args.get(key, MISSING), args.get(key, MISSING)):
+                    yield Miss(Fit.NO, key)
+        for key, expected in self.args_contain.items():
+            if key not in args or not holds(args[key], expected):
+                yield Miss(Fit.NO, key)
+        for path, matcher in self.args_match.items():
+            if (fit := matcher.fit(at_path(args, path))) is not Fit.YES:
+                yield Miss(fit, path)

@@ -1,0 +1,51 @@
+"""A production conversation, and the reasons to look at one."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from triage.core.transcript import Transcript
+from triage.core.values import JsonObject
+
+MAX_ID_LENGTH = 200
+
+FLAG_REASONS = {
+    "correction": "The user corrected it",
+    "escalation": "Escalated",
+    "complaint": "Complaint",
+    "low_rating": "Low rating",
+    "abandoned": "Abandoned",
+    "long_chain": "Long chain of calls",
+    "tool_error": "Tool error",
+    "incident": "Incident",
+    "other": "Other",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Flag:
+    reason: str
+    note: str = ""
+
+    def to_json(self) -> JsonObject:
+        return {"reason": self.reason, "note": self.note}
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    id: str
+    transcript: Transcript
+    started_at: datetime | None = None
+    agent_version: str = ""
+    status: str = ""
+    metadata: JsonObject = field(default_factory=dict)
+    flags: tuple[Flag, ...] = ()
+
+    def to_json(self) -> JsonObject:
+        optional = {
+            "started_at": self.started_at and self.started_at.isoformat(),
+            "agent_version": self.agent_version,
+            "status": self.status,
+            "metadata": self.metadata,
+            "flags": [flag.to_json() for flag in self.flags],
+        }
+        return {"id": self.id, **{k: v for k, v in optional.items() if v}, **self.transcript.to_json()}

@@ -1,0 +1,133 @@
+"""A conversation with an agent, in the one form that everything is graded and shown in."""
+
+import re
+from dataclasses import dataclass, field, fields
+from typing import Literal, Self, TypeAlias
+
+from triage.core.values import Json, JsonObject
+
+Role: TypeAlias = Literal["system", "user", "assistant"]
+
+_ERROR_FIRST = re.compile(r"[^\w{]*error\b", re.IGNORECASE)
+
+
+def reads_as_failure(result: Json) -> bool:
+    if isinstance(result, dict):
+        return bool(result.get("error"))
+    return isinstance(result, str) and _ERROR_FIRST.match(result) is not None
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    tool: str
+    #: An object when readable; else the broken text, or None if none were recorded.
+    args: Json = None
+    result: Json = None
+    #: None when no outcome was recorded, or no fixture answered.
+    failed: bool | None = None
+    no_fixture: bool = False
+
+    def answered(self, result: Json, *, marked_failed: bool = False) -> "Call":
+        return Call(self.tool, self.args, result, marked_failed or reads_as_failure(result))
+
+    @property
+    def outcome(self) -> Literal["ok", "failed", "no fixture", "no result"]:
+        if self.failed is None:
+            return "no fixture" if self.no_fixture else "no result"
+        return "failed" if self.failed else "ok"
+
+    def to_json(self) -> JsonObject:
+        data: JsonObject = {"tool": self.tool, "args": self.args}
+        if self.failed is not None:
+            data |= {"result": self.result, "failed": self.failed}
+        if self.no_fixture:
+            data["no_fixture"] = True
+        return data
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Role
+    content: str | None = None
+    calls: tuple[Call, ...] = ()
+
+    @property
+    def text(self) -> str:
+        """The content, or "" if it is blank."""
+        return self.content if self.content and not self.content.isspace() else ""
+
+    def to_json(self) -> JsonObject:
+        data: JsonObject = {"role": self.role, "content": self.content}
+        if self.calls:
+            data["calls"] = [call.to_json() for call in self.calls]
+        return data
+
+    @classmethod
+    def from_json(cls, data: JsonObject) -> Self:
+        """The inverse of `to_json`. Outside input goes through `formats.messages` instead."""
+        return cls(data["role"], data["content"], tuple(Call(**call) for call in data.get("calls", ())))
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    turns: int | None = None
+    tokens: int | None = None
+    cost_usd: float | None = None
+    seconds: float | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        """A figure that either side lacks is unknown: part of a sum would pass a budget by accident."""
+        mine, theirs = self.to_json(), other.to_json()
+        return Usage(**{name: round(mine[name] + theirs[name], 10) for name in mine.keys() & theirs.keys()})
+
+    def to_json(self) -> JsonObject:
+        return {f.name: value for f in fields(self) if (value := getattr(self, f.name)) is not None}
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    messages: tuple[Message, ...] = ()
+    stop_reason: str | None = None
+    usage: Usage = field(default_factory=Usage)
+    #: False when the agent gave only its final text, so that what it called is unknown.
+    calls_reported: bool = True
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for message in self.messages for call in message.calls]
+
+    @property
+    def replies(self) -> list[Message]:
+        return [message for message in self.messages if message.role == "assistant"]
+
+    @property
+    def final_text(self) -> str:
+        return next((reply.text for reply in reversed(self.replies) if reply.text), "")
+
+    @property
+    def first_request(self) -> str:
+        return next((m.text for m in self.messages if m.role == "user" and m.text), "")
+
+    @property
+    def turns(self) -> int:
+        return len(self.replies) if self.usage.turns is None else self.usage.turns
+
+    def to_json(self) -> JsonObject:
+        data: JsonObject = {"messages": [message.to_json() for message in self.messages]}
+        if self.stop_reason is not None:
+            data["stop_reason"] = self.stop_reason
+        if usage := self.usage.to_json():
+            data["usage"] = usage
+        if not self.calls_reported:
+            data["calls_reported"] = False
+        return data
+
+    @classmethod
+    def from_json(cls, data: JsonObject) -> Self:
+        """The inverse of `to_json`. Outside input goes through `formats.transcripts` instead."""
+        return cls(
+            tuple(map(Message.from_json, data["messages"])),
+            data.get("stop_reason"),
+            Usage(**data.get("usage", {})),
+            data.get("calls_reported", True),
+        )

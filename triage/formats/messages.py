@@ -1,0 +1,192 @@
+"""Lists of messages: ours, OpenAI chat, OpenAI Responses, Anthropic and LangChain, in any mixture."""
+
+from dataclasses import dataclass, field
+
+from triage.core.errors import InvalidInput
+from triage.core.transcript import Call, Message, Role
+from triage.core.values import Json, JsonObject, as_text
+from triage.formats.decoding import parsed
+
+_ROLES: dict[str, Role] = {
+    "user": "user",
+    "human": "user",
+    "assistant": "assistant",
+    "ai": "assistant",
+    "model": "assistant",
+    "system": "system",
+    "developer": "system",
+}
+_CALL_LISTS = ("calls", "tool_calls", "toolCalls", "invalid_tool_calls")
+_CALL_ENDINGS = ("tool_use", "_call", "-call")
+_RESULT_ENDINGS = ("tool_result", "tool-result", "_call_output", "_call_response")
+_NOT_SPOKEN = ("reasoning", "compaction", "item_reference", "mcp_list_tools")
+
+
+def first_of(data: JsonObject, *keys: str) -> Json:
+    """The value of the first of `keys` that has one."""
+    return next((data[key] for key in keys if data.get(key) is not None), None)
+
+
+def read_messages(items: Json) -> tuple[Message, ...]:
+    if not isinstance(items, list):
+        raise InvalidInput('"messages" should be a list')
+    conversation = _Conversation()
+    for number, item in enumerate(items, 1):
+        try:
+            conversation.add(item)
+        except InvalidInput as error:
+            raise error.at(f"message {number}") from None
+    return tuple(Message(turn.role, turn.content, tuple(turn.calls)) for turn in conversation.turns)
+
+
+def read_call(data: Json) -> Call:
+    """A call, with its outcome if that is recorded on the call itself."""
+    if not isinstance(data, dict):
+        raise InvalidInput("a tool call should be an object")
+    if isinstance(inner := first_of(data, "function", "custom"), dict):
+        data = data | inner
+    name = first_of(data, "tool", "name", "tool_name", "toolName")
+    if not isinstance(name, str) or not name:
+        raise InvalidInput("a tool call has no tool name")
+    args = first_of(data, "args", "arguments", "input", "parameters")
+    call = Call(name, {} if args == "" else parsed(args), no_fixture=data.get("no_fixture") is True)
+    result = first_of(data, "result", "output")
+    if data.get("error") and result is None:
+        result = data["error"]
+    if _marked_failed(data) or result is not None or "result" in data or data.get("failed") is False:
+        return call.answered(parsed(result), marked_failed=_marked_failed(data))
+    return call
+
+
+def _marked_failed(data: JsonObject) -> bool:
+    marks = (data.get(key) for key in ("failed", "is_error", "isError", "error"))
+    return any(marks) or data.get("status") in ("error", "failed")
+
+
+def _kind(block: JsonObject) -> str:
+    return str(block.get("type") or "")
+
+
+def _blocks(content: Json) -> list[JsonObject]:
+    items = content if isinstance(content, list) else [] if content is None else [content]
+    return [item if isinstance(item, dict) else {"type": "text", "text": as_text(item)} for item in items]
+
+
+def _text_of(block: JsonObject) -> str | None:
+    kind = _kind(block)
+    if kind in ("text", "input_text", "output_text", "refusal") or (not kind and "text" in block):
+        return as_text(first_of(block, "text", "content", "refusal") or "")
+    return None
+
+
+def _result_of(content: Json) -> Json:
+    """A tool's answer, which providers often wrap in text blocks."""
+    if isinstance(content, list) and content and all(isinstance(b, dict) and "type" in b for b in content):
+        texts = [text for block in content if (text := _text_of(block)) is not None]
+        content = "\n".join(texts) if len(texts) == len(content) else content
+    return parsed(content)
+
+
+def _unwrap(item: JsonObject) -> JsonObject:
+    """LangChain's two serialised forms, as a plain message."""
+    if isinstance(item.get("kwargs"), dict) and isinstance(item.get("id"), list) and item["id"]:
+        return {**item["kwargs"], "type": item["id"][-1]}
+    if isinstance(item.get("data"), dict) and "role" not in item:
+        return {**item["data"], "type": item.get("type")}
+    return item
+
+
+def _calls_in(item: JsonObject, blocks: list[JsonObject]) -> list[Json]:
+    """A message's calls. LangChain gives the same ones in several places, so repeats by id count once."""
+    if odd := [key for key in _CALL_LISTS if item.get(key) and not isinstance(item[key], list)]:
+        raise InvalidInput(f'"{odd[0]}" should be a list')
+    listed = [call for key in _CALL_LISTS for call in item.get(key) or ()]
+    if item.get("function_call"):
+        listed.append(item["function_call"])
+    if not listed and isinstance(extra := item.get("additional_kwargs"), dict):
+        listed = _calls_in(extra, [])
+    ids = [_call_id(call) for call in listed if isinstance(call, dict)]
+    inline = [block for block in blocks if _kind(block).endswith(_CALL_ENDINGS)]
+    return listed + [block for block in inline if _call_id(block) not in ids]
+
+
+def _call_id(data: JsonObject) -> Json:
+    return first_of(data, "tool_call_id", "tool_use_id", "toolCallId", "call_id", "id")
+
+
+@dataclass
+class _Turn:
+    role: Role
+    content: str | None = None
+    calls: list[Call] = field(default_factory=list)
+
+
+class _Conversation:
+    def __init__(self) -> None:
+        self.turns: list[_Turn] = []
+        self._unanswered: list[tuple[Json, _Turn, int]] = []
+        #: The turn that a bare Responses call joins: calls with no result between them were made together.
+        self._open: _Turn | None = None
+
+    def add(self, item: Json) -> None:
+        if not isinstance(item, dict):
+            raise InvalidInput('should be an object with "role" and "content"')
+        item = _unwrap(item)
+        kind = _kind(item)
+        role = str(item.get("role") or kind).lower().removesuffix("chunk").removesuffix("message")
+        if role in _ROLES:
+            self._add_message(_ROLES[role], item)
+        elif role in ("tool", "function") or kind.endswith(_RESULT_ENDINGS):
+            wrapped = [b for b in _blocks(first_of(item, "content", "parts")) if _kind(b).endswith(_RESULT_ENDINGS)]
+            for result in wrapped or [item]:
+                self._answer(result)
+        elif kind.endswith(_CALL_ENDINGS):
+            self._open = self._open or self._begin("assistant", None)
+            self._add_call(self._open, {"name": kind.removesuffix("_call"), "input": item.get("action")} | item)
+        elif kind not in _NOT_SPOKEN:
+            raise InvalidInput(f'unknown role "{role}"' if role else 'it has no "role"')
+
+    def _begin(self, role: Role, content: str | None) -> _Turn:
+        self.turns.append(_Turn(role, content))
+        return self.turns[-1]
+
+    def _add_message(self, role: Role, item: JsonObject) -> None:
+        blocks = _blocks(first_of(item, "content", "parts", "refusal"))
+        texts = [text for block in blocks if (text := _text_of(block)) is not None]
+        texts += [as_text(block) for block in blocks if not _kind(block) and "text" not in block]
+        results = [block for block in blocks if _kind(block).endswith(_RESULT_ENDINGS)]
+        calls = _calls_in(item, blocks)
+        if calls and role != "assistant":
+            raise InvalidInput(f"a {role} message cannot make tool calls")
+        self._open = None
+        if texts or calls or not results:
+            turn = self._begin(role, "\n".join(texts) if texts else None)
+            self._open = turn if role == "assistant" and not calls else None
+            for call in calls:
+                self._add_call(turn, call)
+        for result in results:
+            self._answer(result)
+
+    def _add_call(self, turn: _Turn, data: Json) -> None:
+        turn.calls.append(read_call(data))
+        if turn.calls[-1].failed is None:
+            self._unanswered.append((_call_id(data), turn, len(turn.calls) - 1))
+
+    def _answer(self, data: JsonObject) -> None:
+        self._open = None
+        if (index := self._asked_by(_call_id(data), data.get("name"))) is not None:
+            _, turn, place = self._unanswered.pop(index)
+            result = _result_of(first_of(data, "content", "output", "result", "response", "error"))
+            turn.calls[place] = turn.calls[place].answered(result, marked_failed=_marked_failed(data))
+
+    def _asked_by(self, call_id: Json, name: Json) -> int | None:
+        """The latest unanswered call with this id, since logs reuse ids. With no ids, the next in line."""
+        waiting = list(enumerate(self._unanswered))
+        if call_id and (exact := [index for index, (one, _, _) in waiting if one == call_id]):
+            return exact[-1]
+        fitting = [
+            (index, turn)
+            for index, (one, turn, place) in waiting
+            if not (one and call_id) and name in (None, turn.calls[place].tool)
+        ]
+        return next((index for index, turn in fitting if turn is fitting[-1][1]), None)

@@ -1,0 +1,69 @@
+"""A transcript as an agent or a log gives it: messages, or the short form of steps and a final text."""
+
+from triage.core.errors import InvalidInput
+from triage.core.text import shorten
+from triage.core.transcript import Message, Transcript, Usage
+from triage.core.values import Json, JsonObject, as_number, as_text
+from triage.formats.messages import first_of, read_call, read_messages
+
+
+def read_transcript(data: Json) -> Transcript:
+    if not isinstance(data, dict):
+        raise InvalidInput(f'expected an object with "messages", or "final" and "steps", not {shorten(as_text(data))}')
+    if first_of(data, "messages", "final", "steps") is None:
+        keys = shorten(", ".join(data)) or "none"
+        raise InvalidInput(f'it has none of "messages", "final" and "steps" (its keys: {keys})')
+    stop_reason = data.get("stop_reason")
+    return Transcript(
+        messages=_messages(data),
+        stop_reason=None if stop_reason is None else as_text(stop_reason),
+        usage=read_usage(data.get("usage")),
+        calls_reported=first_of(data, "messages", "steps") is not None and data.get("calls_reported") is not False,
+    )
+
+
+def _messages(data: JsonObject) -> tuple[Message, ...]:
+    """Both forms may come at once. Whatever the short form adds is kept, so that no call goes ungraded."""
+    messages = list(read_messages(data["messages"])) if data.get("messages") is not None else []
+    if data.get("steps") is not None and not any(message.calls for message in messages):
+        at = len(messages) - (bool(messages) and messages[-1].role == "assistant")
+        messages[at:at] = _steps(data["steps"])
+    final = "" if data.get("final") is None else as_text(data["final"])
+    if final and final != Transcript(tuple(messages)).final_text:
+        messages.append(Message("assistant", final))
+    return tuple(messages)
+
+
+def _steps(steps: Json) -> list[Message]:
+    if not isinstance(steps, list):
+        raise InvalidInput('"steps" should be a list')
+    messages = []
+    for number, step in enumerate(steps, 1):
+        try:
+            messages.append(Message("assistant", calls=(read_call(step),)))
+        except InvalidInput as error:
+            raise error.at(f"step {number}") from None
+    return messages
+
+
+def read_usage(data: Json) -> Usage:
+    """A figure that is no number, or is negative, was not reported."""
+    if not isinstance(data, dict):
+        return Usage()
+    tokens = _figure(data, "tokens", "total_tokens")
+    sent, received = _figure(data, "input_tokens", "prompt_tokens"), _figure(data, "output_tokens", "completion_tokens")
+    if tokens is None and sent is not None and received is not None:
+        cached = (_figure(data, key) or 0 for key in ("cache_creation_input_tokens", "cache_read_input_tokens"))
+        tokens = sent + received + sum(cached)
+    turns = _figure(data, "turns")
+    return Usage(
+        turns=None if turns is None else round(turns),
+        tokens=None if tokens is None else round(tokens),
+        cost_usd=_figure(data, "cost_usd"),
+        seconds=_figure(data, "seconds"),
+    )
+
+
+def _figure(data: JsonObject, *keys: str) -> float | None:
+    number = as_number(first_of(data, *keys))
+    return float(number) if number is not None and 0 <= number < 10**15 else None

@@ -1,0 +1,69 @@
+"""A whole run in this process, with no server and no database."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field
+
+from triage.clients.agents import Agent
+from triage.clients.http_agent import HttpAgent
+from triage.clients.python_agent import PythonAgent, load_function
+from triage.core.case import Case
+from triage.core.catalogue import Catalogue
+from triage.core.gate import DEFAULT_TRIALS, trials_to_run
+from triage.core.report import CaseResult, TrialResult
+from triage.formats.recorded import Recording
+from triage.runner.fixture_server import ToolsAddress, serve_fixtures
+from triage.runner.lanes import in_lanes
+from triage.runner.trials import DEFAULT_TIMEOUT, Player, grade_recorded
+
+DEFAULT_CONCURRENCY = 8
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    trials: int = DEFAULT_TRIALS
+    concurrency: int = DEFAULT_CONCURRENCY
+    timeout: float = DEFAULT_TIMEOUT
+    catalogue: Catalogue = field(default_factory=dict)
+    tools_address: ToolsAddress = field(default_factory=ToolsAddress)
+
+
+def agent_from(reference: str) -> Agent:
+    """An agent from a URL or `module:function`."""
+    if reference.lower().startswith(("http://", "https://")):
+        return HttpAgent(reference)
+    return PythonAgent(load_function(reference))
+
+
+def run_cases(
+    cases: Sequence[Case], agent: Agent, options: RunOptions, on_trial: Callable[[TrialResult], None] | None = None
+) -> list[CaseResult]:
+    """Play every trial of every case, and close the agent."""
+    return asyncio.run(_run(cases, agent, options, on_trial))
+
+
+async def _run(
+    cases: Sequence[Case], agent: Agent, options: RunOptions, on_trial: Callable[[TrialResult], None] | None
+) -> list[CaseResult]:
+    trials: dict[str, list[TrialResult]] = {case.id: [] for case in cases}
+    planned = ((case, n) for case in cases for n in range(1, trials_to_run(case, options.trials) + 1))
+    async with aclosing(agent), serve_fixtures(options.tools_address) as fixtures:
+        player = Player(agent, fixtures, options.catalogue, options.timeout)
+
+        async def play(item: tuple[Case, int]) -> None:
+            result = await player.play(*item)
+            trials[item[0].id].append(result)
+            if on_trial:
+                on_trial(result)
+
+        await in_lanes(planned, play, options.concurrency)
+    return [CaseResult(case, sorted(trials[case.id], key=lambda trial: trial.number)) for case in cases]
+
+
+def grade_recording(cases: Sequence[Case], recording: Recording, catalogue: Catalogue) -> list[CaseResult]:
+    def trials_of(case: Case) -> list[TrialResult]:
+        replies = recording.replies.get(case.id, [])
+        return [grade_recorded(case, number, reply, catalogue) for number, reply in enumerate(replies, 1)]
+
+    return [CaseResult(case, trials_of(case)) for case in cases]
