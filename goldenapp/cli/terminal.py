@@ -67,7 +67,7 @@ def show_run(results: Sequence[CaseResult], decision: Decision) -> None:
     for result in results:
         if result.standing.verdict != "pass":
             show_case(console, result, blocks=result.case.id in decision.blocking)
-    counts = Counter(result.standing.verdict for result in results)
+    counts = Counter[str](result.standing.verdict for result in results)
     tally = ", ".join(f"{counts[verdict]} {word}" for verdict, word in _WORDS.items() if counts[verdict])
     console.print(plain(f"Gate: {decision.gate}", f"bold {_GATE_COLOURS[decision.gate]}"))
     for reason in decision.reasons:

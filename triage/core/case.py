@@ -3,7 +3,6 @@
 import base64
 import binascii
 import re
-import unicodedata
 from datetime import date, datetime
 from typing import Annotated, Literal, Self, TypeAlias
 
@@ -31,12 +30,6 @@ def _valid_id(text: str) -> str:
     if text and not _ID.fullmatch(text):
         raise ValueError(f'"{text[:120]}" is not an id: use up to 100 letters, digits, "-", "_" and "."')
     return text
-
-
-def suggest_id(title: str) -> str:
-    """A readable id, short enough to say in a meeting."""
-    letters = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower().replace("'", "")
-    return "-".join(re.findall(r"[a-z0-9]+", letters)[:7])[:60].strip("-") or "case"
 
 
 def _iso_time(text: str) -> str:

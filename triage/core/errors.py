@@ -4,6 +4,9 @@
 class Refusal(Exception):
     """Something a user asked for cannot be done; the message says why and what to do."""
 
+    #: The HTTP status that stands for it.
+    status = 422
+
 
 class InvalidInput(Refusal, ValueError):
     """The input is wrong in itself. Each problem names its place and cause."""
@@ -19,10 +22,16 @@ class InvalidInput(Refusal, ValueError):
 class Conflict(Refusal):
     """The request is well formed, but stale or against a rule."""
 
+    status = 409
+
 
 class Forbidden(Refusal):
     """This person may not do this."""
 
+    status = 403
+
 
 class TooLarge(Refusal):
     """The input is past a stated limit."""
+
+    status = 413

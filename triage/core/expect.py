@@ -23,7 +23,7 @@ def _flatten(patterns: Json) -> Json:
     """A group inside a group means the same as its patterns."""
     if not isinstance(patterns, list):
         return patterns
-    flat = []
+    flat: list[Json] = []
     for item in patterns:
         inner = item.get("any_order") if isinstance(item, dict) and len(item) == 1 else None
         flat += _flatten(inner) if inner and isinstance(inner, list) else [item]

@@ -11,17 +11,7 @@ from triage.core.bipartite import all_placed
 from triage.core.schema import Part, Phrase
 from triage.core.text import Edges, found
 from triage.core.transcript import Call
-from triage.core.values import (
-    MISSING,
-    Json,
-    JsonObject,
-    as_number,
-    as_text,
-    at_path,
-    is_number,
-    is_present,
-    same,
-)
+from triage.core.values import MISSING, Json, JsonObject, as_number, as_text, at_path, is_number, is_present, same
 
 
 class Fit(enum.IntEnum):

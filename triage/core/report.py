@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from triage.core.case import Case
 from triage.core.gate import Decision, Standing, case_verdict
-from triage.core.grading import Grade, Verdict
+from triage.core.grading import Grade
 from triage.core.transcript import Transcript
 from triage.core.values import JsonObject
 
@@ -37,7 +37,7 @@ class CaseResult:
         return case_entry(self.case.id, self.case.version, self.standing.verdict, grades)
 
 
-def case_entry(case_id: str, version: int | None, verdict: Verdict, grades: Sequence[Grade]) -> JsonObject:
+def case_entry(case_id: str, version: int | None, verdict: str, grades: Sequence[Grade]) -> JsonObject:
     return {"id": case_id, "version": version or 1, "verdict": verdict, "trials": [g.to_json() for g in grades]}
 
 

@@ -1,10 +1,10 @@
 """A production conversation, and the reasons to look at one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from triage.core.transcript import Transcript
-from triage.core.values import JsonObject
+from triage.core.values import JsonObject, digest
 
 MAX_ID_LENGTH = 200
 
@@ -39,6 +39,12 @@ class Session:
     status: str = ""
     metadata: JsonObject = field(default_factory=dict)
     flags: tuple[Flag, ...] = ()
+
+    def with_id(self) -> "Session":
+        """A session that came without an id gets one from its content, so that sending it twice adds it once."""
+        if self.id:
+            return self
+        return replace(self, id="s-" + digest(replace(self, flags=()).to_json())[:20])
 
     def to_json(self) -> JsonObject:
         optional = {

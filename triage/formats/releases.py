@@ -96,7 +96,9 @@ def read_manifest(data: bytes) -> dict[str, str]:
 
 def _readme(name: str, contents: Contents) -> str:
     severities = Counter(entry.case.severity for entry in contents.cases)
-    mix = ", ".join(f"{severities[level]} {level}" for level in ("critical", "high", "medium", "low") if severities[level])
+    mix = ", ".join(
+        f"{severities[level]} {level}" for level in ("critical", "high", "medium", "low") if severities[level]
+    )
     return f"""# Golden set: {contents.project}
 
 Release {name} has {counted(len(contents.cases), "case")} ({mix}). Golden writes these files: do not edit them by hand.

@@ -51,7 +51,10 @@ def read_usage(data: Json) -> Usage:
     if not isinstance(data, dict):
         return Usage()
     tokens = _figure(data, "tokens", "total_tokens")
-    sent, received = _figure(data, "input_tokens", "prompt_tokens"), _figure(data, "output_tokens", "completion_tokens")
+    sent, received = (
+        _figure(data, "input_tokens", "prompt_tokens"),
+        _figure(data, "output_tokens", "completion_tokens"),
+    )
     if tokens is None and sent is not None and received is not None:
         cached = (_figure(data, key) or 0 for key in ("cache_creation_input_tokens", "cache_read_input_tokens"))
         tokens = sent + received + sum(cached)

@@ -1,7 +1,7 @@
 """A whole run in this process, with no server and no database."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
@@ -36,28 +36,34 @@ def agent_from(reference: str) -> Agent:
     return PythonAgent(load_function(reference))
 
 
-def run_cases(
-    cases: Sequence[Case], agent: Agent, options: RunOptions, on_trial: Callable[[TrialResult], None] | None = None
-) -> list[CaseResult]:
-    """Play every trial of every case, and close the agent."""
-    return asyncio.run(_run(cases, agent, options, on_trial))
-
-
-async def _run(
-    cases: Sequence[Case], agent: Agent, options: RunOptions, on_trial: Callable[[TrialResult], None] | None
-) -> list[CaseResult]:
-    trials: dict[str, list[TrialResult]] = {case.id: [] for case in cases}
-    planned = ((case, n) for case in cases for n in range(1, trials_to_run(case, options.trials) + 1))
+async def play_trials(
+    planned: Iterable[tuple[Case, int]],
+    agent: Agent,
+    options: RunOptions,
+    on_trial: Callable[[Case, TrialResult], None],
+) -> None:
+    """Play each (case, trial number), and close the agent."""
     async with aclosing(agent), serve_fixtures(options.tools_address) as fixtures:
         player = Player(agent, fixtures, options.catalogue, options.timeout)
 
         async def play(item: tuple[Case, int]) -> None:
-            result = await player.play(*item)
-            trials[item[0].id].append(result)
-            if on_trial:
-                on_trial(result)
+            on_trial(item[0], await player.play(*item))
 
         await in_lanes(planned, play, options.concurrency)
+
+
+def run_cases(
+    cases: Sequence[Case], agent: Agent, options: RunOptions, on_trial: Callable[[TrialResult], None] | None = None
+) -> list[CaseResult]:
+    trials: dict[str, list[TrialResult]] = {case.id: [] for case in cases}
+
+    def keep(case: Case, result: TrialResult) -> None:
+        trials[case.id].append(result)
+        if on_trial:
+            on_trial(result)
+
+    planned = ((case, n) for case in cases for n in range(1, trials_to_run(case, options.trials) + 1))
+    asyncio.run(play_trials(planned, agent, options, keep))
     return [CaseResult(case, sorted(trials[case.id], key=lambda trial: trial.number)) for case in cases]
 
 

@@ -95,8 +95,7 @@ def args_from(evidence: Evidence) -> Outcome:
         (at, reason)
         for rule in evidence.expect.args_from
         for at, call in enumerate(evidence.calls)
-        if call.tool == rule.tool
-        and (reason := _unsourced(rule, call, evidence.given_calls + evidence.calls[:at]))
+        if call.tool == rule.tool and (reason := _unsourced(rule, call, evidence.given_calls + evidence.calls[:at]))
     ]
     return _from_faults(faults, "Each value came from the tool that should supply it.")
 

@@ -1,0 +1,27 @@
+"""`goldenapp adduser`: people and projects from the server's own command line."""
+
+import click
+
+from goldenapp.cli.startup import start_django
+
+
+@click.command()
+@click.argument("name")
+@click.option("--project", required=True, metavar="SLUG", help="Made if it is new.")
+@click.option("--role", type=click.Choice(["viewer", "author", "reviewer", "admin"]), default="author")
+@click.option("--token", is_flag=True, help="Print a new API token as the last line.")
+def adduser(name: str, project: str, role: str, token: bool) -> None:
+    """Add a user to a project, or change their role in it."""
+    start_django()
+    from django.conf import settings
+
+    from triage.actions.people import enrol
+    from triage.actions.tokens import create_token
+    from triage.queries.people import password_path
+
+    member = enrol(username=name, slug=project, role=role)
+    click.echo(f"{member.user.username} is in {project} as {role}.")
+    if not member.user.has_usable_password():
+        click.echo(f"They choose a password at {settings.PUBLIC_URL}{password_path(member.user)}")
+    if token:
+        click.echo(create_token(by=member, name="command line"))

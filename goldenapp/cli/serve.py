@@ -1,0 +1,95 @@
+"""`goldenapp serve`, `worker` and `beat`: the long-running processes."""
+
+import signal
+import socket
+import sys
+from contextlib import ExitStack
+
+import click
+
+from goldenapp.cli.startup import start_django
+from triage.core.errors import Refusal
+
+WEB_THREADS = 12
+
+
+@click.command()
+@click.option("--demo", is_flag=True, help="Add a demo project with a scripted agent, and one-click sign-in.")
+@click.option("--host", default="127.0.0.1")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000)
+def serve(demo: bool, host: str, port: int) -> None:
+    """Migrate the database and serve the app. With no REDIS_URL, this process runs the jobs too."""
+    start_django()
+    from django.conf import settings
+    from waitress.server import create_server
+
+    from goldenapp.wsgi import application
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with ExitStack() as stack:
+        listener = stack.enter_context(_bound(host, port))
+        if demo:
+            from goldenapp.demo.start import running_demo
+
+            stack.enter_context(running_demo())
+        if not settings.REDIS_URL:
+            from goldenapp.embedded import embedded_beat, embedded_worker
+
+            stack.enter_context(embedded_worker())
+            stack.enter_context(embedded_beat())
+        # Request bodies stay in memory up to the API's limit, since they may hold personal data.
+        server = create_server(
+            application, sockets=[listener], threads=WEB_THREADS, inbuf_overflow=settings.FILE_UPLOAD_MAX_MEMORY_SIZE
+        )
+        _announce(host, listener.getsockname()[1])
+        server.run()
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    """Bound at once, so that a taken port is reported before any slow start-up work."""
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        raise Refusal(f"cannot listen on {host}:{port} ({error.strerror}); choose another with --port") from None
+    return listener
+
+
+def _announce(host: str, port: int) -> None:
+    from django.conf import settings
+
+    from triage.queries.people import setup_path
+
+    name = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    settings.ALLOWED_HOSTS.append(name)
+    url = settings.PUBLIC_URL or f"http://{name}:{port}"
+    click.echo(f"Golden is at {url} (data in {settings.DATA_DIR})")
+    if settings.DEMO:
+        click.echo("Demo mode: anyone who can open that address can sign in to the demo project.")
+    elif path := setup_path():
+        click.echo(f"Open this one-time link to make the first admin:\n  {url}{path}")
+
+
+def _celery(*arguments: str) -> None:
+    start_django(migrate=False)
+    from django.conf import settings
+
+    from goldenapp.celery import app
+
+    if not settings.REDIS_URL:
+        raise Refusal("set REDIS_URL; without it, `goldenapp serve` runs the jobs itself")
+    app.start(list(arguments))
+
+
+@click.command()
+@click.option("--concurrency", type=click.IntRange(1), default=4, help="Jobs at once. One run is one job.")
+def worker(concurrency: int) -> None:
+    """Run jobs from Redis. Start as many workers as you need."""
+    _celery("worker", f"--concurrency={concurrency}", "--without-gossip", "--without-mingle")
+
+
+@click.command()
+def beat() -> None:
+    """Keep the clock: start what is due, and re-send lost jobs. Start one."""
+    _celery("beat")

@@ -1,0 +1,22 @@
+"""Loading Django, for the commands that need the database."""
+
+import os
+
+from triage.core.errors import Refusal
+
+
+def start_django(*, migrate: bool = True) -> None:
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import call_command
+    from django.db import OperationalError
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "goldenapp.settings"
+    try:
+        django.setup()
+        if migrate:
+            call_command("migrate", verbosity=0, skip_checks=True)
+    except ImproperlyConfigured as error:
+        raise Refusal(str(error)) from None
+    except OperationalError as error:
+        raise Refusal(f"the database cannot be used; check DATABASE_URL. {error}") from None

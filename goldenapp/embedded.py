@@ -1,0 +1,36 @@
+"""A Celery worker and beat as threads of this process, for running with no Redis."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from celery.beat import Service
+from celery.worker import WorkController
+
+from goldenapp.celery import app
+from triage.jobs.leases import stopping
+
+THREADS = 8
+_ALONE = {"without_heartbeat": True, "without_mingle": True, "without_gossip": True}
+
+
+@contextmanager
+def embedded_worker() -> Iterator[None]:
+    """On leaving, jobs hand their work back, to be taken up at the next start."""
+    worker = WorkController(app=app, pool_cls="threads", concurrency=THREADS, prefetch_multiplier=0, **_ALONE)
+    threading.Thread(target=worker.start, daemon=True).start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        worker.stop()
+
+
+@contextmanager
+def embedded_beat() -> Iterator[None]:
+    beat = Service(app, scheduler_cls=app.conf.beat_scheduler, max_interval=1)
+    threading.Thread(target=beat.start, daemon=True).start()
+    try:
+        yield
+    finally:
+        beat.stop()

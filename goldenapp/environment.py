@@ -1,0 +1,82 @@
+"""Reading settings from the environment. A bad value stops start-up, by name."""
+
+import os
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+T = TypeVar("T")
+
+
+def setting(name: str, default: str, read: Callable[[str], T]) -> T:
+    try:
+        return read(os.environ.get(name, "").strip() or default)
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{name}: {error}") from None
+
+
+def flag(text: str) -> bool:
+    if text.lower() not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise ValueError(f'should be true or false, not "{text}"')
+    return text.lower() in ("1", "true", "yes", "on")
+
+
+def words(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def port_range(text: str) -> range:
+    low, _, high = text.partition("-")
+    if not low.isdecimal() or not (high or low).isdecimal() or not int(low) <= int(high or low) < 65536:
+        raise ValueError(f'should be a port, or a range such as 8100-8115, not "{text}"')
+    return range(int(low), int(high or low) + 1)
+
+
+def url_of(*schemes: str) -> Callable[[str], str]:
+    def read(text: str) -> str:
+        if text and urlsplit(text).scheme not in schemes:
+            raise ValueError(f"should be a URL that starts with {schemes[0]}://")
+        return text.rstrip("/")
+
+    return read
+
+
+def folder(text: str) -> Path:
+    path = Path(text).expanduser().resolve()
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ValueError(f"{path} cannot be made: {error.strerror}") from None
+    return path
+
+
+def kept_secret(data_dir: Path) -> str:
+    """Made once and kept. Linking a finished file means that processes starting together agree on one."""
+    path = data_dir / "secret_key"
+    if not path.exists():
+        draft = data_dir / f"secret_key.{os.getpid()}"
+        draft.touch(mode=0o600)
+        draft.write_text(secrets.token_urlsafe(50))
+        try:
+            path.hardlink_to(draft)
+        except FileExistsError:
+            pass
+        finally:
+            draft.unlink()
+    return path.read_text().strip()
+
+
+def database(url: str, data_dir: Path) -> dict[str, Any]:
+    config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": data_dir / "golden.sqlite3"}
+    if url:
+        config = environ.Env.db_url_config(url)
+    if config["ENGINE"].endswith("sqlite3"):
+        # IMMEDIATE takes the write lock at BEGIN. A transaction that asks for it later fails without waiting.
+        pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON"
+        config["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": pragmas}
+    return config | {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}

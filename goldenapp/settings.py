@@ -1,0 +1,143 @@
+"""Django's and Celery's settings. Everything that an operator may change comes from the environment."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import environ
+
+from goldenapp.environment import database, flag, folder, kept_secret, port_range, setting, url_of, words
+
+_PACKAGE = Path(__file__).resolve().parent
+#: A wheel carries templates and static files inside the package; a checkout has them beside it.
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+DATA_DIR = setting("GOLDEN_DATA_DIR", ".golden", folder)
+SECRET_KEY = setting("GOLDEN_SECRET_KEY", "", str) or kept_secret(DATA_DIR)
+DEBUG = setting("GOLDEN_DEBUG", "false", flag)
+#: Turned on by `goldenapp serve --demo` alone.
+DEMO = False
+
+PUBLIC_URL = setting("GOLDEN_URL", "", url_of("https", "http"))
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *setting("GOLDEN_ALLOWED_HOSTS", "", words)]
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+
+DATABASES = {"default": database(setting("DATABASE_URL", "", url_of("postgres", "postgresql", "sqlite")), DATA_DIR)}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+REDIS_URL = setting("REDIS_URL", "", url_of("redis", "rediss"))
+CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
+CELERY_BROKER_TRANSPORT_OPTIONS = (
+    {"socket_connect_timeout": 2, "max_retries": 0, "global_keyprefix": setting("GOLDEN_REDIS_PREFIX", "", str)}
+    if REDIS_URL
+    else {"polling_interval": 0.05}
+)
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_CONCURRENCY = 4
+CELERY_BEAT_SCHEDULER = "goldenapp.celery:InProcessScheduler"
+
+TOOLS_HOST = setting("GOLDEN_TOOLS_HOST", "127.0.0.1", str)
+TOOLS_PORTS = setting("GOLDEN_TOOLS_PORTS", "0", port_range)
+TOOLS_URL = setting("GOLDEN_TOOLS_URL", "http://127.0.0.1:{port}", url_of("http", "https"))
+
+#: With no mail server, nothing is sent by e-mail.
+EMAIL_URL = setting("GOLDEN_EMAIL_URL", "", url_of("smtp", "smtp+tls", "smtp+ssl"))
+if EMAIL_URL:
+    vars().update(environ.Env.email_url_config(EMAIL_URL), EMAIL_TIMEOUT=20)
+DEFAULT_FROM_EMAIL = setting("GOLDEN_EMAIL_FROM", "golden@localhost", str)
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django.contrib.humanize",
+    "django.forms",
+    "django_htmx",
+    "template_partials",
+    "ninja",
+    "goldenapp",
+    "triage",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "triage.views.middleware.refuse_nul",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+ROOT_URLCONF = "goldenapp.urls"
+WSGI_APPLICATION = "goldenapp.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "triage.views.context.project_context",
+            ],
+            "builtins": [
+                "django.templatetags.static",
+                "django.contrib.humanize.templatetags.humanize",
+                "template_partials.templatetags.partials",
+                "triage.views.tags",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "triage.forms.base.Renderer"
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+
+AUTH_USER_MODEL = "triage.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"} for name in ("MinimumLength", "CommonPassword")
+]
+LOGIN_URL = "sign_in"
+LOGIN_REDIRECT_URL = "home"
+SESSION_COOKIE_NAME = "golden_session"
+CSRF_COOKIE_NAME = "golden_csrf"
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "base-uri": ["'none'"],
+        "frame-ancestors": ["'none'"],
+        "object-src": ["'none'"],
+    }
+}
+DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
+#: Uploads stay in memory, since a temporary file would hold personal data unredacted.
+FILE_UPLOAD_MAX_MEMORY_SIZE = DATA_UPLOAD_MAX_MEMORY_SIZE + 1024 * 1024
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+}

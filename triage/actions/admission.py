@@ -1,0 +1,52 @@
+"""A case from triage must fail on the current agent before it can be approved, or carry a waiver."""
+
+from django.db import transaction
+
+from triage.actions.audit import record
+from triage.actions.cases import latest_to_change
+from triage.actions.runs import Plan, Planned, queue_run
+from triage.core.errors import Conflict, InvalidInput
+from triage.models.agents import Agent
+from triage.models.cases import Case, State, Version
+from triage.models.people import Member, Role
+from triage.models.runs import Purpose, Run
+from triage.queries.admission import ADMISSION_TRIALS, admission_of
+from triage.queries.agents import current_agent
+
+
+def _queue(by: Member | None, agent: Agent, version: Version) -> Run:
+    plan = Plan(f"Admission of {version.case.key}", [Planned(version, version.spec)])
+    return queue_run(by=by, agent=agent, plan=plan, trials=ADMISSION_TRIALS, purpose=Purpose.ADMISSION)
+
+
+def admit_if_safe(version: Version) -> Run | None:
+    """Starts by itself only on an agent that has been seen to take its tools from fixtures."""
+    agent = current_agent(version.case.project)
+    if agent and agent.takes_fixtures and not version.spec.gaps and admission_of(version).state == "not_run":
+        return _queue(None, agent, version)
+    return None
+
+
+@transaction.atomic
+def start_admission(*, by: Member, case: Case) -> Run:
+    by.require(Role.AUTHOR)
+    version, agent = latest_to_change(case), current_agent(by.project)
+    if agent is None:
+        raise Conflict("No agent is connected. An admin can add one under Settings, or you can waive the run.")
+    if admission_of(version).state == "running":
+        raise Conflict("The admission run is going already.")
+    return _queue(by, agent, version)
+
+
+@transaction.atomic
+def waive_admission(*, by: Member, case: Case, reason: str) -> None:
+    """Approvals wait for the waiver, so every reviewer has seen it."""
+    by.require(Role.AUTHOR)
+    version = latest_to_change(case)
+    if not reason.strip():
+        raise InvalidInput("Give a reason for the waiver. Reviewers will read it.")
+    if admission_of(version).allows_approval or version.state == State.WITHDRAWN:
+        raise Conflict("This version needs no waiver.")
+    version.waiver, version.waived_by = reason.strip(), by.user
+    version.save(update_fields=["waiver", "waived_by"])
+    record(by, "admission.waived", case.key, version=version.number)

@@ -1,0 +1,128 @@
+"""Writing cases. A draft changes in place; anything submitted is frozen, and an edit makes the next version."""
+
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from triage.actions.audit import record
+from triage.actions.locks import lock
+from triage.core.case import Case as Spec
+from triage.core.errors import Conflict, InvalidInput
+from triage.core.naming import suggest_id
+from triage.core.values import dumps
+from triage.models.cases import Case, State, Version
+from triage.models.people import Member, Role
+from triage.models.reviews import Ending, Proposal, Review, Status
+from triage.models.sessions import Session
+from triage.queries.cases import free_key
+
+
+@transaction.atomic
+def create_case(*, by: Member, spec: Spec, source: Session | None = None, needs_admission: bool = False) -> Case:
+    """A new draft. With no id of its own, it gets one from its title."""
+    by.require(Role.AUTHOR)
+    project = lock(by.project)
+    key = spec.id or free_key(project, suggest_id(spec.title or spec.messages[-1].text))
+    if project.cases.filter(key=key).exists():
+        raise Conflict(f'There is a case "{key}" already. Edit that one, or choose another id.')
+    case = Case.objects.create(project=project, key=key, owner=by.user, source=source, needs_admission=needs_admission)
+    _write(by, Version(case=case, number=1), spec)
+    record(by, "case.created", key)
+    return case
+
+
+@transaction.atomic
+def edit_case(
+    *, by: Member, case: Case, spec: Spec, base_version: int, reason: str = "", base_revision: int | None = None
+) -> Version:
+    """`base_version`, and for a draft `base_revision`, say what the editor was looking at."""
+    by.require(Role.AUTHOR)
+    version = latest_to_change(case, base_version)
+    if spec.id not in ("", case.key):
+        raise InvalidInput(f'A case\'s id never changes: this one is "{case.key}", not "{spec.id}".')
+    if base_revision not in (None, version.revision):
+        raise Conflict(f"{version.last_editor} saved this draft while you were editing it. Nothing was overwritten.")
+    if _body(version, spec) == version.body and version.state != State.WITHDRAWN:
+        return version
+    if version.state != State.DRAFT:
+        version = _next_version(version, reason)
+    elif reason.strip() and version.number > 1:
+        version.reason = reason.strip()
+    _write(by, version, spec)
+    record(by, "case.edited", case.key, version=version.number)
+    return version
+
+
+def latest_to_change(case: Case, expected: int | None = None) -> Version:
+    """Lock a case, and give its newest version if that is still the one that the caller saw."""
+    version = lock(case).latest
+    version.case = case
+    if case.retirement_id:
+        raise Conflict(f"{case.key} is retired. Write a new case in its place.")
+    if expected not in (None, version.number):
+        raise Conflict(f"Version {expected} is not the newest: {case.key} is at version {version.number}. Reload it.")
+    return version
+
+
+def _next_version(old: Version, reason: str) -> Version:
+    if not reason.strip():
+        raise InvalidInput(
+            f"Version {old.number} was submitted, so this makes a new one. Give a reason for the change."
+        )
+    if old.pk != old.case.in_force_id and old.state != State.WITHDRAWN:
+        close_version(old, State.SUPERSEDED)
+    number = old.case.versions.aggregate(last=Max("number"))["last"] + 1
+    return Version(case=old.case, number=number, reason=reason.strip())
+
+
+def _body(version: Version, spec: Spec) -> str:
+    """A known-failure mark is no part of a version: it takes its own review."""
+    return dumps(spec.replace(id=version.case.key, version=version.number, known_failing=None).to_json())
+
+
+def _write(by: Member, version: Version, spec: Spec) -> None:
+    version.body, version.fingerprint = _body(version, spec), spec.fingerprint
+    version.last_editor, version.revision = by.user, version.revision + 1
+    vars(version).pop("spec", None)
+    version.save()
+    version.editors.add(by.user)
+    version.case.latest = version
+    save_case(version.case)
+
+
+def save_case(case: Case) -> None:
+    """Save a locked case, with the copies that lists read."""
+    spec = case.latest.spec
+    case.state = State.RETIRED if case.retirement_id else case.latest.state
+    case.title, case.severity, case.bucket = spec.title, spec.severity, spec.bucket or ""
+    case.provenance = spec.provenance.kind if spec.provenance else ""
+    case.save()
+
+
+def close_version(version: Version, state: State) -> None:
+    """End a version, with whatever was still proposed or disputed about it."""
+    for proposal in version.proposals.all():
+        close_proposal(proposal)
+    version.state = state
+    version.save(update_fields=["state"])
+
+
+def close_proposal(proposal: Proposal) -> None:
+    disputes = proposal.reviews.filter(verdict=Review.DISPUTE, ending=Ending.STANDING)
+    disputes.update(ending=Ending.REPLACED, ended_at=timezone.now())
+    Proposal.objects.filter(pk=proposal.pk, status=Status.OPEN).update(status=Status.CLOSED)
+
+
+@transaction.atomic
+def withdraw_version(*, by: Member, case: Case, number: int | None = None) -> None:
+    """Give up a version that was never approved. It stays readable, and the one in force is the newest again."""
+    by.require(Role.AUTHOR)
+    version = latest_to_change(case, number)
+    if version.approved_at:
+        raise Conflict("An approved version cannot be withdrawn. Propose to retire the case instead.")
+    if version.state == State.WITHDRAWN:
+        raise Conflict("This version is withdrawn already.")
+    close_version(version, State.WITHDRAWN)
+    case.latest = case.in_force or version
+    save_case(case)
+    record(by, "case.withdrawn", case.key, version=version.number)

@@ -1,0 +1,33 @@
+"""Ending a known-failure mark once the fix has shown itself. Agents are flaky, so one pass proves nothing."""
+
+from triage.actions.audit import record
+from triage.actions.runs import Plan, Planned, queue_run
+from triage.models.cases import Case
+from triage.models.runs import Purpose, Result, Run
+
+CONFIRMING_TRIALS = 10
+
+
+def reconsider_marks(run: Run) -> None:
+    """After a run: ten of ten on a new version of the current agent ends a mark, and fewer earn the ten."""
+    if not run.on_current_agent:
+        return
+    passed = run.results.filter(verdict="pass", case__mark__isnull=False).select_related("case__mark", "case__in_force")
+    for result in passed:
+        case = result.case
+        if not case.mark or not case.in_force or case.mark.failing_on == run.agent_label:
+            continue
+        if result.fingerprint != case.in_force.fingerprint or result.passes < len(result.verdicts):
+            continue
+        if result.passes >= CONFIRMING_TRIALS:
+            Case.objects.filter(pk=case.pk, mark=case.mark).update(mark=None)
+            record(run.project, "known_failure.fixed", case.key, run=run.pk)
+        elif run.agent.takes_fixtures and not _already_tried(result):
+            plan = Plan(f"Is {case.key} fixed?", [Planned(case.in_force, case.in_force.spec)])
+            queue_run(by=None, agent=run.agent, plan=plan, trials=CONFIRMING_TRIALS, purpose=Purpose.CONFIRMATION)
+
+
+def _already_tried(result: Result) -> bool:
+    """Once for each version of the agent: trying until ten in a row pass would prove nothing either."""
+    earlier = result.case.results.filter(run__purpose=Purpose.CONFIRMATION, run__agent_label=result.run.agent_label)
+    return earlier.filter(fingerprint=result.fingerprint).exists()

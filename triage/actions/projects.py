@@ -1,0 +1,39 @@
+import re
+
+from django.db import transaction
+
+from triage.actions.audit import record
+from triage.core.errors import InvalidInput
+from triage.core.naming import first_free, suggest_id
+from triage.models.people import Member, Role, User
+from triage.models.projects import Project, TeamSize
+
+
+def new_project(*, slug: str, name: str, team_size: str = TeamSize.TEAM) -> Project:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,50}", slug):
+        raise InvalidInput(f'"{slug}" is not a project slug: use up to 50 letters, digits, "-" and "_"')
+    project = Project.objects.create(slug=slug, name=name, team_size=team_size)
+    record(project, "project.created", slug, team_size=team_size)
+    return project
+
+
+@transaction.atomic
+def create_project(*, user: User, name: str, team_size: str) -> Member:
+    """Whoever makes a project is its admin."""
+    slug = first_free(suggest_id(name, "project"), set(Project.objects.values_list("slug", flat=True)))
+    project = new_project(slug=slug, name=name, team_size=team_size)
+    member = Member.objects.create(project=project, user=user, role=Role.ADMIN)
+    record(member, "member.added", user.username, role=member.role)
+    return member
+
+
+@transaction.atomic
+def update_project(*, by: Member, name: str, team_size: str) -> None:
+    by.require(Role.ADMIN)
+    project = by.project
+    if team_size != project.team_size:
+        record(by, "project.review_policy_changed", project.slug, before=project.team_size, team_size=team_size)
+    if name != project.name:
+        record(by, "project.renamed", project.slug)
+    project.name, project.team_size = name, team_size
+    project.save(update_fields=["name", "team_size"])

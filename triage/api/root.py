@@ -1,0 +1,99 @@
+"""The API's entry: tokens, errors, and a router for each feature."""
+
+from typing import Any
+
+from csp.decorators import csp_update
+from django.core.exceptions import RequestDataTooBig
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.parser import Parser
+from ninja.security import HttpBearer
+
+from triage import api as features
+from triage.core.errors import InvalidInput, Refusal
+from triage.core.values import Json
+from triage.discovery import modules_of
+from triage.formats.decoding import loads
+from triage.models.people import Member
+from triage.queries.people import live_token
+
+PREFIX = "/projects/{slug}"
+
+
+class ProjectToken(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> Member | None:
+        if (found := live_token(token)) is None:
+            return None
+        slug = request.resolver_match.kwargs["slug"] if request.resolver_match else ""
+        if found.member.project.slug != slug:
+            raise Http404(f'There is no project "{slug}" for this token.')
+        vars(request).update(member=found.member, project=found.member.project)
+        return found.member
+
+
+class StrictJson(Parser):
+    def parse_body(self, request: HttpRequest) -> Json:
+        return loads(request.body, strict=True)
+
+
+class Api(NinjaAPI):
+    def get_openapi_schema(self, **options: Any) -> Any:
+        """The token's check reads the slug, so no route declares it."""
+        schema = super().get_openapi_schema(**options)
+        slug = {"in": "path", "name": "slug", "required": True, "schema": {"type": "string"}}
+        for route in schema["paths"].values():
+            for operation in route.values():
+                operation["parameters"] = [slug, *operation.get("parameters", [])]
+        return schema
+
+
+api = Api(
+    title="Golden",
+    version="1",
+    auth=ProjectToken(),
+    parser=StrictJson(),
+    urls_namespace="api",
+    docs_decorator=csp_update({"style-src": ["'self'", "'unsafe-inline'"]}),
+)
+for module in modules_of(features):
+    if hasattr(module, "router"):
+        api.add_router(PREFIX, module.router)
+
+
+def _detail(status: int, text: str) -> HttpResponse:
+    return JsonResponse({"detail": text}, status=status)
+
+
+@api.exception_handler(Refusal)
+def _refused(request: HttpRequest, error: Refusal) -> HttpResponse:
+    return _detail(error.status, str(error))
+
+
+@api.exception_handler(Http404)
+def _not_found(request: HttpRequest, error: Http404) -> HttpResponse:
+    return _detail(404, str(error) or "Not found.")
+
+
+@api.exception_handler(AuthenticationError)
+def _unknown_token(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+    return _detail(401, 'Send a valid API token as "Authorization: Bearer TOKEN".')
+
+
+@api.exception_handler(ValidationError)
+def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    places = ((".".join(map(str, e["loc"][2:] or e["loc"])), e["msg"]) for e in error.errors)
+    return _detail(422, "\n".join(f"{place}: {message}" for place, message in places))
+
+
+@api.exception_handler(RequestDataTooBig)
+def _too_big(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
+    return _detail(413, "The request is larger than 32 MB.")
+
+
+@api.exception_handler(HttpError)
+def _unparsed(request: HttpRequest, error: HttpError) -> HttpResponse:
+    """Ninja wraps whatever the parser raises."""
+    if isinstance(error.__cause__, InvalidInput):
+        return _detail(422, f"The body is unusable: {error.__cause__}")
+    return _detail(error.status_code, str(error))

@@ -1,0 +1,35 @@
+from django import forms
+from django.contrib.auth.password_validation import validate_password
+
+from triage.forms.projects import ProjectForm
+from triage.models.people import Role
+
+ROLES = [
+    (Role.VIEWER, "Viewer: reads everything"),
+    (Role.AUTHOR, "Author: triages, writes cases, starts runs"),
+    (Role.REVIEWER, "Reviewer: also approves and disputes"),
+    (Role.ADMIN, "Admin: also manages people and agents"),
+]
+
+
+class PasswordForm(forms.Form):
+    password = forms.CharField(
+        strip=False,
+        validators=[validate_password],
+        help_text="At least 8 characters.",
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+
+
+class SetupForm(PasswordForm, ProjectForm):
+    username = forms.CharField(label="Your user name", max_length=150, widget=forms.TextInput({"autofocus": True}))
+    field_order = ["username", "password"]
+
+
+class RoleForm(forms.Form):
+    role = forms.ChoiceField(choices=ROLES, initial=Role.AUTHOR)
+
+
+class MemberForm(RoleForm):
+    username = forms.CharField(label="User name", max_length=150)
+    field_order = ["username"]

@@ -1,0 +1,14 @@
+from django import forms
+
+from triage.models.projects import TeamSize
+
+
+class ProjectForm(forms.Form):
+    name = forms.CharField(label="Project name", max_length=100, help_text="One project for each agent product.")
+    team_size = forms.ChoiceField(
+        label="How many of you write and review cases?",
+        choices=TeamSize.choices,
+        initial=TeamSize.TEAM,
+        widget=forms.RadioSelect,
+        help_text="Changes to this are audited, and every release states it.",
+    )

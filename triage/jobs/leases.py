@@ -1,0 +1,77 @@
+"""Doing one job under its lease."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.db import DatabaseError, connection
+
+from triage.actions.jobs import LEASE, Lease, LeaseLost, claim, complete, hand_back, hold
+from triage.core.errors import Refusal
+from triage.jobs.registry import JOBS
+
+logger = logging.getLogger(__name__)
+
+#: Set when this process is shutting down. Long jobs look at it through `check_stopping`.
+stopping = threading.Event()
+
+
+class Stopping(Exception):
+    pass
+
+
+def check_stopping() -> None:
+    if stopping.is_set():
+        raise Stopping
+
+
+def do_job(job_id: int) -> None:
+    if stopping.is_set() or (lease := claim(job_id)) is None:
+        return
+    try:
+        with _renewed(lease):
+            _attempt(lease)
+    except LeaseLost:
+        logger.warning("Job %s was taken over by another worker", job_id)
+    except Stopping:
+        hand_back(lease, counts=False)
+    except Exception:
+        logger.exception("Job %s (%s) failed on attempt %s", job_id, lease.name, lease.attempt)
+        hand_back(lease, delay=timedelta(seconds=min(2**lease.attempt, 600)))
+    else:
+        complete(lease)
+
+
+def _attempt(lease: Lease) -> None:
+    """A refusal would only be repeated, so it ends the job at once."""
+    kind = JOBS[lease.name]
+    cause = f"A worker tried {kind.attempts} times and did not finish. The workers' log says why."
+    if lease.attempt <= kind.attempts:
+        try:
+            return kind.handle(lease)
+        except Refusal as refusal:
+            cause = str(refusal)
+    return kind.give_up(lease, cause) if kind.give_up else None
+
+
+@contextmanager
+def _renewed(lease: Lease) -> Iterator[None]:
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(LEASE.total_seconds() / 4):
+            try:
+                hold(lease)
+            except LeaseLost:
+                break
+            except DatabaseError:
+                connection.close()
+        connection.close()
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

@@ -1,0 +1,75 @@
+"""Playing a run: many trials at once, saved as they end, so that a new worker can carry on from there."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+from django.conf import settings
+
+from triage.actions.jobs import Lease
+from triage.actions.trials import begin_run, finish_run, save_trials
+from triage.core.case import Case
+from triage.core.grading import Grade
+from triage.core.report import TrialResult
+from triage.core.transcript import Transcript
+from triage.jobs.agents import client_for
+from triage.jobs.leases import check_stopping
+from triage.jobs.registry import job
+from triage.models.runs import Result, Run
+from triage.queries.runs import results_of, run_catalogue
+from triage.runner.fixture_server import ToolsAddress
+from triage.runner.local import RunOptions
+from triage.runner.stream import stream_trials
+
+
+class _Remaining:
+    """The trials that have no stored result, drawn one at a time while they are still wanted."""
+
+    def __init__(self, run: Run, results: Sequence[Result]) -> None:
+        self._stops_at_failure = run.stops_at_failure
+        self._failed: set[str] = set()
+        self.cancelled = False
+        self.trials = [
+            (result.spec, number)
+            for result in results
+            for number in range(1, result.trials_planned + 1)
+            if not result.verdict and str(number) not in result.trial_verdicts
+        ]
+
+    def __iter__(self) -> Iterator[tuple[Case, int]]:
+        return (trial for trial in self.trials if not self.cancelled and trial[0].id not in self._failed)
+
+    def note(self, case: Case, trial: TrialResult) -> None:
+        if self._stops_at_failure and trial.grade.verdict == "fail":
+            self._failed.add(case.id)
+
+
+def _options(run: Run) -> RunOptions:
+    return RunOptions(
+        concurrency=1 if run.stops_at_failure else run.agent.concurrency,
+        timeout=run.agent.timeout,
+        catalogue=run_catalogue(run),
+        tools_address=ToolsAddress(settings.TOOLS_HOST, settings.TOOLS_PORTS, settings.TOOLS_URL),
+    )
+
+
+def _give_up(lease: Lease, cause: str) -> None:
+    if run := begin_run(lease):
+        results = {result.key: result for result in results_of(run)}
+        unplayed = _Remaining(run, list(results.values())).trials
+        error = Grade("error", note=cause)
+        save_trials(lease, run, [(results[case.id], TrialResult(n, error, Transcript())) for case, n in unplayed])
+        finish_run(lease, run, list(results.values()))
+
+
+@job(give_up=_give_up)
+def play_run(lease: Lease) -> None:
+    if (run := begin_run(lease)) is None:
+        return
+    results = {result.key: result for result in results_of(run)}
+    remaining = _Remaining(run, list(results.values()))
+    with closing(stream_trials(remaining, client_for(run.agent), _options(run), remaining.note)) as batches:
+        for batch in batches:
+            # After a cancel, trials in flight are waited for: the agent's next run must not overlap them.
+            remaining.cancelled = not save_trials(lease, run, [(results[case.id], trial) for case, trial in batch])
+            check_stopping()
+    finish_run(lease, run, list(results.values()))

@@ -1,0 +1,40 @@
+"""The two Celery tasks: a worker's `work`, and beat's `tick`."""
+
+import logging
+import time
+
+from celery import shared_task
+from django.db import close_old_connections, connection
+
+from triage import jobs
+from triage.actions.jobs import sweep
+from triage.discovery import modules_of
+from triage.jobs.leases import do_job
+from triage.jobs.registry import DUTIES, Duty, every
+
+logger = logging.getLogger(__name__)
+
+modules_of(jobs)
+every(0)(sweep)
+
+_last_done: dict[Duty, float] = {}
+
+
+@shared_task(name="triage.work")
+def work(job_id: int) -> None:
+    try:
+        do_job(job_id)
+    finally:
+        connection.close()
+
+
+@shared_task(name="triage.tick")
+def tick() -> None:
+    for duty, seconds in DUTIES.items():
+        if duty not in _last_done or time.monotonic() - _last_done[duty] >= seconds:
+            _last_done[duty] = time.monotonic()
+            try:
+                close_old_connections()
+                duty()
+            except Exception:
+                logger.exception("The clock could not do %s", duty.__name__)

@@ -1,0 +1,60 @@
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Lower
+
+from triage.core.errors import Forbidden
+from triage.models.projects import Project
+
+
+class User(AbstractUser):
+    #: Can be signed in to with one click, in demo mode only.
+    is_demo = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(Lower("username"), name="user_name_in_any_case")]
+
+    def __str__(self) -> str:
+        return self.get_full_name() or self.username
+
+
+class Role(models.TextChoices):
+    """Each has the rights of those before it."""
+
+    VIEWER = "viewer"
+    AUTHOR = "author"
+    REVIEWER = "reviewer"
+    ADMIN = "admin"
+
+
+class Member(models.Model):
+    """A person in a project. Every action is done `by` one."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "user"], name="member_once"),
+            models.CheckConstraint(condition=Q(role__in=Role.values), name="member_role_is_known"),
+        ]
+
+    def has(self, role: Role) -> bool:
+        return Role.values.index(self.role) >= Role.values.index(role)
+
+    def require(self, role: Role) -> None:
+        if not self.has(role):
+            raise Forbidden(f"This needs the {role} role, and yours is {self.role}. Ask an admin of the project.")
+
+    @property
+    def can_write(self) -> bool:
+        return self.has(Role.AUTHOR)
+
+    @property
+    def can_review(self) -> bool:
+        return self.has(Role.REVIEWER)
+
+    @property
+    def is_admin(self) -> bool:
+        return self.has(Role.ADMIN)

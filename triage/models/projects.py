@@ -1,0 +1,23 @@
+from django.db import models
+from django.urls import reverse
+
+
+class TeamSize(models.TextChoices):
+    """Who must agree to a change. See docs/review.md."""
+
+    TEAM = "team", "Three or more: two approvals from people who did not edit the change"
+    PAIR = "pair", "Two: the last editor submits, and the other person approves"
+    SOLO = "solo", "Just me: one approval, which may be the author's own"
+
+
+class Project(models.Model):
+    slug = models.SlugField(max_length=50, unique=True)
+    name = models.CharField(max_length=100)
+    team_size = models.CharField(max_length=4, choices=TeamSize, default=TeamSize.TEAM)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def get_absolute_url(self) -> str:
+        return self.url("overview")
+
+    def url(self, route: str, *args: str | int) -> str:
+        return reverse(route, args=[self.slug, *args])

@@ -1,0 +1,65 @@
+from functools import cached_property
+
+from django.db import models
+
+from triage.core import session as core
+from triage.core.transcript import Transcript
+from triage.models.fields import JsonText
+from triage.models.people import User
+from triage.models.projects import Project
+
+
+class Triage(models.TextChoices):
+    UNFLAGGED = "", "Not flagged"
+    OPEN = "open", "Waiting for triage"
+    PROMOTED = "promoted", "Became a case"
+    DISMISSED = "dismissed", "Dismissed"
+
+
+class Session(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="sessions", db_index=False)
+    #: The id that it came with.
+    key = models.TextField()
+    body = JsonText()
+    metadata = JsonText(default=dict)
+    content_hash = models.CharField(max_length=64)
+    summary = models.TextField()
+    call_count = models.PositiveIntegerField()
+    agent_version = models.TextField(blank=True)
+    status = models.TextField(blank=True)
+    started_at = models.DateTimeField(null=True)
+    received_at = models.DateTimeField(auto_now_add=True)
+    flagged_at = models.DateTimeField(null=True)
+    triage = models.CharField(max_length=10, choices=Triage, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="session_key_once")]
+        indexes = [models.Index(fields=["project", "-id"]), models.Index(fields=["project", "triage", "-flagged_at"])]
+
+    def get_absolute_url(self) -> str:
+        return self.project.url("session", self.pk)
+
+    @cached_property
+    def transcript(self) -> Transcript:
+        return Transcript.from_json(self.body)
+
+    def to_core(self) -> core.Session:
+        flags = tuple(core.Flag(flag.reason, flag.note) for flag in self.flags.all())
+        return core.Session(
+            self.key, self.transcript, self.started_at, self.agent_version, self.status, self.metadata, flags
+        )
+
+
+class Flag(models.Model):
+    session = models.ForeignKey(Session, models.CASCADE, related_name="flags", db_index=False)
+    reason = models.CharField(max_length=20, choices=core.FLAG_REASONS)
+    note = models.TextField(blank=True)
+    #: Of the reason and note, so that the same flag sent twice is kept once.
+    content_hash = models.CharField(max_length=64)
+    #: Null when the flag came with the session.
+    flagged_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["session", "content_hash"], name="flag_once")]

@@ -1,0 +1,21 @@
+from django.db import models
+
+from triage.core import catalogue
+from triage.models.fields import JsonText
+from triage.models.projects import Project
+
+
+class Tool(models.Model):
+    """One entry of a project's catalogue."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="tools", db_index=False)
+    name = models.CharField(max_length=200)
+    description = models.TextField(blank=True)
+    schema = JsonText(default=dict)
+    writes = models.BooleanField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="tool_name_once")]
+
+    def to_core(self) -> catalogue.Tool:
+        return catalogue.Tool(self.name, self.description, self.schema, self.writes)

@@ -1,0 +1,51 @@
+"""The state of a project at a glance."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count
+
+from triage.models.cases import State
+from triage.models.people import Member
+from triage.models.projects import Project
+from triage.models.runs import ACTIVE, Purpose, Run, RunStatus
+from triage.models.sessions import Triage
+from triage.queries.reviews import waiting_for
+
+
+@dataclass(frozen=True)
+class Waiting:
+    triage: int
+    reviews: int
+    runs: int
+
+
+def waiting_counts(member: Member) -> Waiting:
+    project = member.project
+    return Waiting(
+        triage=project.sessions.filter(triage=Triage.OPEN).values("pk")[:1000].count(),
+        reviews=waiting_for(member).count(),
+        runs=project.runs.filter(status__in=ACTIVE).count(),
+    )
+
+
+def cases_by_state(project: Project) -> list[tuple[str, int]]:
+    counts = dict(project.cases.values_list("state").annotate(Count("id")))
+    shown = (State.APPROVED, State.IN_REVIEW, State.DISPUTED, State.DRAFT, State.RETIRED)
+    return [(state.value, counts[state]) for state in shown if state in counts]
+
+
+def latest_gate(project: Project) -> Run | None:
+    """The last finished run of the approved set on the current agent. A trial of a few cases is not that."""
+    runs = project.runs.filter(status=RunStatus.FINISHED, purpose=Purpose.REGULAR, agent__is_current=True)
+    return runs.filter(whole_set=True).order_by("-id").first()
+
+
+def first_steps(project: Project) -> dict[str, bool]:
+    """The way from an empty project to its first green run, and which steps are done."""
+    return {
+        "agent": project.agents.exists(),
+        "sessions": project.sessions.exists(),
+        "case": project.cases.exists(),
+        "approved": project.cases.filter(in_force__isnull=False).exists(),
+        "green": project.runs.filter(gate="green", whole_set=True).exists(),
+    }

@@ -1,0 +1,54 @@
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
+from django.contrib.auth.tokens import default_token_generator
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils.crypto import salted_hmac
+
+from triage.models.people import Member, User
+from triage.models.projects import Project
+from triage.models.tokens import ApiToken, hash_token
+from triage.queries.lookup import one
+
+
+def memberships_of(user: User) -> QuerySet[Member]:
+    return user.memberships.select_related("project").order_by("project__name")
+
+
+def membership(user: User, slug: str) -> Member:
+    """To an outsider, a project does not exist."""
+    return one(memberships_of(user), f'project "{slug}"', project__slug=slug)
+
+
+def members_of(project: Project) -> QuerySet[Member]:
+    return project.members.select_related("user").order_by("user__username")
+
+
+def member_named(project: Project, username: str) -> Member:
+    return one(members_of(project), f'member "{username}" in this project', user__username=username)
+
+
+def live_token(secret: str) -> ApiToken | None:
+    tokens = ApiToken.objects.filter(hashed=hash_token(secret), revoked_at=None, member__user__is_active=True)
+    return tokens.select_related("member__project", "member__user").first()
+
+
+def tokens_visible_to(member: Member) -> QuerySet[ApiToken]:
+    """Their own; to an admin, the project's."""
+    tokens = ApiToken.objects.filter(member__project=member.project, revoked_at=None)
+    return (tokens if member.is_admin else tokens.filter(member=member)).select_related("member__user").order_by("-id")
+
+
+def setup_path() -> str | None:
+    """The link that makes the first admin. It exists only until someone has a password."""
+    if User.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists():
+        return None
+    return reverse("setup", args=[salted_hmac("golden.setup", "", algorithm="sha256").hexdigest()[:32]])
+
+
+def password_path(user: User) -> str:
+    """A link to choose a password. It stops working once used."""
+    return reverse("choose_password", args=[user.pk, default_token_generator.make_token(user)])
+
+
+def demo_members() -> QuerySet[Member]:
+    return Member.objects.filter(user__is_demo=True, project__slug="demo").select_related("user").order_by("id")

@@ -1,0 +1,83 @@
+import re
+from collections import defaultdict
+
+from django.db.models import QuerySet
+from django.http import Http404
+
+from triage.core.case import Case as Spec
+from triage.core.values import JsonObject
+from triage.formats.cases import read_cases
+from triage.formats.releases import Contents, Entry
+from triage.models.cases import Case
+from triage.models.projects import Project, TeamSize
+from triage.models.releases import Release
+from triage.models.reviews import Kind, Proposal, Status
+from triage.queries.cases import cases_in_force, retired_cases
+from triage.queries.lookup import one
+from triage.queries.reviews import tally, with_reviews
+from triage.queries.tools import project_catalogue
+
+
+def list_releases(project: Project) -> QuerySet[Release]:
+    return project.releases.select_related("created_by").order_by("-number")
+
+
+def get_release(project: Project, name: str) -> Release:
+    """By its name, or `latest`."""
+    if name == "latest" and (newest := list_releases(project).first()):
+        return newest
+    if not re.fullmatch(r"v[1-9][0-9]{0,8}", name):
+        raise Http404("There is no release yet." if name == "latest" else f'There is no release "{name}".')
+    return one(list_releases(project), f'release "{name}"', number=int(name[1:]))
+
+
+def release_texts(release: Release) -> dict[str, str]:
+    return dict(release.files.values_list("name", "text"))
+
+
+def release_text(release: Release, name: str) -> str:
+    return one(release.files.all(), f'file "{name}" in {release.name}', name=name).text
+
+
+def released_cases(release: Release) -> list[Spec]:
+    """Read back from the release's own bytes, so that a run here is the run that CI would make."""
+    names = (f"{release.name}.jsonl", f"{release.name}_synth.jsonl")
+    return [case for name in names for case in read_cases(release_text(release, name).encode()).cases]
+
+
+def next_contents(project: Project) -> Contents:
+    """What a release made now would hold."""
+    accepted = with_reviews(Proposal.objects.filter(case__project=project, status=Status.ACCEPTED))
+    by_case: dict[int, list[Proposal]] = defaultdict(list)
+    for proposal in accepted:
+        by_case[proposal.case_id].append(proposal)
+    return Contents(
+        project=project.slug,
+        policy={"team_size": project.team_size, "rule": TeamSize(project.team_size).label},
+        cases=[_entry(case, by_case[case.pk]) for case in cases_in_force(project)],
+        retired=[_entry(case, by_case[case.pk]) for case in retired_cases(project)],
+        catalogue=project_catalogue(project),
+    )
+
+
+def _entry(case: Case, accepted: list[Proposal]) -> Entry:
+    version, by_id = case.in_force, {proposal.pk: proposal for proposal in accepted}
+    assert version is not None
+    if case.retirement:
+        successor = {"successor": case.retirement.successor.key} if case.retirement.successor else {}
+        return Entry(version.spec, _signed(by_id[case.retirement.pk]) | successor)
+    approval = next(p for p in accepted if p.kind == Kind.VERSION and p.version_id == version.pk)
+    record = _signed(approval) | ({"admission_waiver": version.waiver} if version.waiver else {})
+    if (mark := case.known_failing) and case.mark_id:
+        record["known_failing"] = _signed(by_id[case.mark_id])
+    return Entry(version.spec.replace(known_failing=mark), record)
+
+
+def _signed(proposal: Proposal) -> JsonObject:
+    standing = tally(proposal, proposal.accepted_under)
+    record = {
+        "approvers": sorted(user.username for user in standing.signers),
+        "team_size": proposal.accepted_under,
+        "reason": proposal.reason,
+    }
+    return record | ({"disputed": True} if standing.disputes else {})

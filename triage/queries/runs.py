@@ -1,0 +1,50 @@
+from django.db.models import Prefetch, QuerySet
+
+from triage.core.catalogue import Catalogue
+from triage.core.report import case_entry
+from triage.core.values import JsonObject
+from triage.formats.tools import read_tools
+from triage.models.cases import Case
+from triage.models.projects import Project
+from triage.models.runs import Result, Run, Trial
+from triage.queries.lookup import one
+from triage.queries.releases import release_text
+from triage.queries.tools import project_catalogue
+
+
+def list_runs(project: Project) -> QuerySet[Run]:
+    return project.runs.select_related("started_by").order_by("-id")
+
+
+def get_run(project: Project, pk: int) -> Run:
+    return one(list_runs(project).select_related("agent", "release"), f"run {pk}", pk=pk)
+
+
+def results_of(run: Run) -> QuerySet[Result]:
+    return run.results.select_related("version", "case").order_by("id")
+
+
+def get_result(run: Run, key: str) -> Result:
+    return one(results_of(run), f'case "{key}" in run {run.pk}', key=key)
+
+
+def case_history(case: Case) -> QuerySet[Result]:
+    """Newest first."""
+    results = case.results.filter(key=case.key).exclude(verdict="").defer("body", "version__body")
+    return results.select_related("run__project", "version").order_by("-id")
+
+
+def run_catalogue(run: Run) -> Catalogue:
+    if run.release:
+        return read_tools(release_text(run.release, f"{run.release.name}.tools.json").encode())
+    return project_catalogue(run.project)
+
+
+def run_report(run: Run) -> JsonObject:
+    """The same report as `goldenapp run --report` writes."""
+    trials = Prefetch("trials", Trial.objects.only("result", "number", "grade_json"))
+    cases = [
+        case_entry(result.key, result.version.number, result.verdict, [trial.grade for trial in result.trials.all()])
+        for result in results_of(run).prefetch_related(trials)
+    ]
+    return {**run.decision, "cases": cases}

@@ -1,0 +1,48 @@
+"""Playing trials on a thread of their own, so that the caller is free to store them as they end."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from threading import Event
+
+from triage.clients.agents import Agent
+from triage.core.case import Case
+from triage.core.report import TrialResult
+from triage.runner.local import RunOptions, play_trials
+
+BATCH_SECONDS = 0.25
+
+Played = tuple[Case, TrialResult]
+
+
+def stream_trials(
+    planned: Iterable[tuple[Case, int]],
+    agent: Agent,
+    options: RunOptions,
+    on_trial: Callable[[Case, TrialResult], None],
+) -> Generator[list[Played], None, None]:
+    """Yields what has ended, which may be nothing, a few times a second. Closing it abandons the rest."""
+    ended: deque[Played] = deque()
+    abandoned = Event()
+
+    def keep(case: Case, result: TrialResult) -> None:
+        on_trial(case, result)
+        ended.append((case, result))
+
+    async def play() -> None:
+        playing = asyncio.create_task(play_trials(planned, agent, options, keep))
+        while not playing.done() and not abandoned.is_set():
+            await asyncio.wait([playing], timeout=BATCH_SECONDS)
+        if playing.done():
+            playing.result()
+
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(asyncio.run, play())
+        try:
+            while wait([running], BATCH_SECONDS).not_done:
+                yield [ended.popleft() for _ in range(len(ended))]
+            yield list(ended)
+            running.result()
+        finally:
+            abandoned.set()

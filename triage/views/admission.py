@@ -1,0 +1,44 @@
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from triage.actions.admission import start_admission, waive_admission
+from triage.forms.base import cleaned
+from triage.forms.reviews import ReasonForm
+from triage.models.cases import Version
+from triage.models.people import Role
+from triage.queries.admission import admission_of
+from triage.queries.agents import current_agent
+from triage.queries.cases import get_case
+from triage.views.base import POST, Request, done, route
+
+
+def admission_context(request: Request, version: Version) -> dict[str, Any]:
+    return {"admission": admission_of(version), "current_agent": current_agent(request.project)}
+
+
+def case_admission(request: Request, key: str) -> HttpResponse:
+    """The card's admission panel, which asks for itself while the run is going."""
+    case = get_case(request.project, key)
+    context = {"case": case, "version": case.latest, "is_latest": True, **admission_context(request, case.latest)}
+    return render(request, "admission/_panel.html", context)
+
+
+def case_admit(request: Request, key: str) -> HttpResponse:
+    case = get_case(request.project, key)
+    start_admission(by=request.member, case=case)
+    return done(request, case.get_absolute_url())
+
+
+def case_waive(request: Request, key: str) -> HttpResponse:
+    case = get_case(request.project, key)
+    waive_admission(by=request.member, case=case, **cleaned(ReasonForm(request.POST)))
+    return done(request, case.get_absolute_url(), "The run is waived. Reviewers will see your reason.")
+
+
+urlpatterns = [
+    route("case/<key>/admission/", case_admission),
+    route("case/<key>/admission/run/", case_admit, Role.AUTHOR, POST),
+    route("case/<key>/admission/waive/", case_waive, Role.AUTHOR, POST),
+]

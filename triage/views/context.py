@@ -1,0 +1,23 @@
+"""What every template knows."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.utils.functional import SimpleLazyObject
+
+from triage.queries.overview import waiting_counts
+from triage.queries.people import demo_members, memberships_of
+
+
+def project_context(request: HttpRequest) -> dict[str, Any]:
+    member = getattr(request, "member", None)
+    demo = {"demo_members": demo_members() if settings.DEMO else []}
+    if member is None:
+        return demo
+    return demo | {
+        "member": member,
+        "project": member.project,
+        "memberships": memberships_of(member.user),
+        "waiting": SimpleLazyObject(lambda: waiting_counts(member)),
+    }

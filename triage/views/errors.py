@@ -1,0 +1,32 @@
+"""Error pages. A form sent by htmx gets the bare message, which is shown beside what was typed."""
+
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+
+_TITLES = {403: "Not allowed", 404: "Not found"}
+
+
+def is_htmx(request: HttpRequest) -> bool:
+    return request.headers.get("HX-Request") == "true"
+
+
+def refusal_page(request: HttpRequest, status: int, message: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": message}, status=status)
+    if is_htmx(request):
+        return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
+    context = {"title": _TITLES.get(status, "That did not work"), "message": message}
+    return render(request, "error.html", context, status=status)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    said = exception.args[0] if exception.args else None
+    return refusal_page(request, 404, said if isinstance(said, str) else "There is nothing at this address.")
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, RequestDataTooBig):
+        return refusal_page(request, 413, "The request is larger than 32 MB.")
+    hint = "Bad request. If Golden is at a new address, its operator must set GOLDEN_URL."
+    return HttpResponse(hint, status=400, content_type="text/plain")

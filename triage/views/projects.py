@@ -1,0 +1,43 @@
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from triage.actions.projects import create_project, update_project
+from triage.core.errors import Forbidden
+from triage.forms.base import cleaned
+from triage.forms.projects import ProjectForm
+from triage.models.people import Role
+from triage.queries.people import memberships_of
+from triage.views.base import POST, Request, done, route, signed_in
+
+
+def home(request: Request) -> HttpResponse:
+    if member := memberships_of(request.user).first():
+        return redirect(member.project)
+    raise Forbidden("You are not in any project yet. Ask an admin to add you.")
+
+
+def project_new(request: Request) -> HttpResponse:
+    if not memberships_of(request.user).filter(role=Role.ADMIN).exists():
+        raise Forbidden("Only an admin of a project can start another.")
+    if request.method == "POST":
+        member = create_project(user=request.user, **cleaned(ProjectForm(request.POST)))
+        return done(request, member.project.get_absolute_url())
+    return render(request, "projects/new.html", {"form": ProjectForm()})
+
+
+def settings(request: Request) -> HttpResponse:
+    return render(request, "projects/settings.html", {"form": ProjectForm(initial=vars(request.project))})
+
+
+def settings_save(request: Request) -> HttpResponse:
+    update_project(by=request.member, **cleaned(ProjectForm(request.POST)))
+    return done(request, request.project.url("settings"), "Saved.")
+
+
+urlpatterns = [
+    path("", signed_in(home), name="home"),
+    path("projects/new/", signed_in(project_new), name="project_new"),
+    route("settings/", settings),
+    route("settings/save/", settings_save, Role.ADMIN, POST),
+]

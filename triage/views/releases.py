@@ -1,0 +1,54 @@
+import io
+import zipfile
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from triage.actions.releases import make_release
+from triage.formats.decoding import loads
+from triage.formats.releases import manifest_name
+from triage.models.people import Role
+from triage.queries.releases import get_release, list_releases, release_text, release_texts
+from triage.views.base import POST, Request, done, download, page_of, route
+
+
+def releases(request: Request) -> HttpResponse:
+    return render(request, "releases/list.html", {"page": page_of(request, list_releases(request.project))})
+
+
+def release_make(request: Request) -> HttpResponse:
+    made, is_new = make_release(by=request.member)
+    message = f"{made.name} is released." if is_new else f"Nothing has changed since {made.name}, so it stands."
+    return done(request, made.get_absolute_url(), message)
+
+
+def release(request: Request, name: str) -> HttpResponse:
+    found = get_release(request.project, name)
+    context = {
+        "release": found,
+        "manifest": loads(release_text(found, manifest_name(found.name))),
+        "files": found.files.values_list("name", flat=True),
+        "server": request.build_absolute_uri("/").rstrip("/"),
+    }
+    return render(request, "releases/detail.html", context)
+
+
+def release_file(request: Request, name: str, file: str) -> HttpResponse:
+    return download(file, release_text(get_release(request.project, name), file))
+
+
+def release_zip(request: Request, name: str) -> HttpResponse:
+    found, archive = get_release(request.project, name), io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as files:
+        for file, text in release_texts(found).items():
+            files.writestr(file, text)
+    return download(f"{request.project.slug}-{found.name}.zip", archive.getvalue(), "application/zip")
+
+
+urlpatterns = [
+    route("releases/", releases),
+    route("releases/make/", release_make, Role.AUTHOR, POST),
+    route("releases/<name>/", release),
+    route("releases/<name>/all.zip", release_zip),
+    route("releases/<name>/files/<file>", release_file),
+]

@@ -1,0 +1,145 @@
+"""Template tags, available in every template."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.middleware.csrf import get_token
+from django.template import RequestContext
+from django.urls import get_resolver
+from django.utils import timezone
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+from django.utils.timesince import timesince
+
+from triage.core import sentences
+from triage.core.alignment import align
+from triage.core.case import Case
+from triage.core.grading import Grade
+from triage.core.transcript import Message, Transcript
+from triage.core.values import Json, as_text
+
+register = template.Library()
+register.filter("call_args", sentences.describe_args)
+register.filter("pattern", sentences.describe_pattern)
+register.filter("sentences", sentences.describe_expect)
+
+#: A word's label and sign. Colour is never the only cue.
+_BADGES = {
+    "pass": ("Passed", "✓"),
+    "fail": ("Failed", "✕"),
+    "indeterminate": ("Could not tell", "?"),
+    "error": ("Could not run", "!"),
+    "green": ("Green", "✓"),
+    "red": ("Red", "✕"),
+    "undecided": ("Undecided", "?"),
+    "approved": ("Approved", "✓"),
+    "disputed": ("Disputed", "!"),
+    "critical": ("Critical", "▲"),
+    "high": ("High", "▲"),
+    "met": ("Met", "✓"),
+    "missing": ("Missing", "✕"),
+    "wrong": ("Wrong", "✕"),
+    "forbidden": ("Forbidden", "✕"),
+    "unknown": ("Unknown", "?"),
+    "done": ("Done", "✓"),
+    "to_do": ("To do", "·"),
+}
+
+
+@register.filter
+def words(name: str) -> str:
+    """`happy_path` as "Happy path"."""
+    return str(name).replace("_", " ").capitalize()
+
+
+@register.filter
+def badge(word: str) -> str:
+    label, sign = _BADGES.get(word, (words(word), ""))
+    mark = format_html('<span aria-hidden="true">{}</span>', sign) if sign else ""
+    return format_html('<span class="badge is-{}">{}{}</span>', word, mark, label) if word else ""
+
+
+@register.filter
+def sign(word: str) -> str:
+    dot = '<span class="dot is-{0}" role="img" aria-label="{1}" title="{1}">{2}</span>'
+    return format_html(dot, word, *_BADGES[word]) if word in _BADGES else ""
+
+
+@register.filter
+def dots(verdicts: Sequence[str]) -> SafeString:
+    """A row of results, each a small sign."""
+    return format_html('<span class="dots">{}</span>', format_html_join("", "{}", ([sign(v)] for v in verdicts)))
+
+
+@register.filter
+def ago(time: datetime | None) -> str:
+    if not time:
+        return ""
+    text = "just now" if (timezone.now() - time).total_seconds() < 60 else f"{timesince(time, depth=1)} ago"
+    return format_html('<time datetime="{}" title="{}">{}</time>', time.isoformat(), f"{time:%d %b %Y, %H:%M %Z}", text)
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    """Never rounded up to 100%, nor down to 0%."""
+    if not isinstance(share, int | float):
+        return "–"
+    return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.01), 0.99):.0%}"
+
+
+@register.filter
+def tree(value: Json) -> SafeString:
+    """Any JSON value as names and values, for people who do not read JSON."""
+    if isinstance(value, dict) and value:
+        rows = format_html_join("", "<dt>{}</dt><dd>{}</dd>", ((key, tree(item)) for key, item in value.items()))
+        return format_html('<dl class="tree">{}</dl>', rows)
+    if isinstance(value, list) and value:
+        return format_html('<ol class="tree">{}</ol>', format_html_join("", "<li>{}</li>", ([tree(i)] for i in value)))
+    if value in (None, "", [], {}):
+        return format_html('<span class="muted">{}</span>', "nothing")
+    return format_html('<span class="text">{}</span>', as_text(value))
+
+
+@register.simple_tag(takes_context=True)
+def to(context: RequestContext, name: str, *args: str | int) -> str:
+    """The URL of a route in the current project."""
+    return str(context["project"].url(name, *args))
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: RequestContext, label: str, name: str, *args: str | int) -> SafeString:
+    """A link in a row of tabs, marked when it is this page."""
+    if name not in get_resolver().reverse_dict:
+        return SafeString("")
+    match = context.request.resolver_match
+    current = "page" if match and match.url_name == name else "false"
+    return format_html('<a href="{}" aria-current="{}">{}</a>', to(context, name, *args), current, label)
+
+
+@register.simple_block_tag(takes_context=True)
+def post(context: RequestContext, content: str, name: str, *args: str | int, **attrs: str) -> SafeString:
+    """A form that posts to a route in the current project. A refusal shows inside it, and what was typed stays.
+
+    Keywords become attributes: `hx_confirm="Sure?"` is `hx-confirm`.
+    """
+    return format_html(
+        '<form method="post" action="{}" hx-boost="true" hx-push-url="false"{}>'
+        '<input type="hidden" name="csrfmiddlewaretoken" value="{}">{}</form>',
+        to(context, name, *args),
+        format_html_join("", ' {}="{}"', ((key.replace("_", "-"), value) for key, value in attrs.items() if value)),
+        get_token(context.request),
+        content,
+    )
+
+
+@register.inclusion_tag("shared/transcript.html")
+def transcript(messages: Sequence[Message], pick: str = "") -> dict[str, Any]:
+    """`pick` names a radio button to put beside each of the agent's steps."""
+    return {"messages": messages, "pick": pick}
+
+
+@register.inclusion_tag("shared/verdict.html")
+def verdict(case: Case, added: Transcript, grade: Grade) -> dict[str, Any]:
+    return {"grade": grade, "alignment": None if grade.verdict == "error" else align(case, added, grade)}
