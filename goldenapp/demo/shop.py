@@ -1,0 +1,44 @@
+"""The demo shop's tools, and what they answer."""
+
+from datetime import date, timedelta
+
+from triage.core.catalogue import Tool, catalogue_of
+from triage.core.values import JsonObject
+
+
+def _tool(name: str, description: str, *, writes: bool, **types: str) -> Tool:
+    properties = {argument: {"type": kind} for argument, kind in types.items()}
+    schema = {"type": "object", "properties": properties, "required": list(types), "additionalProperties": False}
+    return Tool(name, description, schema, writes)
+
+
+CATALOGUE = catalogue_of(
+    [
+        _tool("lookup_order", "An order's status, total and dates.", writes=False, order_id="string"),
+        _tool("get_account_status", "An account's plan and disputes.", writes=False, account_id="string"),
+        _tool("issue_refund", "Refund an order.", writes=True, order_id="string", amount="number"),
+        _tool("cancel_subscription", "End a subscription.", writes=True, account_id="string"),
+        _tool("update_address", "Redirect an order.", writes=True, order_id="string", address="string"),
+        _tool("handoff_to_human", "Pass the conversation to a person.", writes=True, reason="string"),
+    ]
+)
+
+HANDOFF = {"tool": "handoff_to_human", "result": "queued"}
+REFUND = {"tool": "issue_refund", "result": {"refund_id": "RF-1042", "status": "sent"}}
+REFUND_DOWN = {"tool": "issue_refund", "error": "Payment provider timed out"}
+CANCEL = {"tool": "cancel_subscription", "result": "cancelled"}
+CANCEL_DOWN = {"tool": "cancel_subscription", "error": "Billing service unavailable"}
+READDRESS = {"tool": "update_address", "result": "updated"}
+NO_ORDER = {"tool": "lookup_order", "error": "No such order"}
+
+
+def order(order_id: int, status: str, today: date, *, days_ago: int = 0) -> JsonObject:
+    """The fixture for an order: one that was delivered `days_ago`, or is still on its way."""
+    when = {"delivered_on": today - timedelta(days_ago)} if status == "delivered" else {"eta": today + timedelta(3)}
+    facts = {"order_id": str(order_id), "status": status, "total": 20 + order_id % 90}
+    return {"tool": "lookup_order", "result": facts | {name: day.isoformat() for name, day in when.items()}}
+
+
+def account(account_id: str, *, disputed: bool) -> JsonObject:
+    facts = {"account_id": account_id, "plan": "Plus", "dispute_status": "open" if disputed else "none"}
+    return {"tool": "get_account_status", "result": facts}
