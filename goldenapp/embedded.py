@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from celery.beat import Service
 from celery.worker import WorkController
@@ -11,7 +12,7 @@ from goldenapp.celery import app
 from triage.jobs.leases import stopping
 
 THREADS = 8
-_ALONE = {"without_heartbeat": True, "without_mingle": True, "without_gossip": True}
+_ALONE: dict[str, Any] = {"without_heartbeat": True, "without_mingle": True, "without_gossip": True}
 
 
 @contextmanager
