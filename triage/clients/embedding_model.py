@@ -1,0 +1,71 @@
+"""The child process of `embeddings`: for each line of JSON with texts, it answers a line with their vectors."""
+
+import json
+import logging
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+
+
+def _from_hub(model: str, name: str) -> str:
+    """A copy that was downloaded before needs no network."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(model, name)
+    return cached if isinstance(cached, str) else str(hf_hub_download(model, name))
+
+
+def _from_folder(folder: str, *names: str) -> str:
+    for name in names:
+        if (path := Path(folder).expanduser() / name).is_file():
+            return str(path)
+    raise FileNotFoundError(f"{folder} has no {names[0]}")
+
+
+class Encoder:
+    def __init__(self, model: str, folder: str) -> None:
+        vocabulary = _from_folder(folder, "tokenizer.json") if folder else _from_hub(model, "tokenizer.json")
+        weights = _from_folder(folder, *_WEIGHTS) if folder else _from_hub(model, _WEIGHTS[0])
+
+        import onnxruntime
+        import tokenizers
+
+        tokenizer = tokenizers.Tokenizer.from_file(vocabulary)
+        tokenizer.padding = tokenizer.truncation = None
+        self._tokenizer = tokenizer.compile()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 3  # the other cores serve pages
+        self._network = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+
+    def vector(self, text: str, max_tokens: int) -> NDArray[np.float32]:
+        """One text at a time: a quantised network scales by the whole batch, so batches would sway each other."""
+        *tokens, end = self._tokenizer.encode(text).ids
+        ids = np.array([[*tokens[: max_tokens - 1], end]], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        mean = self._network.run(None, inputs)[0][0].mean(axis=0)
+        return np.asarray(mean / np.linalg.norm(mean), np.float32)
+
+
+def main(model: str, folder: str) -> None:
+    answers, sys.stdout = sys.stdout, sys.stderr
+    os.environ.update(HF_HUB_DISABLE_PROGRESS_BARS="1", HF_HUB_DISABLE_TELEMETRY="1")
+    logging.disable(logging.WARNING)
+    try:
+        encoder = Encoder(model, folder)
+        for request in map(json.loads, sys.stdin):
+            vectors = b"".join(encoder.vector(text, request["max_tokens"]).tobytes() for text in request["texts"])
+            print(json.dumps({"vectors": vectors.hex()}), file=answers, flush=True)
+    except KeyboardInterrupt:
+        pass
+    except Exception as error:  # the hub, the tokenizer and the runtime each have their own
+        cause = str(error).strip().partition("\n")[0][:200].rstrip(".") or type(error).__name__
+        print(json.dumps({"error": cause}), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
