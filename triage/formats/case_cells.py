@@ -1,0 +1,170 @@
+"""A part of a case as the text of one cell. Each reader takes what people type, and JSON for the rest."""
+
+import ast
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeAlias, get_args
+
+from triage.core.case import ProvenanceKind
+from triage.core.errors import InvalidInput
+from triage.core.text import shorten
+from triage.core.values import Json, JsonObject, as_number, dumps
+from triage.formats.decoding import clean, loads
+
+Reader: TypeAlias = Callable[[str], Json]
+
+_BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)])\s+")
+_COMMA = r"(?<!\d),|,(?!\d{3}(?!\d))"
+_TOOL = re.compile(r"[\w.:/-]+")
+_NOTHING = ("-", "–", "—", "n/a", "none")
+_STRAIGHT = str.maketrans("“”‘’", "\"\"''")
+_YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0")
+_SOURCES = {"prod": "production", "edge": "edge_case", "known_failure": "known_failure_mode", "synth": "synthetic"}
+
+
+def key_of(name: str) -> str:
+    """ "Must call", "must-call" and "mustCall" as `must_call`."""
+    return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).casefold()))
+
+
+def structure(cell: str) -> Json:
+    """JSON, or what stands for it after Python has printed it or a word processor has curled its quotes."""
+    try:
+        return loads(cell, strict=True)
+    except InvalidInput as error:
+        if "not valid JSON" not in str(error):
+            raise
+        with suppress(InvalidInput):
+            return loads(cell.translate(_STRAIGHT), strict=True)
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return clean(json.loads(dumps(ast.literal_eval(cell.translate(_STRAIGHT)))))
+        raise
+
+
+def _json_or_none(cell: str) -> Json:
+    with suppress(InvalidInput):
+        return loads(cell, strict=True)
+    return None
+
+
+def survives(cell: str) -> bool:
+    """Whether a table gives this text back as it was written."""
+    return bool(cell) and cell == cell.strip() and "\r" not in cell
+
+
+def _unquoted(cell: str, read: Reader) -> str:
+    """Quotes are part of the text, unless they are there because the text could not stand without them."""
+    inner = _json_or_none(cell) if cell.startswith('"') else None
+    if not isinstance(inner, str) or not inner:
+        return cell
+    with suppress(InvalidInput):
+        if survives(inner) and read(inner) == inner:
+            return cell
+    return inner
+
+
+def text(cell: str) -> str:
+    return _unquoted(cell, text)
+
+
+def prose(cell: str) -> Json:
+    lines = _json_or_none(cell) if cell.startswith("[") else None
+    return lines if isinstance(lines, list) and all(isinstance(x, str) for x in lines) else _unquoted(cell, prose)
+
+
+def conversation(cell: str) -> Json:
+    if re.match(r"""\[\s*\{.*["']role["']""", cell, re.DOTALL):
+        return structure(cell)
+    return _unquoted(cell, conversation)
+
+
+def word(cell: str) -> str:
+    return key_of(cell.casefold()) or cell
+
+
+def _items(cell: str, *separators: str) -> list[Json]:
+    """A JSON list, or text split at each separator in turn."""
+    if re.match(r"""\{|\[\s*(?:[\[\]{"'“‘]|$)""", cell):
+        found = structure(cell)
+        return found if isinstance(found, list) else [found]
+    if cell.casefold() in _NOTHING[:-1]:
+        return []
+    items = [cell[1:-1] if re.fullmatch(r"\[[^\[\]]*\]", cell) else cell]
+    for separator in separators:
+        items = [_BULLET.sub("", part.strip()) for item in items for part in re.split(separator, item)]
+    return [re.sub(r'^["“]([^"“”]+)["”]$', r"\1", item) for item in items if item]
+
+
+def sentences(cell: str) -> list[Json]:
+    return _items(cell, r"\n", r"\|")
+
+
+def phrases(cell: str) -> list[Json]:
+    return _items(cell, r"\n", "[;|]", _COMMA)
+
+
+def calls(cell: str) -> list[Json]:
+    if cell.casefold() in _NOTHING:
+        return []
+    items = _items(cell, r"\n", r"[,;|→]|-?>|\bthen\b")
+    for item in items:
+        if isinstance(item, str) and not _TOOL.fullmatch(item) and not isinstance(_json_or_none(cell), list):
+            raise InvalidInput(f'"{shorten(item, 60)}" is not a tool\'s name; give names, one a line, or JSON')
+    return items
+
+
+def flag(cell: str) -> bool:
+    if cell.casefold() not in _YES + _NO:
+        raise InvalidInput(f'should be yes or no, not "{shorten(cell, 60)}"')
+    return cell.casefold() in _YES
+
+
+def flag_or_calls(cell: str) -> Json:
+    return flag(cell) if cell.casefold() in _YES + _NO else calls(cell)
+
+
+def whole_number(cell: str) -> int:
+    if not (match := re.fullmatch(r"(\d{1,30}|\d{1,3}(?:[,\s'’]\d{3}){1,9})(?:[.,]00?)?", cell)):
+        raise InvalidInput(f'should be a whole number such as 20000, not "{shorten(cell, 60)}"')
+    return int(re.sub(r"\D", "", match[1]))
+
+
+def amount(cell: str) -> Json:
+    """0,05 is a decimal. 1,500 could be two numbers, so it is refused."""
+    figure = cell.removeprefix("$").removesuffix("$").strip()
+    if not re.fullmatch(r"[1-9]\d{0,2},\d{3}", figure):
+        figure = re.sub(r"^\.", "0.", figure.replace(",", "."))
+    if as_number(figure) is None:
+        raise InvalidInput(f'should be a number such as 1500 or 1.5, not "{shorten(cell, 60)}"')
+    return loads(figure)
+
+
+def state(cell: str) -> Json:
+    """An object, `name=value` pairs, or a description."""
+    if cell.startswith("{"):
+        return structure(cell)
+    pairs = [re.fullmatch(r"([\w.-]+) ?= ?([^=]+)", part.strip()) for part in re.split(r"[\n;]|, ", cell)]
+    return {pair[1]: pair[2] for pair in pairs if pair} if all(pairs) else {"description": cell}
+
+
+def provenance(cell: str) -> Json:
+    """`production: 8821`, or a sentence about where the case came from."""
+    if cell.startswith("{"):
+        return structure(cell)
+    kind, _, ref = cell.partition(":")
+    if word(kind) in get_args(ProvenanceKind):
+        return {"kind": word(kind)} | ({"ref": ref.strip()} if ref.strip() else {})
+    kinds = (kind for start, kind in _SOURCES.items() if re.match(rf"{start}(uction|etic)?(_|$)", word(cell)))
+    return {"kind": next(kinds, "imported"), "ref": cell}
+
+
+def trials(cell: str) -> Json:
+    if match := re.fullmatch(r"(?:(\d{1,4}) ?(?:of|/) ?)?(\d{1,4})", cell):
+        return {"run": int(match[2])} | ({"need": int(match[1])} if match[1] else {})
+    return structure(cell)
+
+
+def similarity(cell: str) -> JsonObject:
+    return dict(structure(cell)) if cell.startswith("{") else {"text": cell}
