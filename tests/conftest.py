@@ -1,6 +1,8 @@
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = [f"tests.support.{name}" for name in ("shared", "people", "agents", "processes", "browser")]
+pytest_plugins = [
+    f"tests.support.{name}" for name in ("shared", "people", "agents", "processes", "commands", "browser")
+]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

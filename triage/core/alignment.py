@@ -93,6 +93,7 @@ def _claims(expect: Expect, calls: list[Call]) -> tuple[dict[int, tuple[str, str
                 problem = describe_misses(pattern, calls[at])
                 claimed[at] = (sentence, f"But {problem}" if problem else "Out of order")
                 taken.add(at)
+                after = max(after, at + 1) if problem else after
             else:
                 missing.setdefault(after, []).append(sentence)
     return claimed, missing
