@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from triage.core.case import Case
 from triage.core.expect import AnyOrder, Expect, Mention, Step
+from triage.core.fixtures import Fixture
 from triage.core.patterns import Matcher, Pattern
 from triage.core.text import counted, shorten
-from triage.core.transcript import Call
+from triage.core.transcript import Call, Message
 from triage.core.values import MISSING, Json, as_text, at_path
 
 
@@ -83,6 +85,29 @@ def describe_misses(pattern: Pattern, call: Call) -> str:
         else:
             reasons.append(f"{path} was {shorten(show(value), 120)}")
     return "; ".join(reasons)
+
+
+def describe_message(message: Message) -> str:
+    """A turn in full, with its calls and their results."""
+    calls = (
+        f"[calls {call.tool} {show(call.args)}, {call.outcome}: {show(call.to_json().get('result'))}]"
+        for call in message.calls
+    )
+    return " ".join(filter(None, (f"{message.role.capitalize()}:", message.text, *calls)))
+
+
+def describe_fixture(fixture: Fixture) -> str:
+    answer = f"answers {show(fixture.result)}" if fixture.error is MISSING else f"fails with {show(fixture.error)}"
+    return f"{describe_pattern(fixture)} {answer}" + (f", {counted(fixture.times, 'time')}" if fixture.times else "")
+
+
+def describe_trials(case: Case) -> str:
+    trials = case.trials
+    if case.needs_every_trial:
+        return f"Every trial must pass, of {trials.run}" if trials else "Every trial must pass"
+    if trials and trials.need:
+        return f"{trials.need} of {counted(trials.run, 'trial')} must pass"
+    return f"More than half of {counted(trials.run, 'trial') if trials else 'the trials'} must pass"
 
 
 def describe_mention(mention: Mention) -> str:
