@@ -5,13 +5,19 @@ from triage.actions.releases import make_release
 from triage.api.base import ApiRequest, Paging
 from triage.core.values import JsonObject
 from triage.models.releases import Release
-from triage.queries.releases import get_release, list_releases, release_text, release_texts
+from triage.queries.releases import get_release, list_releases, release_text, release_texts, standing
 
 router = Router(tags=["releases"])
 
 
 def _release_json(release: Release) -> JsonObject:
-    return {"name": release.name, "hash": release.hash, "cases": release.case_count, "created_at": release.created_at}
+    return {
+        "name": release.name,
+        "hash": release.hash,
+        "cases": release.case_count,
+        "created_at": release.created_at,
+        "withdrawn_at": release.withdrawn_at,
+    }
 
 
 @router.post("/releases")
@@ -36,5 +42,5 @@ def cases_file(request: ApiRequest, name: str) -> HttpResponse:
 @router.get("/releases/{name}")
 def release(request: ApiRequest, name: str) -> JsonObject:
     """A release with the text of all its files. `latest` names the newest."""
-    found = get_release(request.project, name)
+    found = standing(get_release(request.project, name))
     return _release_json(found) | {"files": release_texts(found)}

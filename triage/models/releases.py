@@ -13,6 +13,8 @@ class Release(models.Model):
     case_count = models.PositiveIntegerField()
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    #: When a case in it was purged. Its files are gone then, all but the tool catalogue, which its runs still read.
+    withdrawn_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "number"], name="release_number_once")]
@@ -26,7 +28,7 @@ class Release(models.Model):
 
 
 class ReleaseFile(models.Model):
-    """Written once, when the release is made, and served as it is ever after."""
+    """Written once, when the release is made, and served as it is until the release is withdrawn."""
 
     release = models.ForeignKey(Release, models.CASCADE, related_name="files", db_index=False)
     name = models.CharField(max_length=100)

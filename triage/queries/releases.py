@@ -1,16 +1,19 @@
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
 from django.db.models import QuerySet
 from django.http import Http404
 
 from triage.core.case import Case as Spec
+from triage.core.errors import Conflict
 from triage.core.values import JsonObject
 from triage.formats.cases import read_cases
+from triage.formats.decoding import loads
 from triage.formats.releases import Contents, Entry
 from triage.models.cases import Case
 from triage.models.projects import Project, TeamSize
-from triage.models.releases import Release
+from triage.models.releases import Release, ReleaseFile
 from triage.models.reviews import Kind, Proposal, Status
 from triage.queries.cases import cases_in_force, retired_cases
 from triage.queries.lookup import one
@@ -23,7 +26,7 @@ def list_releases(project: Project) -> QuerySet[Release]:
 
 
 def get_release(project: Project, name: str) -> Release:
-    """By its name, or `latest`."""
+    """By its name, or `latest`: the newest even if withdrawn, since an older one would be a weaker gate."""
     if name == "latest" and (newest := list_releases(project).first()):
         return newest
     if not re.fullmatch(r"v[1-9][0-9]{0,8}", name):
@@ -31,11 +34,38 @@ def get_release(project: Project, name: str) -> Release:
     return one(list_releases(project), f'release "{name}"', number=int(name[1:]))
 
 
+def standing(release: Release) -> Release:
+    """The release, or a refusal if it was withdrawn."""
+    if release.withdrawn_at:
+        raise Conflict(
+            f"{release.name} was withdrawn, because a case in it was purged. Use a newer release, or make one."
+        )
+    return release
+
+
+def releases_holding(project: Project, keys: Iterable[str]) -> QuerySet[Release]:
+    """Those with any of these cases in their files, in force or retired."""
+    manifests = ReleaseFile.objects.filter(release__project=project, name__endswith=".manifest.json")
+    holding = [
+        file.release_id
+        for key in keys
+        for file in manifests.filter(text__contains=f'"{key}"').iterator(1)
+        if key in _listed_ids(loads(file.text))
+    ]
+    return list_releases(project).filter(pk__in=holding)
+
+
+def _listed_ids(manifest: JsonObject) -> set[str]:
+    return {entry["id"] for entry in (*manifest["cases"], *manifest["retired"])}
+
+
 def release_texts(release: Release) -> dict[str, str]:
     return dict(release.files.values_list("name", "text"))
 
 
 def release_text(release: Release, name: str) -> str:
+    if name != f"{release.name}.tools.json":
+        standing(release)
     return one(release.files.all(), f'file "{name}" in {release.name}', name=name).text
 
 
@@ -74,10 +104,10 @@ def _entry(case: Case, accepted: list[Proposal]) -> Entry:
 
 
 def _signed(proposal: Proposal) -> JsonObject:
-    standing = tally(proposal, proposal.accepted_under)
+    votes = tally(proposal, proposal.accepted_under)
     record = {
-        "approvers": sorted(user.username for user in standing.signers),
+        "approvers": sorted(user.username for user in votes.signers),
         "team_size": proposal.accepted_under,
         "reason": proposal.reason,
     }
-    return record | ({"disputed": True} if standing.disputes else {})
+    return record | ({"disputed": True} if votes.disputes else {})

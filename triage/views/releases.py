@@ -8,7 +8,7 @@ from triage.actions.releases import make_release
 from triage.formats.decoding import loads
 from triage.formats.releases import manifest_name
 from triage.models.people import Role
-from triage.queries.releases import get_release, list_releases, release_text, release_texts
+from triage.queries.releases import get_release, list_releases, release_text, release_texts, standing
 from triage.views.base import POST, Request, done, download, page_of, route
 
 
@@ -24,6 +24,8 @@ def release_make(request: Request) -> HttpResponse:
 
 def release(request: Request, name: str) -> HttpResponse:
     found = get_release(request.project, name)
+    if found.withdrawn_at:
+        return render(request, "releases/withdrawn.html", {"release": found})
     context = {
         "release": found,
         "manifest": loads(release_text(found, manifest_name(found.name))),
@@ -38,7 +40,7 @@ def release_file(request: Request, name: str, file: str) -> HttpResponse:
 
 
 def release_zip(request: Request, name: str) -> HttpResponse:
-    found, archive = get_release(request.project, name), io.BytesIO()
+    found, archive = standing(get_release(request.project, name)), io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as files:
         for file, text in release_texts(found).items():
             files.writestr(file, text)
