@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, islice
 from typing import TypeAlias
 
@@ -20,7 +20,7 @@ Known: TypeAlias = Callable[[str], bool]
 
 _DELIMITERS = ",;\t|"
 _SAMPLE = 30
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _FORMULA = re.compile(r"'*(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])")
 
 csv.field_size_limit(2**31 - 1)
@@ -43,11 +43,13 @@ class Table:
     notes: list[str] = field(default_factory=list)
     sheet: str = ""
     sheets: list[str] = field(default_factory=list)
+    #: The header's.
+    line: int = 1
 
 
 def read_table(data: bytes, *, known: Known = lambda header: False, sheet: str = "") -> Table:
     """`known` helps to find the header row among titles, and the sheet to read if `sheet` names none."""
-    if data.startswith(_OLD_EXCEL):
+    if data.startswith(OLD_OFFICE):
         raise InvalidInput("this is an old or password-locked Office file; save it as .xlsx or CSV")
     if is_zip(data):
         return _from_workbook(read_sheets(data), known, sheet)
@@ -64,7 +66,7 @@ def _from_workbook(sheets: dict[str, list[Line]], known: Known, name: str) -> Ta
         name = max(sheets, key=lambda title: _merit(sheets[title][:_SAMPLE], known), default="")
     table = _table(sheets.get(name, []), known)
     others = [f'the sheet "{title}" was not read, only "{name}"' for title in sheets if title != name]
-    return Table(table.headers, table.rows, table.notes + others, name, list(sheets))
+    return replace(table, notes=table.notes + others, sheet=name, sheets=list(sheets))
 
 
 def _lines(text: str, delimiter: str) -> Iterator[Line]:
@@ -124,7 +126,9 @@ def _table(lines: list[Line], known: Known) -> Table:
     body = [line for line in body if line.cells != header.cells]
     names = _names(header, body)
     notes = [f"line {line.number} is above the header, and was not read" for line in lines[:place]]
-    return Table(list(names.values()), [_row(line, names, len(header.cells)) for line in body], notes)
+    return Table(
+        list(names.values()), [_row(line, names, len(header.cells)) for line in body], notes, line=header.number
+    )
 
 
 def _names(header: Line, body: list[Line]) -> dict[int, str]:

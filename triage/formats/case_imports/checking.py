@@ -1,0 +1,83 @@
+"""The last step for every format: make each draft a valid case with an id that a second import will find again."""
+
+import re
+
+from triage.core.case import Case, Provenance
+from triage.core.errors import InvalidInput
+from triage.core.naming import first_free, suggest_id
+from triage.core.text import shorten
+from triage.core.values import Json, JsonObject, as_text, digest
+from triage.formats.case_cells import word
+from triage.formats.case_imports.reading import Choices, Draft
+from triage.formats.cases import read_case
+
+
+def check_drafts(drafts: list[Draft], choices: Choices) -> None:
+    for draft in drafts:
+        if not draft.problems:
+            with draft.collecting():
+                draft.case = _case(draft, choices)
+    seen: dict[str, Draft] = {}
+    for draft in sorted(drafts, key=lambda one: not one.data.get("id")):
+        _name(draft, seen)
+
+
+def _case(draft: Draft, choices: Choices) -> Case:
+    draft.data = _tidied(draft.data)
+    if not draft.data.keys() & {"input", "expect"} and not (draft.data and draft.data.keys() <= set(Case.key_names())):
+        read_case(draft.data)
+        raise InvalidInput('this is not a case: it has no "input" and no "expect"')
+    _number_version(draft)
+    case, warnings = read_case(draft.data)
+    if choices.redact:
+        case = read_case(choices.redact(case.to_json()))[0]
+    draft.notes += warnings + list(case.replace(id="named").gaps)
+    return _introduced(case, draft.origin) if draft.origin else case
+
+
+def _tidied(data: JsonObject) -> JsonObject:
+    """Keys and fixed words in any case. A key given in two spellings stays as it is, and is refused as a slip."""
+    known = Case.key_names()
+    data = {(word(k) if word(k) in known and word(k) not in data else k): value for k, value in data.items()}
+    if isinstance(data.get("provenance"), dict):
+        data["provenance"] = _lowered(data["provenance"], "kind")
+    return _lowered(data, "severity", "bucket")
+
+
+def _lowered(data: JsonObject, *keys: str) -> JsonObject:
+    return data | {key: word(data[key]) for key in keys if isinstance(data.get(key), str)}
+
+
+def _number_version(draft: Draft) -> None:
+    """Other tools write "1.0" and "v2"."""
+    version: Json = draft.data.get("version")
+    if isinstance(version, str | float) and isinstance(draft.data.get("metadata", {}), dict):
+        match = re.fullmatch(r"v?([1-9]\d{0,9})(\.0+)?", as_text(version))
+        draft.data["version"] = int(match[1]) if match else None
+        draft.keep_unused({} if match else {"version": version})
+
+
+def _introduced(case: Case, origin: str) -> Case:
+    title = case.title or shorten(case.messages[-1].text, 100)
+    return case.replace(title=title, provenance=case.provenance or Provenance(kind="imported", ref=origin))
+
+
+def _stable_id(case: Case) -> str:
+    """From what the agent is given and not from the checks, so that a corrected check finds its case again."""
+    said = [message.text for message in case.messages if message.role == "user"]
+    given = digest([case.title, said, case.follow_ups, case.entry_state, case.profile_facts])
+    return f"{suggest_id(case.title or said[-1])}-{given[:6]}"
+
+
+def _name(draft: Draft, seen: dict[str, Draft]) -> None:
+    if not (case := draft.case):
+        return
+    key = case.id or _stable_id(case)
+    if (first := seen.get(key)) and case.id:
+        draft.problems.append(f'duplicate id "{key}", first used on {first.place}')
+        draft.case = None
+        return
+    if first:
+        key = first_free(key, seen)
+        draft.notes.append("it has no id, and the same input as an earlier case; give each an id to tell them apart")
+    draft.case, seen[key] = case.replace(id=key), draft

@@ -1,0 +1,109 @@
+"""Telling a file's format from its content, whatever its name or media type says."""
+
+import re
+from functools import partial
+from pathlib import Path
+
+from triage.core.errors import InvalidInput
+from triage.formats.archives import is_zip
+from triage.formats.case_imports import bundles, cards, tasks
+from triage.formats.case_imports.checking import check_drafts
+from triage.formats.case_imports.columns import is_known
+from triage.formats.case_imports.documents import read_documents
+from triage.formats.case_imports.reading import Choices, Draft, Reading
+from triage.formats.case_imports.rows import read_rows
+from triage.formats.decoding import decode, read_file, records
+from triage.formats.tables import OLD_OFFICE, read_table
+
+_JSON = re.compile(r"""(?:\s*(?:#|//).*\n)*+\s*(?:\{|\[\s*[\[\]{"])""")
+_FENCE = re.compile(r"(?m)^```[\w-]* *$")
+
+
+def read_import(files: bundles.Files, choices: Choices, folder: Path | None = None) -> Reading:
+    """Every case in these files, each valid or with its problems. Data files are also looked for in `folder`."""
+    reading = Reading()
+    files = bundles.unpacked(files)
+    shelf = _Shelf(files, folder)
+    found = {}
+    for name, data in bundles.without_history(files, reading).items():
+        found[name] = _read_one(name, data, shelf, choices, reading)
+    for name, part in found.items():
+        if name not in shelf.used:
+            _merge(reading, part, name if len(files) > 1 else "")
+    if not reading.drafts:
+        raise InvalidInput("no case was found in it")
+    check_drafts(reading.drafts, choices)
+    return reading
+
+
+def read_path(path: Path, choices: Choices) -> Reading:
+    if path.is_dir():
+        return read_import(bundles.files_in(path), choices)
+    return read_import({path.name: read_file(path)}, choices, path.parent)
+
+
+class _Shelf:
+    """The data files that tasks may name. One that is used is not read for cases as well."""
+
+    def __init__(self, files: bundles.Files, folder: Path | None) -> None:
+        self._files, self._folder = files, folder
+        self.used: set[str] = set()
+
+    def take(self, task: str, path: str) -> bytes | None:
+        if (name := bundles.find(self._files, task, path)) not in (None, task):
+            self.used.add(str(name))
+            return self._files[str(name)]
+        return bundles.file_within(self._folder, path) if self._folder else None
+
+
+def _read_one(name: str, data: bytes, shelf: _Shelf, choices: Choices, whole: Reading) -> Reading:
+    part, failed = Reading(data_files=whole.data_files), Draft(0)
+    with failed.collecting():
+        part.drafts = _drafts(data, partial(shelf.take, name), choices, part)
+    if failed.problems:
+        part.drafts = [failed]
+    return part
+
+
+def _merge(whole: Reading, part: Reading, name: str) -> None:
+    for draft in part.drafts:
+        draft.file = name
+    whole.drafts += part.drafts
+    whole.notes += [f"{name}: {note}" if name else note for note in part.notes]
+    whole.columns |= part.columns
+    if part.sheets:
+        whole.sheet, whole.sheets = part.sheet, part.sheets
+
+
+def _drafts(data: bytes, beside: tasks.Beside, choices: Choices, reading: Reading) -> list[Draft]:
+    if not is_zip(data) and not data.startswith(OLD_OFFICE):
+        text = _unfenced(decode(data), reading)
+        data = text.encode(errors="replace")
+        if _JSON.match(text):
+            return read_documents(records(data, strict=True), reading.notes)
+        if not _has_header(text):
+            if cards.is_cards(text):
+                return read_rows(cards.read_cards(text), cards.ORIGIN, choices, reading)
+            if tasks.is_yaml(text):
+                return tasks.read_tasks(text, beside, choices, reading)
+            if re.search(r'(?m)^\{".*\}$', text[:100_000]):
+                return read_documents(records(data, strict=True), reading.notes)
+    table = read_table(data, known=lambda header: is_known(header) or header in choices.columns, sheet=choices.sheet)
+    reading.sheet, reading.sheets = table.sheet, table.sheets
+    return read_rows(table, "a spreadsheet", choices, reading)
+
+
+def _has_header(text: str) -> bool:
+    """A table's cells may hold lines that look like a card's or like YAML."""
+    lines = (line for line in text.split("\n", 10)[:10] if len(line) < 5000 and not re.search(r":( |$)", line))
+    return any(sum(map(is_known, re.split(r"[,;\t|]", line))) > 1 for line in lines)
+
+
+def _unfenced(text: str, reading: Reading) -> str:
+    """The code blocks of pasted Markdown, with every line still at its number."""
+    parts = _FENCE.split(text)
+    if len(parts) < 3 or (parts[0].strip() and not parts[0].lstrip().startswith("# ")) or tasks.is_yaml(parts[0]):
+        return text
+    if any(part.strip() for part in parts[::2]):
+        reading.notes.append("only the code blocks were read, and not the text around them")
+    return "".join(part if place % 2 else "\n" * part.count("\n") for place, part in enumerate(parts))

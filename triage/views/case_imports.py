@@ -1,0 +1,68 @@
+"""Importing cases. The files stay in the browser's form between preview and import, so nothing waits on the server."""
+
+from collections import Counter
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from triage.actions.case_imports import import_cases
+from triage.core.errors import InvalidInput
+from triage.formats.case_imports.files import read_import
+from triage.formats.case_imports.reading import Reading
+from triage.forms.base import cleaned
+from triage.forms.case_imports import TARGETS, ImportForm, chosen, sent_files
+from triage.models.cases import State
+from triage.models.people import Role
+from triage.queries.case_imports import Step
+from triage.queries.tools import project_catalogue
+from triage.views.base import BOTH, Request, route
+
+SHOWN = 100
+
+
+def cases_import(request: Request) -> HttpResponse:
+    if request.method != "POST":
+        return render(request, "case_imports/import.html")
+    return render(request, f"case_imports/{'_preview' if request.htmx else 'import'}.html", _attempt(request))
+
+
+def _attempt(request: Request) -> dict[str, Any]:
+    """A refusal takes the preview's place, so that an older preview cannot be mistaken for this one."""
+    form, catalogue = cleaned(ImportForm(request.POST)), project_catalogue(request.project)
+    files = sent_files(request.FILES) | ({"pasted text": form["text"].encode()} if form["text"].strip() else {})
+    if not files:
+        return {"refusal": "Choose a file, or paste a case."}
+    try:
+        reading = read_import(files, chosen(request.POST, form["sheet"], catalogue))
+    except InvalidInput as error:
+        return {"refusal": f"Nothing can be imported: {error}"}
+    # A proposed tool is confirmed by being sent back, so a first sight of one is always a preview.
+    saving = "save" in request.POST and not any(draft.unconfirmed for draft in reading.drafts)
+    steps = import_cases(
+        by=request.member, reading=reading, reason=form["reason"], overwrite=form["overwrite"], dry_run=not saving
+    )
+    return {"form": form, "saved": saving, "tools": list(catalogue), **_summary(reading, steps)}
+
+
+def _summary(reading: Reading, steps: list[Step]) -> dict[str, Any]:
+    counts = Counter[str](step.fate for step in steps)
+    refused = [step for step in steps if step.fate in ("rejected", "conflict")]
+    listed = sorted(
+        (step for step in steps if step.spec and step.fate != "rejected"), key=lambda s: s.fate == "unchanged"
+    )
+    return {
+        "reading": reading,
+        "targets": TARGETS,
+        "counts": counts,
+        "changes": counts["created"] + counts["updated"],
+        "makes_versions": any(s.fate == "updated" and s.case and s.case.latest.state != State.DRAFT for s in steps),
+        "refused": refused[:SHOWN],
+        "refused_count": len(refused),
+        "steps": listed[:SHOWN],
+        "step_count": len(listed),
+        "warnings": reading.warnings,
+    }
+
+
+urlpatterns = [route("cases/import/", cases_import, Role.AUTHOR, BOTH)]
