@@ -32,6 +32,7 @@ TARGETS = {
 
 class ImportForm(forms.Form):
     text = forms.CharField(required=False, strip=False)
+    seen = forms.CharField(required=False)
     sheet = forms.CharField(required=False, strip=False)
     reason = forms.CharField(required=False, max_length=2000)
     overwrite = forms.BooleanField(required=False)

@@ -50,6 +50,32 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Case',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(max_length=100)),
+                ('needs_admission', models.BooleanField(default=False)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('updated_at', models.DateTimeField(auto_now=True)),
+                ('state', models.CharField(choices=[('draft', 'Draft'), ('in_review', 'In review'), ('disputed', 'Disputed'), ('approved', 'Approved'), ('superseded', 'Superseded'), ('withdrawn', 'Withdrawn'), ('retired', 'Retired')], default='draft', max_length=10)),
+                ('title', models.TextField(blank=True)),
+                ('severity', models.CharField(max_length=10)),
+                ('bucket', models.CharField(blank=True, max_length=20)),
+                ('provenance', models.CharField(blank=True, max_length=20)),
+                ('last_verdict', models.CharField(blank=True, max_length=15)),
+                ('owner', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='cases', to='triage.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='CaseImport',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('digest', models.CharField(max_length=64)),
+                ('case', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='last_import', to='triage.case')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Job',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -85,24 +111,6 @@ class Migration(migrations.Migration):
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('revoked_at', models.DateTimeField(null=True)),
                 ('member', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='tokens', to='triage.member')),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Case',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.CharField(max_length=100)),
-                ('needs_admission', models.BooleanField(default=False)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('updated_at', models.DateTimeField(auto_now=True)),
-                ('state', models.CharField(choices=[('draft', 'Draft'), ('in_review', 'In review'), ('disputed', 'Disputed'), ('approved', 'Approved'), ('superseded', 'Superseded'), ('withdrawn', 'Withdrawn'), ('retired', 'Retired')], default='draft', max_length=10)),
-                ('title', models.TextField(blank=True)),
-                ('severity', models.CharField(max_length=10)),
-                ('bucket', models.CharField(blank=True, max_length=20)),
-                ('provenance', models.CharField(blank=True, max_length=20)),
-                ('last_verdict', models.CharField(blank=True, max_length=15)),
-                ('owner', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='cases', to='triage.project')),
             ],
         ),
         migrations.CreateModel(

@@ -10,6 +10,7 @@ from triage.actions.case_imports import import_cases
 from triage.core.errors import InvalidInput
 from triage.formats.case_imports.files import read_import
 from triage.formats.case_imports.reading import Reading
+from triage.formats.releases import sha256
 from triage.forms.base import cleaned
 from triage.forms.case_imports import TARGETS, ImportForm, chosen, sent_files
 from triage.models.cases import State
@@ -37,12 +38,13 @@ def _attempt(request: Request) -> dict[str, Any]:
         reading = read_import(files, chosen(request.POST, form["sheet"], catalogue))
     except InvalidInput as error:
         return {"refusal": f"Nothing can be imported: {error}"}
-    # A proposed tool is confirmed by being sent back, so a first sight of one is always a preview.
-    saving = "save" in request.POST and not any(draft.unconfirmed for draft in reading.drafts)
+    # Only what was previewed is saved, and a proposed tool is confirmed by being sent back.
+    seen = sha256(b"".join(files.values()))
+    saving = "save" in request.POST and form["seen"] == seen and not any(d.unconfirmed for d in reading.drafts)
     steps = import_cases(
         by=request.member, reading=reading, reason=form["reason"], overwrite=form["overwrite"], dry_run=not saving
     )
-    return {"form": form, "saved": saving, "tools": list(catalogue), **_summary(reading, steps)}
+    return {"form": form, "seen": seen, "saved": saving, "tools": list(catalogue), **_summary(reading, steps)}
 
 
 def _summary(reading: Reading, steps: list[Step]) -> dict[str, Any]:

@@ -55,7 +55,7 @@ def unpacked(files: Files) -> Files:
 
 
 def find(files: Files, task: str, path: str) -> str | None:
-    """The file that a task names: from its folder, from the top, or by its name alone, since a browser sends no more."""
+    """The file that a task names: from its folder, from the top, or by the bare name that a browser sends."""
     path = path.replace("\\", "/")
     exact = [posixpath.normpath(posixpath.join(folder, path)) for folder in (posixpath.dirname(task), "")]
     namesakes = [name for name in files if posixpath.basename(name) == posixpath.basename(path)]

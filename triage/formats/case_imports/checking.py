@@ -1,6 +1,7 @@
 """The last step for every format: make each draft a valid case with an id that a second import will find again."""
 
 import re
+from collections import Counter
 
 from triage.core.case import Case, Provenance
 from triage.core.errors import InvalidInput
@@ -13,9 +14,11 @@ from triage.formats.cases import read_case
 
 
 def check_drafts(drafts: list[Draft], choices: Choices) -> None:
+    sharing = Counter(draft.place for draft in drafts)
     for draft in drafts:
+        name = draft.data.get("id") if sharing[draft.place] > 1 else None
         if not draft.problems:
-            with draft.collecting():
+            with draft.collecting(f'case "{name}"' if name else ""):
                 draft.case = _case(draft, choices)
     seen: dict[str, Draft] = {}
     for draft in sorted(drafts, key=lambda one: not one.data.get("id")):

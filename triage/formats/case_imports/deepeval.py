@@ -1,6 +1,5 @@
 """DeepEval's goldens, single-turn and conversational, as JSON or as the rows of its CSV."""
 
-import re
 from collections.abc import Collection
 
 from triage.core.errors import InvalidInput
@@ -51,9 +50,9 @@ def read_golden(line: int, value: JsonObject) -> Draft:
 
 def _refuse_lost_checks(unknown: JsonObject) -> None:
     for key in unknown:
-        if re.match("expect|must", key) or nearest(key, Expect.key_names(), 0.85) or nearest(key, ["severity"], 0.8):
-            if key != "severity":
-                raise InvalidInput(f'"{key}" is not a key of a golden, so it would be lost; correct it or take it out')
+        is_slip = key != "severity" and nearest(key, ["severity", *Expect.key_names()], 0.85)
+        if is_slip or key.startswith(("expect", "must")):
+            raise InvalidInput(f'"{key}" is not a key of a golden, so it would be lost; correct it or take it out')
 
 
 def expect_tools(draft: Draft, tools: list[Json]) -> None:
