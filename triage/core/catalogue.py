@@ -1,5 +1,6 @@
 """The tools that an agent has, and whether a call's arguments suit one."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +9,13 @@ from typing import Any, TypeAlias
 from triage.core.case import Case
 from triage.core.schema import nearest
 from triage.core.text import shorten
-from triage.core.values import JsonObject
+from triage.core.transcript import Call
+from triage.core.values import Json, JsonObject
+
+MAX_NAME_LENGTH = 200
+
+_READING_VERBS = {"get", "list", "search", "find", "lookup", "look", "read", "fetch", "query", "calculate", "think"}
+_TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 
 
 class UnusableSchema(Exception):
@@ -46,6 +53,16 @@ class Tool:
         place = ".".join(map(str, error.absolute_path))
         return shorten(f"{place}: {error.message}" if place else error.message, 160)
 
+    def accepts(self, part: JsonObject, value: Json) -> bool:
+        """Whether a part of the schema allows a value. A broken schema rules nothing out."""
+        from jsonschema.exceptions import SchemaError
+        from referencing.exceptions import Unresolvable
+
+        try:
+            return bool(self._validator.evolve(schema=part).is_valid(value))
+        except (SchemaError, Unresolvable, RecursionError):
+            return True
+
 
 Catalogue: TypeAlias = Mapping[str, Tool]
 
@@ -62,3 +79,27 @@ def unknown_tool_warnings(case: Case, catalogue: Catalogue) -> list[str]:
         for name in sorted(named - catalogue.keys())
         if catalogue
     ]
+
+
+def may_write(name: str, catalogue: Catalogue) -> bool:
+    """Until someone has said, a tool writes unless it is named like a look-up."""
+    if name in catalogue and catalogue[name].writes is not None:
+        return bool(catalogue[name].writes)
+    words = re.findall(r"[A-Z]?[a-z]+", re.split(r"\.|__", name)[-1])
+    return not words or words[0].lower() not in _READING_VERBS
+
+
+def learn_tools(calls: Iterable[Call]) -> Catalogue:
+    """Tools and their arguments' types, from calls that worked: a failed one may name a tool that never was."""
+    seen: dict[str, dict[str, set[str]]] = {}
+    for call in calls:
+        if call.failed is False and len(call.tool) <= MAX_NAME_LENGTH:
+            arguments = seen.setdefault(call.tool, {})
+            for name, value in call.args.items() if isinstance(call.args, dict) else ():
+                arguments.setdefault(name, set()).add(_TYPES.get(type(value), "null"))
+    return catalogue_of(Tool(name, schema=_schema_of(arguments)) for name, arguments in seen.items())
+
+
+def _schema_of(arguments: dict[str, set[str]]) -> JsonObject:
+    types = {name: sorted(kinds) if len(kinds) > 1 else min(kinds) for name, kinds in arguments.items()}
+    return {"type": "object", "properties": {name: {"type": kind} for name, kind in types.items()}}

@@ -8,3 +8,7 @@ class YamlForm(forms.Form):
     reason = forms.CharField(label="Reason for the change", required=False, help_text="Reviewers read this.")
     base_version = forms.IntegerField(required=False, widget=forms.HiddenInput)
     base_revision = forms.IntegerField(required=False, widget=forms.HiddenInput)
+
+
+class PinForm(forms.Form):
+    should = forms.ChoiceField(choices=[("pass", "Should pass"), ("fail", "Should fail")])

@@ -322,6 +322,19 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Pin',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('should_pass', models.BooleanField()),
+                ('case', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='pins', to='triage.case')),
+                ('session', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='pins', to='triage.session')),
+                ('trial', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='pins', to='triage.trial')),
+            ],
+            options={
+                'ordering': ['id'],
+            },
+        ),
+        migrations.CreateModel(
             name='Version',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -440,6 +453,18 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='trial',
             constraint=models.UniqueConstraint(fields=('result', 'number'), name='trial_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='pin',
+            constraint=models.UniqueConstraint(fields=('case', 'session'), name='pin_session_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='pin',
+            constraint=models.UniqueConstraint(fields=('case', 'trial'), name='pin_trial_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='pin',
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('session', None), ('trial__isnull', False)), models.Q(('session__isnull', False), ('trial', None)), _connector='OR'), name='pin_has_one_subject'),
         ),
         migrations.AddConstraint(
             model_name='version',

@@ -1,0 +1,110 @@
+"""What is known of a case's quality: its live check, its warnings and its strength."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from triage.core.case import Case as Spec
+from triage.core.case_warnings import CaseWarning, warnings_for
+from triage.core.catalogue import Catalogue
+from triage.core.fixtures import Fixture
+from triage.core.live_check import Finding, check_against, needs_a_model, part_played
+from triage.core.strength import Strength, check_strength
+from triage.core.transcript import Transcript
+from triage.core.values import Json, same
+from triage.models.cases import Case
+from triage.models.pins import Pin
+from triage.models.projects import Project
+from triage.models.runs import Trial
+from triage.models.sessions import Session
+from triage.queries.pins import pins_of
+from triage.queries.sessions import example_results
+from triage.queries.tools import project_catalogue
+
+_RECENT_RESULTS = 10
+
+
+@dataclass(frozen=True)
+class Example:
+    subject: Session | Trial
+    label: str
+    url: str
+    finding: Finding
+    pin: Pin | None
+
+
+@dataclass
+class Evidence:
+    """About `spec`, which may be an unsaved state of `case`. A case not yet saved is None."""
+
+    project: Project
+    case: Case | None
+    spec: Spec
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return project_catalogue(self.project)
+
+    @cached_property
+    def examples(self) -> list[Example]:
+        """The source session, then what is pinned. A session promoted from triage should fail."""
+        if self.case is None:
+            return []
+        pins, source = list(pins_of(self.case)), self.case.source
+        pinned = [self._example(one, pin.should_pass, pin) for pin in pins if (one := pin.session or pin.trial)]
+        if source is None or any(pin.session_id == source.pk for pin in pins):
+            return pinned
+        return [self._example(source, False if self.case.needs_admission else None), *pinned]
+
+    def _example(self, subject: Session | Trial, should_pass: bool | None, pin: Pin | None = None) -> Example:
+        if isinstance(subject, Trial):
+            result, added = subject.result, subject.transcript
+            label = f"Trial {subject.number} of run {result.run_id}"
+            url = f"{self.project.url('result', result.run_id, result.key)}?trial={subject.number}"
+        else:
+            label = (
+                f"{'Source session' if self.case and subject.pk == self.case.source_id else 'Session'} {subject.key}"
+            )
+            url, added = self.project.url("session", subject.pk), part_played(self.spec, subject.transcript)
+        return Example(
+            subject, label, url, check_against(self.spec, added, self.catalogue, should_pass=should_pass), pin
+        )
+
+    def _recent_trials(self) -> Iterator[Example]:
+        if self.case:
+            results = self.case.results.filter(key=self.case.key).order_by("-id").values_list("id", flat=True)
+            trials = Trial.objects.filter(result__in=list(results[:_RECENT_RESULTS])).exclude(verdict="error")
+            unpinned = (
+                trials.exclude(pins__case=self.case).select_related("result").defer("raw_replies", "result__body")
+            )
+            yield from (self._example(trial, None) for trial in unpinned.order_by("-id")[:_RECENT_RESULTS])
+
+    @cached_property
+    def passing(self) -> Example | None:
+        """A conversation that passes, and that nobody has said should fail."""
+        good = (one for one in self.examples if one.finding.passes and one.finding.should_pass is not False)
+        return next(good, None) or next((one for one in self._recent_trials() if one.finding.passes), None)
+
+    @cached_property
+    def strength(self) -> Strength | None:
+        return check_strength(self.spec, self.passing.finding.added, self.catalogue) if self.passing else None
+
+    @cached_property
+    def warnings(self) -> list[CaseWarning]:
+        seen = (self.passing is not None and not needs_a_model(self.spec)) or self._passed_in_a_run()
+        return warnings_for(self.spec, self.catalogue, seen_to_pass=seen)
+
+    def _passed_in_a_run(self) -> bool:
+        alike = Trial.objects.filter(result__case=self.case, result__fingerprint=self.spec.fingerprint)
+        return self.case is not None and alike.filter(verdict="pass").exists()
+
+    def fixture_for(self, tool: str, args: Json = None) -> tuple[Fixture, str]:
+        """A default for a tool, and where its answer is from: best, the same call in one of the case's sessions."""
+        sessions: list[Transcript] = [e.subject.transcript for e in self.examples if isinstance(e.subject, Session)]
+        calls = [call for session in sessions for call in session.calls if call.tool == tool and call.failed is False]
+        if calls:
+            result = max(calls, key=lambda call: same(call.args, args)).result
+            return Fixture(tool=tool, result=result), "with the answer that it gave in this case's session"
+        if tool in (usual := example_results(self.project)):
+            return Fixture(tool=tool, result=usual[tool]), "with the tool's latest answer in production"
+        return Fixture(tool=tool, result="ok"), "answering “ok”, since no recent session shows what it returns"

@@ -1,0 +1,29 @@
+from django.db.models import Q, QuerySet
+
+from triage.models.cases import Case
+from triage.models.pins import Pin
+from triage.models.projects import Project
+from triage.models.runs import Trial
+from triage.models.sessions import Session
+from triage.queries.lookup import one
+
+
+def pins_of(case: Case) -> QuerySet[Pin]:
+    return case.pins.select_related("session", "trial__result__run").defer("trial__raw_replies", "trial__result__body")
+
+
+def get_pin(case: Case, pk: int) -> Pin:
+    return one(case.pins.all(), "such pin", pk=pk)
+
+
+def get_trial(project: Project, pk: int) -> Trial:
+    trials = Trial.objects.filter(result__run__project=project).select_related("result__case__latest")
+    return one(trials.defer("raw_replies"), "such trial", pk=pk)
+
+
+def sessions_to_pin(project: Project, words: str, *, among: int = 5000) -> list[Session]:
+    """The session with this id, then recent ones whose first request has these words."""
+    sessions = project.sessions.defer("body", "metadata").order_by("-id")
+    oldest = next(iter(sessions.values_list("id", flat=True)[among : among + 1]), 0)
+    alike = sessions.filter(*(Q(summary__icontains=word) for word in words.split()[:8]), id__gt=oldest)
+    return list(dict.fromkeys([*sessions.filter(key=words.strip()), *alike[:6]]))
