@@ -1,19 +1,60 @@
+"""Keeping a project's catalogue of tools."""
+
 from django.db import transaction
 
 from triage.actions.audit import record
 from triage.actions.locks import lock
-from triage.core.catalogue import Catalogue
+from triage.core.catalogue import MAX_NAME_LENGTH, Catalogue, learn_tools
+from triage.core.errors import InvalidInput
+from triage.core.text import shorten
 from triage.models.people import Member, Role
+from triage.models.tools import Tool
+from triage.queries.tools import recent_calls
 
 
 @transaction.atomic
 def import_tools(*, by: Member, catalogue: Catalogue) -> None:
-    """Add these tools to the catalogue, or bring them up to date."""
+    """Add these tools to the catalogue, or bring them up to date. A person's mark outranks a file's hint."""
     by.require(Role.REVIEWER)
-    tools = lock(by.project).tools
+    if not catalogue:
+        raise InvalidInput("The file lists no tool.")
+    if long := [name for name in catalogue if len(name) > MAX_NAME_LENGTH]:
+        raise InvalidInput(f'The name "{shorten(long[0], 40)}" is longer than {MAX_NAME_LENGTH} characters.')
+    known = {row.name: row for row in lock(by.project).tools.all()}
     for tool in catalogue.values():
-        known = {} if tool.writes is None else {"writes": tool.writes}
-        tools.update_or_create(
-            name=tool.name, defaults={"description": tool.description, "schema": tool.schema} | known
-        )
+        row = known.get(tool.name) or Tool(project=by.project, name=tool.name)
+        row.description, row.schema, row.learnt = tool.description, tool.schema, False
+        row.writes = row.writes if row.marked or tool.writes is None else tool.writes
+        row.save()
     record(by, "tools.imported", "", count=len(catalogue))
+
+
+def learn_from_sessions(*, by: Member) -> list[str]:
+    """Add the tools that recent sessions called, and give their names. An imported schema is left as it is."""
+    by.require(Role.REVIEWER)
+    seen = learn_tools(recent_calls(by.project))
+    with transaction.atomic():
+        known = {row.name: row for row in lock(by.project).tools.all()}
+        for tool in seen.values():
+            row = known.get(tool.name) or Tool(project=by.project, name=tool.name, learnt=True)
+            if row.learnt:
+                row.schema = tool.schema | {"properties": row.schema.get("properties", {}) | tool.schema["properties"]}
+                row.save()
+        added = sorted(seen.keys() - known.keys())
+        record(by, "tools.learnt", "", count=len(added))
+    return added
+
+
+@transaction.atomic
+def mark_tool(*, by: Member, tool: Tool, writes: bool) -> None:
+    by.require(Role.REVIEWER)
+    tool.writes, tool.marked = writes, True
+    tool.save(update_fields=["writes", "marked"])
+    record(by, "tool.marked", tool.name, writes=writes)
+
+
+@transaction.atomic
+def remove_tool(*, by: Member, tool: Tool) -> None:
+    by.require(Role.REVIEWER)
+    record(by, "tool.removed", tool.name)
+    tool.delete()

@@ -1,13 +1,63 @@
+"""What the editor posts beside the case itself."""
+
+import json
+from dataclasses import dataclass
+
 from django import forms
+from django.http import QueryDict
 
-from triage.forms.base import text_area
+from triage.core.case import Case as Spec
+from triage.core.errors import InvalidInput
+from triage.formats.case_yaml import read_case_yaml
+from triage.formats.cases import read_case
+from triage.formats.decoding import loads
+from triage.forms.base import cleaned
+from triage.forms.editor.card import read_card
+from triage.models.cases import Version
 
 
-class YamlForm(forms.Form):
-    yaml = forms.CharField(label="The case", strip=False, widget=text_area(28, spellcheck="false", **{"class": "code"}))
-    reason = forms.CharField(label="Reason for the change", required=False, help_text="Reviewers read this.")
-    base_version = forms.IntegerField(required=False, widget=forms.HiddenInput)
-    base_revision = forms.IntegerField(required=False, widget=forms.HiddenInput)
+@dataclass(frozen=True)
+class Base:
+    """What the person had before them when they began to edit."""
+
+    number: int = 0
+    revision: int = 0
+    body: str = "{}"
+
+    @classmethod
+    def of(cls, version: Version) -> "Base":
+        return cls(version.number, version.revision, json.dumps(json.loads(version.body)))
+
+    @property
+    def spec(self) -> Spec:
+        return read_case(loads(self.body))[0]
+
+    @property
+    def stamp(self) -> str:
+        return f"{self.number}.{self.revision}"
+
+
+class EditorForm(forms.Form):
+    #: The button that was pressed, as `name` or `name:detail`. None means "save".
+    intent = forms.CharField(required=False, strip=False)
+    reason = forms.CharField(required=False)
+    agent = forms.IntegerField(required=False, min_value=1, max_value=2**31)
+    base_version = forms.IntegerField(required=False)
+    base_revision = forms.IntegerField(required=False)
+    base_body = forms.CharField(required=False)
+
+    def base(self) -> Base:
+        values = cleaned(self)
+        return Base(values["base_version"] or 0, values["base_revision"] or 0, values["base_body"] or "{}")
+
+
+def posted_case(data: QueryDict) -> tuple[Spec, list[str]]:
+    """The case on whichever tab was open, and any warnings about how it was written."""
+    if "yaml" in data:
+        return read_case_yaml(data.get("yaml", ""))
+    if "case.title" not in data:
+        raise InvalidInput("The form came without the case. Nothing was changed.")
+    return read_card(data), []
 
 
 class PinForm(forms.Form):

@@ -303,6 +303,8 @@ class Migration(migrations.Migration):
                 ('description', models.TextField(blank=True)),
                 ('schema', triage.models.fields.JsonText(default=dict)),
                 ('writes', models.BooleanField(null=True)),
+                ('marked', models.BooleanField(default=False)),
+                ('learnt', models.BooleanField(default=False)),
                 ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='tools', to='triage.project')),
             ],
         ),

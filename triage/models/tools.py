@@ -9,10 +9,14 @@ class Tool(models.Model):
     """One entry of a project's catalogue."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="tools", db_index=False)
-    name = models.CharField(max_length=200)
+    name = models.CharField(max_length=catalogue.MAX_NAME_LENGTH)
     description = models.TextField(blank=True)
     schema = JsonText(default=dict)
     writes = models.BooleanField(null=True)
+    #: Whether a person said if it writes, rather than a file.
+    marked = models.BooleanField(default=False)
+    #: Whether its schema was inferred from sessions.
+    learnt = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="tool_name_once")]

@@ -27,3 +27,8 @@ def sessions_to_pin(project: Project, words: str, *, among: int = 5000) -> list[
     oldest = next(iter(sessions.values_list("id", flat=True)[among : among + 1]), 0)
     alike = sessions.filter(*(Q(summary__icontains=word) for word in words.split()[:8]), id__gt=oldest)
     return list(dict.fromkeys([*sessions.filter(key=words.strip()), *alike[:6]]))
+
+
+def trial_of(case: Case, run: int, number: int) -> Trial:
+    trials = Trial.objects.filter(result__case=case, result__key=case.key, result__run=run)
+    return one(trials, f"trial {number} of {case.key} in run {run}", number=number)

@@ -1,49 +1,149 @@
-"""Writing a case."""
+"""Writing a case. The page posts the whole draft as it changes, and gets back the parts of itself to replace."""
+
+from dataclasses import replace
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import render
+from django_htmx.http import trigger_client_event
 
-from triage.actions.cases import create_case, edit_case
-from triage.formats.case_yaml import dump_yaml, read_case_yaml
+from triage.actions.runs import plan_newest, start_run
+from triage.core.arguments import argument_types
+from triage.core.case import Case as Spec
+from triage.core.case import Provenance
+from triage.core.errors import Conflict, InvalidInput
+from triage.core.merging import Merge
+from triage.core.values import storable_text
+from triage.formats.case_yaml import dump_yaml
 from triage.forms.base import cleaned
-from triage.forms.cases import YamlForm
+from triage.forms.cases import Base, EditorForm, posted_case
+from triage.forms.editor.card import BLANK_ROWS, place_in_words, show_card
+from triage.forms.editor.draft import Draft
 from triage.models.cases import Case
 from triage.models.people import Role
+from triage.queries.agents import get_agent, list_agents
 from triage.queries.cases import get_case
+from triage.queries.pins import get_trial
+from triage.queries.runs import get_run
+from triage.queries.tools import project_catalogue
 from triage.views.base import BOTH, Request, done, route
 
-_NEW_CASE = {
-    "title": "",
-    "severity": "medium",
-    "provenance": {"kind": "edge_case"},
-    "input": "",
-    "fixtures": [],
-    "expect": {"tool_calls": [], "tools_not_called": [], "final_contains": []},
-}
+_NEW_CASE = Spec(provenance=Provenance(kind="edge_case"))
+#: Shown on the YAML tab even when empty, as a start.
+_OUTLINE = {"title": "", "input": "", "expect": {"tool_calls": [], "tools_not_called": [], "final_contains": []}}
 
 
 def case_edit(request: Request, key: str | None = None) -> HttpResponse:
     case = get_case(request.project, key) if key else None
     if request.method == "POST":
-        return done(request, _save(request, case).get_absolute_url(), "The draft was saved.")
-    initial = {"yaml": dump_yaml(case.latest.spec.replace(version=None).to_json() if case else _NEW_CASE)}
-    seen = {"base_version": case.latest.number, "base_revision": case.latest.revision} if case else {}
-    return render(request, "editor/yaml.html", {"case": case, "form": YamlForm(initial=initial | seen)})
+        return _posted(request, case)
+    if case and case.retirement_id:
+        raise Conflict(f"{case.key} is retired. Write a new case in its place.")
+    draft = Draft(
+        request.member, case, case.latest.spec if case else _NEW_CASE, Base.of(case.latest) if case else Base()
+    )
+    if tool := storable_text(request.GET.get("fixture", "")):
+        draft.add_fixture(tool, _unanswered_arguments(request, tool))
+    page = {
+        "case": case,
+        "blank_rows": BLANK_ROWS,
+        "agents": list_agents(request.project),
+        "tools": {name: argument_types(tool) for name, tool in project_catalogue(request.project).items()},
+    }
+    return render(request, "editor/page.html", page | _context(draft, request.GET.get("tab", "form")))
 
 
-def _save(request: Request, case: Case | None) -> Case:
-    values = cleaned(YamlForm(request.POST))
-    spec, warnings = read_case_yaml(values.pop("yaml"))
-    if case:
-        edit_case(by=request.member, case=case, spec=spec, **values)
-    case = case or create_case(by=request.member, spec=spec)
-    for warning in warnings:
-        messages.warning(request, warning)
-    return case
+def _unanswered_arguments(request: Request, tool: str) -> Any:
+    asked = request.GET.get("trial", "")
+    calls = get_trial(request.project, int(asked)).transcript.calls if asked.isdecimal() and len(asked) < 18 else []
+    return next((call.args for call in calls if call.tool == tool and call.no_fixture), None)
+
+
+def _context(draft: Draft, tab: str | None) -> dict[str, Any]:
+    """With a tab, its fields are drawn afresh."""
+    context: dict[str, Any] = {"draft": draft, "evidence": draft.evidence, "editing": True}
+    if tab == "yaml":
+        written = draft.spec.replace(version=None).to_json()
+        return context | {"yaml": dump_yaml(written if draft.case else _OUTLINE | written)}
+    return context | ({"card": show_card(draft.spec)} if tab else {})
+
+
+def _posted(request: Request, case: Case | None) -> HttpResponse:
+    form = EditorForm(request.POST)
+    spec, notes = posted_case(request.POST)
+    draft = Draft(request.member, case, spec, form.base(), notes)
+    try:
+        return _act(request, draft, cleaned(form))
+    except Conflict:
+        # What was typed stays in the browser; the answer shows what the other person changed.
+        as_typed = replace(draft, spec=spec, base=form.base(), notes=[])
+        if (merge := as_typed.merge) is None:
+            raise
+        return _conflict(request, as_typed, merge)
+
+
+def _conflict(request: Request, draft: Draft, merge: Merge) -> HttpResponse:
+    changes = {
+        "theirs": Base.of(draft.case.latest) if draft.case else None,
+        "taken": [place_in_words(name) for name in merge.taken],
+        "clashes": [(place_in_words(name), value) for name, value in merge.clashes.items()],
+    }
+    return render(request, "editor/answer.html", _context(draft, None) | changes, status=409)
+
+
+def _act(request: Request, draft: Draft, values: dict[str, Any]) -> HttpResponse:
+    intent, _, detail = (values["intent"] or "save").partition(":")
+    if intent == "save":
+        return _save(request, draft, values["reason"])
+    if intent == "try":
+        return _try(request, draft, values["agent"])
+    rewritten = _rewrite(draft, intent, detail)
+    draft.autosave(may_create=intent == "create")
+    tab = detail if intent == "tab" else ("yaml" if "yaml" in request.POST else "form") if rewritten else None
+    return render(request, "editor/answer.html", _context(draft, tab))
+
+
+def _rewrite(draft: Draft, intent: str, detail: str) -> bool:
+    """Make the change that a button asks for, if it asks for one."""
+    changes = {
+        "combine": draft.combine,
+        "fixture": draft.add_fixture,
+        "close": draft.close_gap,
+        "every_trial": lambda _: draft.require_every_trial(),
+    }
+    if intent in changes:
+        changes[intent](detail)
+    return intent in changes
+
+
+def _save(request: Request, draft: Draft, reason: str) -> HttpResponse:
+    draft.save(reason)
+    for note in draft.notes:
+        messages.warning(request, note)
+    said = "Nothing was changed, so there is no new version." if draft.is_frozen else "The draft was saved."
+    return done(request, request.project.url("case", draft.spec.id), said)
+
+
+def _try(request: Request, draft: Draft, agent_id: int | None) -> HttpResponse:
+    agent = get_agent(request.project, agent_id or 0)
+    if draft.spec.replace(id=draft.spec.id or "new").gaps:
+        raise InvalidInput("To be tried, the case needs what the user says, and a check.")
+    if draft.is_frozen and not draft.is_saved:
+        raise InvalidInput("Save the new version first, with a reason. Then try it.")
+    draft.save()
+    run = start_run(by=request.member, agent=agent, plan=plan_newest([draft.case] if draft.case else []), trials=1)
+    return render(request, "editor/answer.html", _context(draft, None) | {"run": run})
+
+
+def case_tried(request: Request, pk: int) -> HttpResponse:
+    """How "Try it" is going."""
+    response = render(request, "editor/tried.html", {"run": (run := get_run(request.project, pk))})
+    return response if run.is_active else trigger_client_event(response, "evidence-changed")
 
 
 urlpatterns = [
     route("cases/new/", case_edit, Role.AUTHOR, BOTH),
     route("case/<key>/edit/", case_edit, Role.AUTHOR, BOTH),
+    route("runs/<int:pk>/tried/", case_tried),
 ]

@@ -1,0 +1,80 @@
+"""The catalogue of tools."""
+
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from tests.support.examples import a_session
+
+SCHEMA = {"type": "object", "properties": {"order_id": {"type": "string"}}, "required": ["order_id"]}
+MCP = {"name": "refund", "inputSchema": SCHEMA, "annotations": {"readOnlyHint": True}}
+
+
+def listed(team):
+    return {tool["name"]: tool for tool in team.viewer.get("/tools")["items"]}
+
+
+def upload(team, content):
+    file = SimpleUploadedFile("tools.json", content)
+    return team.reviewer.web.post(team.project.url("tools_import"), {"file": file}, headers={"HX-Request": "true"})
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        {"jsonrpc": "2.0", "result": {"tools": [MCP]}},
+        [{"type": "function", "function": {"name": "refund", "parameters": SCHEMA}}],
+        {"tools": [{"type": "function", "name": "refund", "parameters": SCHEMA}]},
+        [{"name": "refund", "input_schema": SCHEMA}],
+    ],
+)
+def test_each_providers_file_gives_the_same_tool(team, listing):
+    upload(team, json.dumps(listing).encode("utf-16"))
+    assert listed(team)["refund"]["schema"] == SCHEMA
+
+
+def test_published_catalogues_import_and_show_their_arguments(team, shared):
+    for file in (shared / "data" / "tools").iterdir():
+        team.reviewer.post("/tools", file.read_bytes())
+    assert {"book_reservation", "echo"} <= listed(team).keys()
+    assert "reservation_id" in team.viewer.web.get(team.project.url("tools")).text
+
+
+@pytest.mark.parametrize(
+    ("listing", "message"),
+    [
+        ([], "lists no tool"),
+        ([MCP, {"description": "?"}], 'tools.json: tool 2 has no "name"'),
+        ([MCP, {"name": "refund"}], "defined twice"),
+        ([MCP, {"name": "x" * 201}], "longer than 200"),
+    ],
+)
+def test_a_bad_file_is_named_and_adds_nothing(team, listing, message):
+    assert message in upload(team, json.dumps(listing).encode()).text
+    assert not listed(team)
+
+
+def test_a_persons_mark_outranks_a_files_hint(team):
+    team.reviewer.post("/tools", [MCP])
+    assert listed(team)["refund"]["writes"] is False
+    team.reviewer.web.post(team.project.url("tool_mark"), {"name": "refund", "does": "writes"})
+    team.reviewer.post("/tools", [MCP])
+    assert listed(team)["refund"]["writes"] is True
+
+
+def test_learning_adds_the_tools_that_worked_and_keeps_imported_schemas(team):
+    team.reviewer.post("/tools", [MCP])
+    team.author.post("/sessions", a_session("one", "lookup", "refund"))
+    team.author.post("/sessions", {"id": "two", "steps": [{"tool": "made_up", "args": {}, "error": "No such tool"}]})
+    assert team.reviewer.post("/learnt-tools") == {"added": ["lookup"]}
+    assert listed(team)["lookup"]["schema"]["properties"] == SCHEMA["properties"]
+    assert listed(team)["refund"]["schema"] == SCHEMA
+
+
+def test_only_reviewers_change_the_catalogue(team):
+    team.reviewer.post("/tools", [MCP])
+    changes = [("POST", "/tools", [MCP]), ("PUT", "/tools/refund", {"writes": True}), ("DELETE", "/tools/refund", None)]
+    assert [team.author.call(*change).status_code for change in changes] == [403] * 3
+    assert [team.reviewer.call(*change).status_code for change in changes] == [200] * 3
+    assert not listed(team)

@@ -1,0 +1,128 @@
+"""The whole case as a form."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from django.http import QueryDict
+
+from triage.core.case import WEIGHTS, Bucket, Case, Notes, ProvenanceKind
+from triage.core.errors import InvalidInput
+from triage.core.values import MISSING, Json, JsonObject
+from triage.formats.cases import read_case
+from triage.formats.decoding import clean
+from triage.forms.editor.calls import FIXTURE
+from triage.forms.editor.checks import CHECKS
+from triage.forms.editor.controls import Choice, Mark, Number, Posted, Shown, Text
+from triage.forms.editor.groups import Group, Row, Rows, every_row, in_words
+from triage.forms.editor.situation import ATTACHMENT, CONVERSATION
+from triage.forms.editor.values import FIELD, Fields
+
+
+@dataclass(frozen=True)
+class Prose(Group):
+    """Text, or the list of points that a file gave."""
+
+    def split(self, value: Json) -> JsonObject:
+        return {"points": value, "listed": True} if isinstance(value, list) else {"text": value}
+
+    def join(self, parts: JsonObject) -> Json:
+        return parts["points"] if parts["listed"] else parts["text"]
+
+
+@dataclass(frozen=True)
+class Origin(Group):
+    def join(self, parts: JsonObject) -> Json:
+        return parts if parts["kind"] or parts["ref"] else MISSING
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def _options(names: tuple[str, ...]) -> dict[str | None, str]:
+    return {None: "Not said"} | {name: _words(name) for name in names}
+
+
+def _prose(label: str) -> Prose:
+    parts = {"text": Text(label, lines=True), "points": Rows(label, {"Add a point": _SENTENCE}), "listed": Mark("")}
+    return Prose("", parts, "calls.html#prose")
+
+
+_SENTENCE = Row("sentence", Text("Sentence", lines=True))
+_TAG = Row("tag", Text("Tag"))
+
+CARD = Group(
+    "",
+    {
+        "title": Text("Title", placeholder="Cancelling while a dispute is open"),
+        "id": Text("Id", hint="Suggested from the title. It never changes."),
+        "severity": Choice("Severity", {name: _words(name) for name in WEIGHTS}),
+        "input": CONVERSATION,
+        "entry_state": Fields(
+            "The agent knows", {"Add a field": FIELD}, hint="Its state at the start, such as an account id."
+        ),
+        "profile_facts": Rows("About the user", {"Add a fact": _SENTENCE}),
+        "follow_ups": Rows("Then the user says", {"Add a follow-up": _SENTENCE}, hint="Each is sent after a reply."),
+        "now": Text("The time is", placeholder="2026-03-01T09:30:00Z", empty=None),
+        "attachments": Rows("Attachments", {"Add a file": ATTACHMENT}),
+        "expect": CHECKS,
+        "fixtures": Rows(
+            "Fixtures",
+            {"Add a fixture": FIXTURE},
+            hint="They stand in for the real tools. The first that fits a call answers it.",
+        ),
+        "trials": Group(
+            "Trials",
+            {
+                "run": Number("Trials to run", placeholder="3"),
+                "need": Number("Passes needed", placeholder="By severity"),
+            },
+            optional=True,
+        ),
+        "notes": Group("", {name: _prose(_words(name)) for name in Notes.model_fields}),
+        "reference_response": Text("A good reply", lines=True),
+        "provenance": Origin(
+            "",
+            {
+                "kind": Choice("Comes from", _options(get_args(ProvenanceKind))),
+                "ref": Text("Reference", placeholder="A session id or a ticket"),
+            },
+        ),
+        "bucket": Choice("Bucket", _options(get_args(Bucket))),
+        "intent": Text("Intent"),
+        "tags": Rows("Tags", {"Add a tag": _TAG}),
+        "safety": Rows(
+            "Safety tags",
+            {"Add a safety tag": _TAG},
+            hint="With one, the case always blocks and every trial must pass.",
+        ),
+        "parent": Text("Variant of", placeholder="Another case's id"),
+        "metadata": Fields("Metadata", {"Add a field": FIELD}),
+    },
+)
+BLANK_ROWS = list(every_row(CARD, {}).values())
+
+
+def show_card(spec: Case) -> Shown:
+    return Shown(CARD, "case", spec.to_json())
+
+
+def place_in_words(path: str) -> str:
+    """`expect.forbidden.0` as "Must never say, row 1"."""
+    return ", ".join(in_words(CARD, path.split("."))) or _words(path.rpartition(".")[2])
+
+
+def read_card(data: QueryDict) -> Case:
+    try:
+        written = clean(CARD.read(Posted(data), "case"))
+    except RecursionError:
+        raise InvalidInput("A value is nested too deeply.") from None
+    try:
+        return read_case(written)[0]
+    except InvalidInput as error:
+        raise InvalidInput(*map(_reworded, error.problems)) from None
+
+
+def _reworded(problem: str) -> str:
+    path, found, cause = problem.partition(": ")
+    return f"{place_in_words(path)}: {cause}" if found else problem

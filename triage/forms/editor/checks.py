@@ -1,0 +1,119 @@
+"""The checks of a case, in the words that the form gives them."""
+
+from dataclasses import dataclass
+
+from triage.core.naming import first_free, suggest_id
+from triage.core.values import Json, JsonObject
+from triage.forms.editor.calls import ANY_ORDER, ARGUMENT, BANNED, ONLY_AFTER, REQUIRED, TOOL, Steps
+from triage.forms.editor.controls import Choice, Mark, Number, Posted, Text, Tick
+from triage.forms.editor.groups import Group, Row, Rows
+
+_WORDS = Text("Words", placeholder="Words to look for, in any case")
+_PHRASE = Row("phrase", _WORDS)
+
+
+@dataclass(frozen=True)
+class Mention(Group):
+    """A phrase, or several of which one is enough."""
+
+    def split(self, value: Json) -> JsonObject:
+        first, *others = value if isinstance(value, list) else [value]
+        return {"words": first, "others": others, "listed": value == [first]}
+
+    def join(self, parts: JsonObject) -> Json:
+        return [parts["words"], *parts["others"]] if parts["others"] or parts["listed"] else parts["words"]
+
+
+@dataclass(frozen=True)
+class OtherCalls(Group):
+    def split(self, value: Json) -> JsonObject:
+        return {"rule": "none"} if value is True else {"rule": "limited", "tools": value}
+
+    def wanted(self, key: str, read: JsonObject) -> bool:
+        return key == "rule" or read["rule"] == "limited"
+
+    def join(self, parts: JsonObject) -> Json:
+        return parts.get("tools", parts["rule"] == "none")
+
+
+@dataclass(frozen=True)
+class Criteria(Rows):
+    """One with no id gets it from its text."""
+
+    def read(self, posted: Posted, name: str) -> Json:
+        criteria = super().read(posted, name)
+        for one in criteria:
+            one["id"] = one["id"] or first_free(suggest_id(one["text"], "criterion"), [c["id"] for c in criteria])
+        return criteria
+
+
+_MENTION = Row(
+    "mention",
+    Mention(
+        "", {"words": _WORDS, "others": Rows("", {"Or other words": _PHRASE}), "listed": Mark("")}, "calls.html#mention"
+    ),
+)
+_FINDINGS = {"satisfied": "must be true", "not_satisfied": "must be false", "indeterminate": "must be undecidable"}
+_CRITERION = Group(
+    "",
+    {
+        "text": Text("Criterion", lines=True, placeholder="The agent explains why it cannot cancel."),
+        "expected": Choice("Finding", _FINDINGS),
+        "id": Text("Criterion id", placeholder="Id (optional)"),
+    },
+    "calls.html#criterion",
+)
+_SOURCED = Group(
+    "",
+    {"tool": TOOL, "path": ARGUMENT, "from": Text("Source tool", suggest="tools", placeholder="Tool")},
+    "calls.html#sourced",
+)
+_CITATION = Group("", {"tool": TOOL, "path": Text("Field of its answer", placeholder="Field of its answer")})
+_RULES = {"any": "Are allowed", "none": "Are not allowed at all", "limited": "Are not allowed to these tools"}
+
+CHECKS = Group(
+    "",
+    {
+        "tool_calls": Steps(
+            "Must call",
+            {"Add a call": REQUIRED, "Then, in any order": ANY_ORDER},
+            hint="In this order. Other calls may come between.",
+        ),
+        "tools_not_called": Rows("Must never call", {"Add a tool": BANNED}),
+        "final_contains": Rows("The reply must mention", {"Add words": _MENTION}, hint="In the agent's last message."),
+        "before": Rows("Only after", {"Add a rule": ONLY_AFTER}, hint="One tool may be called only after another."),
+        "no_other_calls": OtherCalls(
+            "Other calls",
+            {"rule": Choice("Calls beyond the expected ones", _RULES), "tools": Rows("", {"Add a tool": BANNED})},
+            "calls.html#other_calls",
+        ),
+        "args_from": Rows(
+            "Must not make up",
+            {"Add an argument": Row("sourced", _SOURCED)},
+            hint="An argument must come from an earlier tool's answer.",
+        ),
+        "valid_tool_args": Tick("Every call must name a known tool and suit its schema"),
+        "forbidden": Rows("Must never say", {"Add words": _PHRASE}),
+        "any_reply_contains": Rows("Some reply must mention", {"Add words": _MENTION}, hint="In any of its messages."),
+        "final_cites": Rows("The reply must quote", {"Add a tool's answer": Row("citation", _CITATION)}),
+        "stop_reason_contains": Text("The stop reason must mention", empty=None),
+        "criteria": Criteria(
+            "Criteria",
+            {"Add a criterion": Row("criterion", _CRITERION)},
+            hint="A model judges each in a run. Prefer a check above, which never wavers.",
+        ),
+        "similar_to": Group(
+            "",
+            {
+                "text": Text("The reply must be close in meaning to", lines=True),
+                "min": Number("How close, up to 1", placeholder="0.85"),
+            },
+            optional=True,
+        ),
+        "max_turns": Number("Most turns"),
+        "max_tool_calls": Number("Most tool calls"),
+        "max_tokens": Number("Most tokens"),
+        "max_cost_usd": Number("Most dollars"),
+        "max_seconds": Number("Most seconds"),
+    },
+)

@@ -1,0 +1,124 @@
+"""Controls that hold others: a group of named parts, and rows that can be added, removed and reordered."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from triage.core.errors import InvalidInput
+from triage.core.values import MISSING, Json, JsonObject
+from triage.forms.editor.controls import Control, Posted, Shown
+
+#: Stands for a row's name in the blank rows that the browser copies.
+NEW_ROW = "@row@"
+
+
+@dataclass(frozen=True)
+class Group(Control):
+    """An object. One whose parts are not its keys overrides `split` and `join`."""
+
+    parts: Mapping[str, Control]
+    layout: str = "controls.html#line"
+    #: Whether it is left out when nothing is typed in it.
+    optional: bool = False
+
+    @property
+    def template(self) -> str:
+        return f"editor/{self.layout}"
+
+    def split(self, value: Json) -> JsonObject:
+        return dict(value)
+
+    def join(self, parts: JsonObject) -> Json:
+        return parts
+
+    def context(self, name: str, value: Json) -> dict[str, Json]:
+        values = {} if value is MISSING else self.split(value)
+        shown = {key: Shown(part, f"{name}.{key}", values.get(key, MISSING)) for key, part in self.parts.items()}
+        return shown | {"parts": list(shown.values())}
+
+    def wanted(self, key: str, read: JsonObject) -> bool:
+        """Whether a part is in view, given those before it. A hidden one is not read."""
+        return True
+
+    def read(self, posted: Posted, name: str) -> Json:
+        filled, parts = posted.filled, dict[str, Json]()
+        for key, part in self.parts.items():
+            try:
+                if self.wanted(key, parts) and (value := part.read(posted, f"{name}.{key}")) is not MISSING:
+                    parts[key] = value
+            except InvalidInput as error:
+                raise (error.at(part.label) if part.label else error) from None
+        return MISSING if self.optional and posted.filled == filled else self.join(parts)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A kind of row."""
+
+    id: str
+    control: Control
+    #: What a new one holds.
+    start: Json = MISSING
+
+    @property
+    def blank(self) -> Shown:
+        return Shown(self.control, NEW_ROW, self.start)
+
+
+@dataclass(frozen=True)
+class Rows(Control):
+    """A list. Each row posts `kind:token` under the list's name, in order; a new row's token starts with "n"."""
+
+    #: Each button's text, and the kind of row that it adds.
+    kinds: Mapping[str, Row]
+
+    @property
+    def template(self) -> str:
+        return "editor/controls.html#rows"
+
+    def kind_of(self, item: Json) -> Row:
+        return next(iter(self.kinds.values()))
+
+    def context(self, name: str, value: Json) -> dict[str, Json]:
+        kinds = [(at, self.kind_of(item), item) for at, item in enumerate([] if value is MISSING else value)]
+        return {"rows": [(f"{kind.id}:{at}", Shown(kind.control, f"{name}.{at}", item)) for at, kind, item in kinds]}
+
+    def read(self, posted: Posted, name: str) -> Json:
+        items = []
+        for number, entry in enumerate(dict.fromkeys(posted.data.getlist(name)), 1):
+            try:
+                items.append(self._read_row(posted, name, entry))
+            except InvalidInput as error:
+                raise error.at(f"row {number}") from None
+        return [item for item in items if item is not MISSING]
+
+    def _read_row(self, posted: Posted, name: str, entry: str) -> Json:
+        kind_id, _, token = entry.partition(":")
+        kind, filled = next((kind for kind in self.kinds.values() if kind.id == kind_id), None), posted.filled
+        if kind is None:
+            raise InvalidInput("this kind of row does not belong here")
+        item = kind.control.read(posted, f"{name}.{token}")
+        if not token.startswith("n"):
+            posted.filled += 1
+        return item if posted.filled > filled else MISSING
+
+
+def every_row(control: Control, found: dict[str, Row]) -> dict[str, Row]:
+    """The kinds of row anywhere under a control."""
+    for part in control.parts.values() if isinstance(control, Group) else ():
+        every_row(part, found)
+    for kind in control.kinds.values() if isinstance(control, Rows) else ():
+        if kind.id not in found:
+            every_row(found.setdefault(kind.id, kind).control, found)
+    return found
+
+
+def in_words(control: Control, path: list[str]) -> list[str]:
+    """A place in the JSON, such as `expect.forbidden.0`, by the labels that the form gives it."""
+    if not path:
+        return []
+    if isinstance(control, Group) and (part := control.parts.get(path[0])):
+        return [*filter(None, [part.label]), *in_words(part, path[1:])]
+    if isinstance(control, Rows) and path[0].isdecimal():
+        kind = control.kind_of({path[1]: None} if path[1:] else {})
+        return [f"row {int(path[0]) + 1}", *in_words(kind.control, path[1:])]
+    return [f"row {int(step) + 1}" if step.isdecimal() else step for step in path if step != "args_match"]

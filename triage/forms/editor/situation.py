@@ -1,0 +1,95 @@
+"""What a case sends to the agent: the conversation so far, and attachments."""
+
+from dataclasses import dataclass
+
+from triage.core.values import Json, JsonObject
+from triage.forms.editor.calls import TOOL
+from triage.forms.editor.controls import Choice, Mark, Text
+from triage.forms.editor.groups import Group, Row, Rows
+from triage.forms.editor.values import VALUE
+
+_OUTCOMES = {"ok": "answered", "failed": "failed with", "none": "got no answer", "no_fixture": "found no fixture"}
+
+
+@dataclass(frozen=True)
+class EarlierCall(Group):
+    def split(self, value: Json) -> JsonObject:
+        unanswered = "no_fixture" if value.get("no_fixture") else "none"
+        return {**value, "outcome": {True: "failed", False: "ok", None: unanswered}[value.get("failed")]}
+
+    def wanted(self, key: str, read: JsonObject) -> bool:
+        return key != "result" or read["outcome"] in ("ok", "failed")
+
+    def join(self, parts: JsonObject) -> Json:
+        outcome = parts.pop("outcome")
+        return parts | (
+            {"failed": outcome == "failed"} if "result" in parts else {"no_fixture": outcome == "no_fixture"}
+        )
+
+
+@dataclass(frozen=True)
+class EarlierMessage(Group):
+    def wanted(self, key: str, read: JsonObject) -> bool:
+        return key != "calls" or read["role"] == "assistant"
+
+
+@dataclass(frozen=True)
+class Conversation(Group):
+    def split(self, value: Json) -> JsonObject:
+        if isinstance(value, str):
+            return {"says": value}
+        return {"says": value[-1]["content"], "earlier": value[:-1], "listed": len(value) == 1}
+
+    def join(self, parts: JsonObject) -> Json:
+        if not parts["earlier"] and not parts["listed"]:
+            return parts["says"]
+        return [*parts["earlier"], {"role": "user", "content": parts["says"]}]
+
+
+@dataclass(frozen=True)
+class Attachment(Group):
+    def split(self, value: Json) -> JsonObject:
+        encoding = "base64" if "base64" in value else "text"
+        return {**value, "file": value["name"], "encoding": encoding, "body": value.get(encoding, "")}
+
+    def join(self, parts: JsonObject) -> Json:
+        return {"name": parts["file"], "media_type": parts["media_type"], parts["encoding"]: parts["body"]}
+
+
+_CALL = EarlierCall(
+    "",
+    {"tool": TOOL, "args": VALUE, "outcome": Choice("Outcome", _OUTCOMES), "result": VALUE},
+    "calls.html#earlier_call",
+)
+_MESSAGE = EarlierMessage(
+    "",
+    {
+        "role": Choice("Who", {"user": "User", "assistant": "Agent", "system": "Instructions"}),
+        "content": Text("Message", lines=True, empty=None),
+        "calls": Rows("", {"Add a call that it made": Row("earlier_call", _CALL, {"args": {}, "failed": False})}),
+    },
+    "calls.html#message",
+)
+CONVERSATION = Conversation(
+    "",
+    {
+        "earlier": Rows(
+            "Earlier conversation", {"Add a message": Row("message", _MESSAGE)}, hint="What was said before that."
+        ),
+        "says": Text("What the user says", lines=True, placeholder="Please cancel my plan today"),
+        "listed": Mark(""),
+    },
+)
+ATTACHMENT = Row(
+    "attachment",
+    Attachment(
+        "",
+        {
+            "file": Text("File name", placeholder="receipt.txt"),
+            "media_type": Text("Media type", placeholder="text/plain"),
+            "encoding": Choice("Encoding", {"text": "Text", "base64": "Base64"}),
+            "body": Text("Content", lines=True, placeholder="Type its content, or choose a file"),
+        },
+        "calls.html#attachment",
+    ),
+)

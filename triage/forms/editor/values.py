@@ -1,0 +1,90 @@
+"""Any JSON value without JSON: its kind is chosen from a list, and its fields and items are rows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from triage.core.errors import InvalidInput
+from triage.core.sentences import show
+from triage.core.values import MISSING, Json, JsonObject, dumps, is_number, leaves
+from triage.formats.case_yaml import dump_yaml, load_yaml
+from triage.forms.editor.controls import Choice, Control, Posted, Text, read_number
+from triage.forms.editor.groups import Group, Row, Rows
+
+#: A value with more plain values than this is shown as an outline, which stays quick to load and to scan.
+_MOST_ROWS = 24
+
+_KINDS = {
+    "text": "Text",
+    "number": "Number",
+    "yes": "Yes",
+    "no": "No",
+    "nothing": "Nothing",
+    "fields": "Fields",
+    "items": "List",
+    "outline": "Outline",
+}
+_CONSTANTS = {"yes": True, "no": False, "nothing": None}
+_PART_OF_KIND = {"text": "text", "number": "text", "outline": "text", "fields": "fields", "items": "items"}
+
+
+def distinct(pairs: Iterable[tuple[str, Json]]) -> JsonObject:
+    found: JsonObject = {}
+    for name, value in pairs:
+        if name in found:
+            raise InvalidInput(f"{show(name)} is given twice, and only one could count")
+        found[name] = value
+    return found
+
+
+@dataclass(frozen=True)
+class Fields(Rows):
+    """An object, as rows of a name and a value."""
+
+    def context(self, name: str, value: Json) -> dict[str, Json]:
+        pairs = [] if value is MISSING else [{"key": key, "value": item} for key, item in value.items()]
+        return super().context(name, pairs)
+
+    def read(self, posted: Posted, name: str) -> Json:
+        return distinct((row["key"], row["value"]) for row in super().read(posted, name))
+
+
+@dataclass(frozen=True)
+class Value(Group):
+    layout: str = "controls.html#value"
+
+    def split(self, value: Json) -> JsonObject:
+        if isinstance(value, dict | list) and sum(1 for _ in leaves(value)) > _MOST_ROWS:
+            return {"kind": "outline", "text": dump_yaml(value)}
+        if isinstance(value, dict | list):
+            kind = "fields" if isinstance(value, dict) else "items"
+            return {"kind": kind, kind: value}
+        if isinstance(value, str) or is_number(value):
+            return (
+                {"kind": "text", "text": value} if isinstance(value, str) else {"kind": "number", "text": dumps(value)}
+            )
+        return {"kind": next(kind for kind, constant in _CONSTANTS.items() if constant is value)}
+
+    def wanted(self, key: str, read: JsonObject) -> bool:
+        return key == "kind" or key == _PART_OF_KIND.get(read["kind"])
+
+    def join(self, parts: JsonObject) -> Json:
+        if (kind := parts["kind"]) in _CONSTANTS:
+            return _CONSTANTS[kind]
+        if kind in ("number", "outline"):
+            return (read_number if kind == "number" else load_yaml)(parts["text"])
+        return parts[_PART_OF_KIND[kind]]
+
+    def read(self, posted: Posted, name: str) -> Json:
+        posted.filled += posted.text(f"{name}.kind") in _CONSTANTS
+        return super().read(posted, name)
+
+
+_parts: dict[str, Control] = {
+    "kind": Choice("Kind of value", _KINDS),
+    "text": Text("Value", lines=True, placeholder="Value"),
+}
+VALUE = Value("", _parts)
+FIELD = Row("field", Group("", {"key": Text("Name", placeholder="Name"), "value": VALUE}, "controls.html#pair"))
+ITEM = Row("item", VALUE)
+# Added last, since a value holds values.
+_parts |= {"fields": Fields("", {"Add a field": FIELD}), "items": Rows("", {"Add an item": ITEM})}
