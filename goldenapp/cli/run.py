@@ -9,8 +9,10 @@ from urllib.parse import urlsplit
 import click
 
 from goldenapp.cli import terminal
+from goldenapp.cli.agent_options import agent_options, agent_warnings, check_agent_options, chosen_agent, chosen_judge
+from triage.clients.agents import Agent
 from triage.core.case import MAX_TRIALS, WEIGHTS, Bucket, Case
-from triage.core.catalogue import Catalogue, unknown_tool_warnings
+from triage.core.catalogue import unknown_tool_warnings
 from triage.core.errors import InvalidInput
 from triage.core.gate import DEFAULT_TRIALS, Policy, decide, trials_to_run
 from triage.core.report import CaseResult, report
@@ -21,7 +23,7 @@ from triage.formats.folders import GoldenSet, load_set, read_from, write_file
 from triage.formats.recorded import read_recording
 from triage.formats.tools import read_tools
 from triage.runner.fixture_server import ToolsAddress
-from triage.runner.local import DEFAULT_CONCURRENCY, RunOptions, agent_from, grade_recording, run_cases
+from triage.runner.local import DEFAULT_CONCURRENCY, RunOptions, grade_recording, run_cases
 from triage.runner.trials import DEFAULT_TIMEOUT
 
 EXIT_CODES = {"green": 0, "red": 1, "undecided": 3}
@@ -32,8 +34,7 @@ _SEVERITY = click.Choice(list(WEIGHTS), case_sensitive=False)
 
 @click.command()
 @click.argument("cases", type=click.Path(exists=True, path_type=Path))
-@click.option("--agent", metavar="URL_OR_FUNCTION", help="An HTTP endpoint, or module:function.")
-@click.option("--recorded", type=_FILE, help="Grade these transcripts, one a line, in place of an agent.")
+@agent_options
 @click.option("--trials", type=click.IntRange(1, MAX_TRIALS), default=DEFAULT_TRIALS, help="Trials of each case.")
 @click.option("--concurrency", type=click.IntRange(1, 1000), default=DEFAULT_CONCURRENCY, help="Trials at once.")
 @click.option("--timeout", type=click.FloatRange(0, min_open=True), default=DEFAULT_TIMEOUT, help="Seconds a reply.")
@@ -52,8 +53,7 @@ def run(cases: Path, **given: Any) -> None:
 
     Exits 0 if the gate is green, 1 if red, 2 on bad input and 3 if undecided.
     """
-    if bool(given["agent"]) == bool(given["recorded"]):
-        raise click.UsageError("Give either --agent or --recorded.")
+    check_agent_options(given)
     if math.isnan(given["min_score"] or 0):
         raise click.UsageError("--min-score should be a number from 0 to 1.")
     golden = load_set(cases)
@@ -61,12 +61,13 @@ def run(cases: Path, **given: Any) -> None:
     selected = _select(cases, golden, Selection(given["ids"], given["tags"], given["buckets"], given["severities"]))
     terminal.warn(golden.warnings)
     terminal.warn(f"{case.id}: {text}" for case in selected for text in unknown_tool_warnings(case, catalogue))
+    address, judge = _tools_address(given["tools_url"], given["tools_port"]), chosen_judge(given)
+    options = RunOptions(given["trials"], given["concurrency"], given["timeout"], catalogue, address, judge)
     if given["recorded"]:
-        results = _grade(selected, golden, given["recorded"], catalogue)
+        results = _grade(selected, golden, given["recorded"], options)
     else:
-        address = _tools_address(given["tools_url"], given["tools_port"])
-        options = RunOptions(given["trials"], given["concurrency"], given["timeout"], catalogue, address)
-        results = _play(selected, given["agent"], options)
+        results = _play(selected, chosen_agent(given, catalogue), options)
+    terminal.warn(agent_warnings(given, results))
     policy = Policy(datetime.now(UTC).date(), given["block_at"], given["min_score"])
     decision = decide([result.standing for result in results], policy)
     terminal.show_run(results, decision)
@@ -83,14 +84,13 @@ def _select(path: Path, golden: GoldenSet, selection: Selection) -> list[Case]:
     return selected
 
 
-def _grade(cases: list[Case], golden: GoldenSet, path: Path, catalogue: Catalogue) -> list[CaseResult]:
+def _grade(cases: list[Case], golden: GoldenSet, path: Path, options: RunOptions) -> list[CaseResult]:
     recording = read_from(path, read_recording)
     terminal.warn(f"{path}: {text}" for text in recording.warnings({case.id for case in golden.cases}))
-    return grade_recording(cases, recording, catalogue)
+    return grade_recording(cases, recording, options.catalogue, options.judge, options.concurrency)
 
 
-def _play(cases: list[Case], reference: str, options: RunOptions) -> list[CaseResult]:
-    agent = agent_from(reference)
+def _play(cases: list[Case], agent: Agent, options: RunOptions) -> list[CaseResult]:
     with terminal.progress(sum(trials_to_run(case, options.trials) for case in cases)) as on_trial:
         return run_cases(cases, agent, options, on_trial)
 

@@ -1,15 +1,22 @@
 """Connecting agents. Only admins set an address that workers will call."""
 
-from dataclasses import asdict, dataclass
-from urllib.parse import urlsplit
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from django.db import transaction
 
 from triage.actions.audit import record
+from triage.actions.connections import connect
 from triage.actions.locks import lock
+from triage.core.case import MAX_TRIALS
+from triage.core.connection import HttpShape, ModelSettings
 from triage.core.errors import Conflict, InvalidInput
-from triage.models.agents import Agent
+from triage.core.values import Json
+from triage.formats.recorded import read_recording
+from triage.formats.scripts import read_script
+from triage.models.agents import Agent, CannedCase, Kind
 from triage.models.people import Member, Role
+from triage.models.runs import ACTIVE
 
 MAX_CONCURRENCY = 256
 
@@ -17,46 +24,82 @@ MAX_CONCURRENCY = 256
 @dataclass(frozen=True)
 class AgentSettings:
     name: str
-    url: str
+    url: str = ""
     version: str = ""
     concurrency: int = 4
     timeout: float = 120
-
-
-def _check_url(url: str) -> None:
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
-        raise InvalidInput("The agent's address should be an http:// or https:// URL.")
-    if parts.username or parts.password:
-        raise InvalidInput("Leave the user name and password out of the address: members can read it.")
+    kind: str = Kind.HTTP
+    #: An `HttpShape` for an HTTP agent, `ModelSettings` for a model.
+    options: HttpShape | ModelSettings | None = None
+    #: Secret headers, or a model's key. None keeps those stored.
+    secrets: Mapping[str, str] | None = field(default=None, repr=False)
+    #: A script or a recording. None keeps the one stored.
+    file: bytes | None = field(default=None, repr=False)
 
 
 @transaction.atomic
 def save_agent(*, by: Member, settings: AgentSettings, agent: Agent | None = None) -> Agent:
-    """Add an agent, or change one. A project's first agent is its current one."""
+    """Add an agent, or change one. A project's first real agent is its current one."""
     by.require(Role.ADMIN)
-    _check_url(settings.url)
     others = lock(by.project).agents.exclude(pk=agent.pk if agent else 0)
     if others.filter(name=settings.name).exists():
         raise Conflict(f'There is an agent named "{settings.name}" already.')
     action = "agent.changed" if agent else "agent.added"
-    agent = lock(agent) if agent else Agent(project=by.project, is_current=not others.exists())
-    if agent.url != settings.url:
-        agent.takes_fixtures = None
-    for name, value in asdict(settings).items():
-        setattr(agent, name, value)
+    agent = lock(agent) if agent else Agent(project=by.project, kind=settings.kind)
+    if agent.kind != settings.kind:
+        raise Conflict("An agent's kind cannot change, since its past runs are of that kind. Connect another agent.")
+    _apply(agent, settings)
+    agent.is_current = not agent.is_canned and not others.filter(is_current=True).exists()
     agent.save()
-    record(by, action, agent.name, version=agent.version)
+    if agent.is_canned:
+        _keep_file(agent, settings.file)
+    record(by, action, agent.name, version=agent.version, kind=agent.kind, secret_changed=settings.secrets is not None)
     return agent
+
+
+def _apply(agent: Agent, settings: AgentSettings) -> None:
+    before = (agent.url, agent.options)
+    if agent.kind == Kind.MODEL and not isinstance(settings.options, ModelSettings):
+        raise InvalidInput("Say which model answers.")
+    if not agent.is_canned:
+        connect(agent, settings.url, settings.options or HttpShape(), settings.secrets)
+    moved = before != (agent.url, agent.options)
+    if agent.pk and (moved or settings.file is not None) and agent.runs.filter(status__in=ACTIVE).exists():
+        raise Conflict(f"{agent.name} has a run going. Wait for it or cancel it, so that one run tests one agent.")
+    if agent.kind != Kind.HTTP:
+        agent.takes_fixtures = True
+    elif moved or (agent.is_live and agent.version != settings.version):
+        agent.takes_fixtures, agent.live_in_run = None, False
+    for name in ("name", "version", "concurrency", "timeout"):
+        setattr(agent, name, getattr(settings, name))
+
+
+def _keep_file(agent: Agent, file: bytes | None) -> None:
+    if file is None and agent.canned.exists():
+        return
+    if not (by_case := _entries(agent.kind, file) if file else {}):
+        raise InvalidInput("Choose a file with at least one line.")
+    if long := next((key for key in by_case if len(key) > 100), None):
+        raise InvalidInput(f'"{long[:120]}" is too long to be a case\'s id.')
+    agent.canned.all().delete()
+    rows = (CannedCase(agent=agent, key=key, count=len(entries), entries=entries) for key, entries in by_case.items())
+    CannedCase.objects.bulk_create(rows, batch_size=200)
+
+
+def _entries(kind: str, file: bytes) -> Mapping[str, list[Json]]:
+    if kind == Kind.REPLAY:
+        return {key: [reply.to_json() for reply in replies] for key, replies in read_script(file).items()}
+    recorded = read_recording(file).replies
+    if crowded := next((key for key, lines in recorded.items() if len(lines) > MAX_TRIALS), None):
+        raise InvalidInput(f'"{crowded}" has more than {MAX_TRIALS} recorded trials.')
+    return recorded
 
 
 @transaction.atomic
 def make_current(*, by: Member, agent: Agent) -> None:
     by.require(Role.ADMIN)
+    if agent.is_canned:
+        raise Conflict(f"{agent.name} answers from a file, so it cannot stand for production.")
     lock(by.project).agents.filter(is_current=True).update(is_current=False)
     agent.is_current = True
     agent.save(update_fields=["is_current"])

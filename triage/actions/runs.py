@@ -10,6 +10,7 @@ from django.utils import timezone
 from triage.actions.audit import record
 from triage.actions.jobs import enqueue
 from triage.actions.locks import lock
+from triage.actions.run_notes import first_warnings
 from triage.core.case import Case as Spec
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.gate import DEFAULT_TRIALS, trials_to_run
@@ -21,6 +22,7 @@ from triage.models.people import Member, Role
 from triage.models.projects import Project
 from triage.models.releases import Release
 from triage.models.runs import Purpose, Result, Run, RunStatus
+from triage.queries.agents import recorded_trials
 from triage.queries.cases import cases_in_force
 from triage.queries.releases import released_cases
 
@@ -93,11 +95,16 @@ def queue_run(
     if gaps := [f"{spec.id} cannot be run: {gap}." for _, spec in plan.cases for gap in spec.gaps]:
         raise InvalidInput(*gaps)
     results = [_result(p, trials_to_run(p.spec, trials) if purpose == Purpose.REGULAR else trials) for p in plan.cases]
+    if (recorded := recorded_trials(agent)) is not None:
+        for result in results:
+            result.trials_planned = recorded.get(result.key, 1)  # with no line, the one trial is an error
     run = Run.objects.create(
         project=agent.project,
         agent=agent,
         agent_label=agent.label,
         on_current_agent=agent.is_current,
+        agent_is_live=agent.is_live,
+        warnings=first_warnings(agent),
         title=plan.title,
         purpose=purpose,
         release=plan.release,

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from typing import cast
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from triage.actions.audit import record
 from triage.actions.jobs import Lease, hold
 from triage.actions.known_failures import reconsider_marks
 from triage.actions.locks import lock
+from triage.actions.run_notes import note_trials
 from triage.core.case import Severity
 from triage.core.gate import Policy, Standing, case_verdict, decide
 from triage.core.grading import Verdict
 from triage.core.report import TrialResult, decision_entry
 from triage.core.text import shorten
-from triage.models.agents import Agent
+from triage.models.agents import Kind
 from triage.models.cases import Case
 from triage.models.runs import Result, Run, RunStatus, Trial
 
@@ -52,7 +52,7 @@ def save_trials(lease: Lease, run: Run, played: Sequence[tuple[Result, TrialResu
         result.save(update_fields=["trial_verdicts", "verdict", "summary"])
     run.trials_done += len(new)
     run.save(update_fields=["trials_done"])
-    _note_fixture_use(run.agent, {trial.used_fixtures for _, trial in new})
+    note_trials(run, [trial for _, trial in new])
     return True
 
 
@@ -64,6 +64,7 @@ def _row(result: Result, trial: TrialResult) -> Trial:
         grade_json=trial.grade.to_json(),
         transcript_json=trial.transcript.to_json(),
         raw_replies=list(trial.raw_replies),
+        has_criteria=trial.grade.has("criteria"),
     )
 
 
@@ -72,15 +73,6 @@ def _verdict(run: Run, result: Result) -> str:
     if len(verdicts) < result.trials_planned and not (run.stops_at_failure and "fail" in verdicts):
         return ""
     return case_verdict(result.spec, verdicts, need_all=run.stops_at_failure)
-
-
-def _note_fixture_use(agent: Agent, uses: set[bool | None]) -> None:
-    """One call that went round the fixtures outweighs any number that did not."""
-    same_address = Agent.objects.filter(pk=agent.pk, url=agent.url)
-    if False in uses:
-        same_address.filter(~Q(takes_fixtures=False)).update(takes_fixtures=False)
-    elif True in uses:
-        same_address.filter(takes_fixtures=None).update(takes_fixtures=True)
 
 
 @transaction.atomic
@@ -97,7 +89,8 @@ def finish_run(lease: Lease, run: Run, results: Sequence[Result]) -> None:
     run.status, run.finished_at, run.gate = RunStatus.FINISHED, timezone.now(), decision.gate
     run.decision, run.counts = decision_entry(decision), dict(Counter(s.verdict for s in standings))
     run.save()
-    _copy_verdicts_to_cases(results)
+    if run.agent.kind != Kind.REPLAY:
+        _copy_verdicts_to_cases(results)
     record(run.project, "run.finished", run.pk, gate=run.gate)
     reconsider_marks(run)
 

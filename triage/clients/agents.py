@@ -1,11 +1,12 @@
 """What every kind of agent receives and gives back."""
 
+import math
 from dataclasses import dataclass
 from typing import Protocol
 
 from triage.core.case import Case
 from triage.core.errors import InvalidInput
-from triage.core.transcript import Message, Transcript
+from triage.core.transcript import Call, Message, Transcript
 from triage.core.values import Json, JsonObject
 from triage.formats.openai_chat import to_openai
 from triage.formats.transcripts import read_transcript
@@ -19,6 +20,14 @@ class AgentError(Exception):
         self.raw = raw
 
 
+class Tools(Protocol):
+    """A trial's fixtures, for an agent that runs in this process."""
+
+    seen: list[Call]
+
+    def answer(self, tool: str, args: Json) -> tuple[int, JsonObject]: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Turn:
     """One user turn of one trial."""
@@ -28,6 +37,13 @@ class Turn:
     conversation_id: str
     messages: tuple[Message, ...]
     tools_url: str | None
+    tools: Tools | None = None
+    #: When the runner stops waiting, by `time.monotonic`.
+    deadline: float = math.inf
+
+    @property
+    def calls_seen(self) -> int:
+        return len(self.tools.seen) if self.tools else 0
 
     def to_json(self) -> JsonObject:
         """All that an agent may know. The case's `expect`, `notes` and fixtures are not in it."""
@@ -49,6 +65,15 @@ class Turn:
 class Reply:
     transcript: Transcript
     raw: str
+    #: Seconds lost to rate limits, which are not the agent's own time.
+    waited: float = 0
+    #: Why the agent did not finish, if it did not.
+    cut_off: str = ""
+    #: How many of its calls ran no tool, such as hand-offs between agents, and so never came to `tools_url`.
+    local_calls: int = 0
+    #: The model versions that answered.
+    models: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 class Agent(Protocol):
@@ -59,6 +84,8 @@ class Agent(Protocol):
 
 def read_reply(data: Json, raw: str) -> Reply:
     try:
-        return Reply(read_transcript(data), raw)
+        transcript = read_transcript(data)
     except InvalidInput as error:
         raise AgentError(f"The agent's reply could not be read: {error}.", raw) from None
+    local = data.get("local_calls")
+    return Reply(transcript, raw, local_calls=local if type(local) is int and local > 0 else 0)

@@ -1,54 +1,85 @@
 """An agent behind an HTTP endpoint."""
 
-import aiohttp
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import reduce
+from operator import add
 
 from triage.clients.agents import AgentError, Reply, Turn, read_reply
-from triage.core.errors import InvalidInput
+from triage.clients.endpoint import Endpoint
+from triage.core.connection import HttpShape
+from triage.core.echo import without_echo
 from triage.core.text import shorten
-from triage.core.values import dumps, storable_text
-from triage.formats.decoding import loads
+from triage.core.transcript import Message, Transcript
+from triage.core.values import MISSING, Json, at_path
 
-MAX_REPLY_BYTES = 10 * 1024 * 1024
+_CONTENT = {"final", "steps", "messages"}
 
 
 class HttpAgent:
-    def __init__(self, url: str) -> None:
-        self._url = url
-        self._session: aiohttp.ClientSession | None = None
+    def __init__(
+        self, url: str, *, shape: HttpShape | None = None, secret_headers: Mapping[str, str] | None = None
+    ) -> None:
+        self._shape = shape or HttpShape.model_construct()
+        self._paths = self._shape.paths
+        self._endpoint = Endpoint("The agent", url, headers=self._shape.headers, secret_headers=secret_headers)
+
+    def request(self, turn: Turn) -> Json:
+        """The body that is posted for a turn."""
+        if self._shape.replay_turns:
+            turn = replace(turn, messages=turn.messages[-1:])
+        return self._shape.request(turn.to_json())
 
     async def reply(self, turn: Turn) -> Reply:
-        status, body = await self._post(dumps(turn.to_json()).encode())
-        raw = storable_text(body.decode(errors="replace"))
-        if not 200 <= status < 300:
-            raise AgentError(f"The agent answered with HTTP {status}: {shorten(raw, 200) or 'no body'}", raw)
         try:
-            return read_reply(loads(body), raw)
-        except InvalidInput as error:
-            raise AgentError(f"The agent's reply could not be read: {error}. It began: {shorten(raw)}", raw) from None
+            is_first = len(turn.messages) == len(turn.case.messages)
+            return await (self._replay(turn) if self._shape.replay_turns and is_first else self._ask(turn))
+        finally:
+            if turn.tools and (mask := self._endpoint.mask):  # an agent may hand its credentials on to a tool
+                turn.tools.seen[:] = [replace(call, args=mask.json(call.args)) for call in turn.tools.seen]
 
-    async def _post(self, body: bytes) -> tuple[int, bytes]:
-        # The runner owns the deadline and the concurrency limit. No cookies: trials share nothing.
-        self._session = self._session or aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            timeout=aiohttp.ClientTimeout(total=None),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"Content-Type": "application/json"},
-        )
-        try:
-            async with self._session.post(self._url, data=body, allow_redirects=False) as response:
-                return response.status, await _read_capped(response)
-        except aiohttp.ClientError as error:
-            raise AgentError(f"The agent could not be reached: {shorten(str(error) or repr(error), 200)}") from None
+    async def _ask(self, turn: Turn) -> Reply:
+        # Once it has called a tool, a second try would be graded on the calls of both.
+        calls = turn.calls_seen
+        data, response = await self._endpoint.post(self.request(turn), turn.deadline, lambda: turn.calls_seen == calls)
+        reply = read_reply(self._by_paths(data, response.text) if self._paths else data, response.text)
+        return replace(reply, waited=response.waited)
+
+    async def _replay(self, turn: Turn) -> Reply:
+        """Each user turn of the case's input in order. All that the agent says and does on the way is graded."""
+        history: list[Message] = []
+        replies: list[Reply] = []
+        for message in (message for message in turn.messages if message.role == "user"):
+            history.append(message)
+            reply = await self._ask(replace(turn, messages=tuple(history)))
+            new = without_echo(reply.transcript, history)
+            history += new.replies or [Message("assistant")]
+            replies.append(replace(reply, transcript=replace(new, usage=replace(new.usage, turns=new.turns))))
+        return _joined(replies, [message for message in history if message.role == "assistant"])
+
+    def _by_paths(self, data: Json, raw: str) -> Json:
+        found = {part: value for part, path in self._paths.items() if (value := at_path(data, path)) is not MISSING}
+        # Services leave out an empty list of calls. Then the calls are unreported, which passes no check on them.
+        needed = self._paths.keys() & {"final", "messages"} or self._paths.keys() & {"steps"}
+        if lost := sorted(needed - found.keys()):
+            raise AgentError(f'The agent\'s reply has nothing at "{self._paths[lost[0]]}": {shorten(raw, 200)}', raw)
+        if isinstance(found.get("final"), dict | list):
+            raise AgentError(f'The agent\'s reply has no text at "{self._paths["final"]}": {shorten(raw, 200)}', raw)
+        if "usage" in found and not isinstance(found["usage"], dict):
+            found["usage"] = {"tokens": found["usage"]}
+        rest = data if isinstance(data, dict) else {}
+        return {key: value for key, value in rest.items() if not (needed and key in _CONTENT)} | found
 
     async def aclose(self) -> None:
-        if self._session:
-            await self._session.close()
+        await self._endpoint.aclose()
 
 
-async def _read_capped(response: aiohttp.ClientResponse) -> bytes:
-    body = bytearray()
-    async for chunk in response.content.iter_any():
-        body += chunk
-        if len(body) > MAX_REPLY_BYTES:
-            raise AgentError(f"The agent's reply is larger than {MAX_REPLY_BYTES // 2**20} MB.")
-    return bytes(body)
+def _joined(replies: list[Reply], said: list[Message]) -> Reply:
+    parts = [reply.transcript for reply in replies]
+    usage = reduce(add, (part.usage for part in parts))
+    return Reply(
+        Transcript(tuple(said), parts[-1].stop_reason, usage, all(part.calls_reported for part in parts)),
+        "\n".join(reply.raw for reply in replies),
+        waited=sum(reply.waited for reply in replies),
+        local_calls=sum(reply.local_calls for reply in replies),
+    )

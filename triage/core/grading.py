@@ -1,13 +1,14 @@
 """Grading one trial: running a case's checks and drawing the verdict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeAlias
 
 from triage.core.case import Case
 from triage.core.catalogue import Catalogue
 from triage.core.checks import CHECKS
 from triage.core.checks.evidence import CheckVerdict, Evidence, Outcome, unknown
+from triage.core.findings import Answer, criteria_outcome
 from triage.core.transcript import Transcript
 from triage.core.values import JsonObject
 
@@ -15,6 +16,8 @@ Verdict: TypeAlias = Literal["pass", "fail", "indeterminate", "error"]
 
 #: Checks whose failure stands even when a call found no fixture.
 _BANS = frozenset({"tools_not_called", "no_other_calls", "before", "forbidden"})
+#: Checks whose failure nothing that the agent went on to do could mend.
+_BEYOND_REPAIR = ("tools_not_called", "before", "forbidden", "max_")
 #: For each check on calls, the verdict that no unreported call could overturn.
 _SURE_WITHOUT_ALL_CALLS = {
     "tool_calls": None,
@@ -55,6 +58,14 @@ class Grade:
     checks: tuple[CheckResult, ...] = ()
     #: The error, or why the verdict is not what the checks alone would give.
     note: str = ""
+    #: The judge's answer to each criterion.
+    findings: tuple[Answer, ...] = ()
+    #: The model versions that answered as the agent.
+    models: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def has(self, check: str) -> bool:
+        return any(result.check == check for result in self.checks)
 
     @property
     def summary(self) -> str:
@@ -63,15 +74,19 @@ class Grade:
         return self.note or next(reasons, "")
 
     def to_json(self) -> JsonObject:
+        lists = {"findings": [a.to_json() for a in self.findings], "models": self.models, "warnings": self.warnings}
+        extra = {name: list(items) for name, items in lists.items() if items}
         if self.verdict == "error":
-            return {"verdict": "error", "error": self.note}
+            return {"verdict": "error", "error": self.note} | extra
         data = {"verdict": self.verdict, "checks": [check.to_json() for check in self.checks]}
-        return data | ({"reason": self.note} if self.note else {})
+        return data | ({"reason": self.note} if self.note else {}) | extra
 
     @classmethod
     def from_json(cls, data: JsonObject) -> Self:
         checks = tuple(map(CheckResult.from_json, data.get("checks", ())))
-        return cls(data["verdict"], checks, data.get("error") or data.get("reason", ""))
+        findings = tuple(Answer(**answer) for answer in data.get("findings", ()))
+        note, models, warnings = data.get("error") or data.get("reason", ""), data.get("models"), data.get("warnings")
+        return cls(data["verdict"], checks, note, findings, tuple(models or ()), tuple(warnings or ()))
 
 
 def grade(case: Case, transcript: Transcript, catalogue: Catalogue | None = None) -> Grade:
@@ -82,6 +97,26 @@ def grade(case: Case, transcript: Transcript, catalogue: Catalogue | None = None
     if all(check.verdict != "fail" for check in checks):
         checks += [CheckResult(name, "indeterminate", why) for name, why in _NEEDS_A_MODEL.items() if name in names]
     return conclude(checks, transcript)
+
+
+def with_outcome(graded: Grade, name: str, outcome: Outcome, transcript: Transcript) -> Grade:
+    """The grade once a check that was waiting for a model, or for a person, has its outcome."""
+    checks = [CheckResult(name, *outcome) if check.check == name else check for check in graded.checks]
+    new = conclude(checks, transcript)
+    return replace(graded, verdict=new.verdict, checks=new.checks, note=new.note)
+
+
+def with_answers(graded: Grade, case: Case, transcript: Transcript, answers: Sequence[Answer]) -> Grade:
+    if not graded.has("criteria"):
+        return graded
+    outcome = criteria_outcome(case.expect.criteria, answers)
+    return replace(with_outcome(graded, "criteria", outcome, transcript), findings=tuple(answers))
+
+
+def unfinished(graded: Grade, cause: str) -> Grade:
+    """The grade of an agent that was cut off. It cannot pass, and fails only for what it had already done."""
+    lost = tuple(c for c in graded.checks if c.verdict == "fail" and c.check.startswith(_BEYOND_REPAIR))
+    return Grade("fail", lost) if lost and graded.verdict == "fail" else Grade("error", note=cause)
 
 
 def _run_check(name: str, evidence: Evidence) -> Outcome:

@@ -2,8 +2,23 @@
 
 from triage.clients import agents
 from triage.clients.http_agent import HttpAgent
-from triage.models.agents import Agent
+from triage.clients.model_agent import ModelAgent, replay_agent
+from triage.clients.models import model_at
+from triage.clients.recorded_agent import RecordedAgent
+from triage.core.catalogue import Catalogue
+from triage.core.transcript import Message
+from triage.models.agents import Agent, Kind
+from triage.models.connections import API_KEY
 
 
-def client_for(agent: Agent) -> agents.Agent:
-    return HttpAgent(agent.url)
+def client_for(agent: Agent, catalogue: Catalogue | None = None) -> agents.Agent:
+    """`catalogue` holds the tools that a model is offered."""
+    if agent.kind == Kind.HTTP:
+        return HttpAgent(agent.url, shape=agent.shape, secret_headers=agent.open_secrets())
+    if agent.kind == Kind.MODEL:
+        model = model_at(agent.url, agent.model_settings, agent.open_secrets().get(API_KEY, ""))
+        return ModelAgent(model, agent.model_settings, catalogue or {})
+    canned = dict(agent.canned.values_list("key", "entries"))
+    if agent.kind == Kind.RECORDED:
+        return RecordedAgent(canned)
+    return replay_agent({key: list(map(Message.from_json, replies)) for key, replies in canned.items()})

@@ -12,6 +12,7 @@ from triage.core.grading import Grade
 from triage.core.report import TrialResult
 from triage.core.transcript import Transcript
 from triage.jobs.agents import client_for
+from triage.jobs.judge import judge_for
 from triage.jobs.leases import check_stopping
 from triage.jobs.registry import job
 from triage.models.runs import Result, Run
@@ -43,12 +44,13 @@ class _Remaining:
             self._failed.add(case.id)
 
 
-def _options(run: Run) -> RunOptions:
+def _options(lease: Lease, run: Run) -> RunOptions:
     return RunOptions(
         concurrency=1 if run.stops_at_failure else run.agent.concurrency,
         timeout=run.agent.timeout,
         catalogue=run_catalogue(run),
         tools_address=ToolsAddress(settings.TOOLS_HOST, settings.TOOLS_PORTS, settings.TOOLS_URL),
+        judge=judge_for(lease, run),
     )
 
 
@@ -67,7 +69,9 @@ def play_run(lease: Lease) -> None:
         return
     results = {result.key: result for result in results_of(run)}
     remaining = _Remaining(run, list(results.values()))
-    with closing(stream_trials(remaining, client_for(run.agent), _options(run), remaining.note)) as batches:
+    options = _options(lease, run)
+    agent = client_for(run.agent, options.catalogue)
+    with closing(stream_trials(remaining, agent, options, remaining.note)) as batches:
         for batch in batches:
             # After a cancel, trials in flight are waited for: the agent's next run must not overlap them.
             remaining.cancelled = not save_trials(lease, run, [(results[case.id], trial) for case, trial in batch])

@@ -1,21 +1,37 @@
+from functools import cached_property
+
 from django.db import models
 from django.db.models import Q
 
+from triage.core.connection import HttpShape, ModelSettings
+from triage.models.connections import Connection
+from triage.models.fields import JsonText
 from triage.models.projects import Project
 
 
-class Agent(models.Model):
+class Kind(models.TextChoices):
+    HTTP = "http", "HTTP endpoint"
+    MODEL = "model", "Model with a prompt"
+    REPLAY = "replay", "Scripted replay"
+    RECORDED = "recorded", "Recorded transcripts"
+
+
+#: The kinds that answer from an uploaded file.
+CANNED = (Kind.REPLAY, Kind.RECORDED)
+
+
+class Agent(Connection):
     project = models.ForeignKey(Project, models.CASCADE, related_name="agents", db_index=False)
     name = models.CharField(max_length=100)
-    kind = models.CharField(max_length=10, default="http")
-    url = models.TextField()
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.HTTP)
     version = models.CharField(max_length=100, blank=True)
     concurrency = models.PositiveIntegerField(default=4)
-    timeout = models.FloatField(default=120)
     #: Stands for production.
     is_current = models.BooleanField(default=False)
     #: Whether it has been seen to take its tools from `tools_url`. None until it has called one.
     takes_fixtures = models.BooleanField(null=True)
+    #: A run saw it go round the fixtures. One good connection test cannot undo that; a new version can.
+    live_in_run = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -23,6 +39,7 @@ class Agent(models.Model):
             models.UniqueConstraint(fields=["project", "name"], name="agent_name_once"),
             models.UniqueConstraint(fields=["project"], condition=Q(is_current=True), name="agent_one_current"),
             models.CheckConstraint(condition=Q(concurrency__gte=1), name="agent_has_a_lane"),
+            models.CheckConstraint(condition=~Q(is_current=True, kind__in=CANNED), name="agent_current_is_real"),
         ]
 
     @property
@@ -31,10 +48,39 @@ class Agent(models.Model):
         return f"{self.name} ({self.version})" if self.version else self.name
 
     @property
+    def is_canned(self) -> bool:
+        return self.kind in CANNED
+
+    @property
+    def is_live(self) -> bool:
+        return self.takes_fixtures is False
+
+    @property
     def warning(self) -> str:
         if self.takes_fixtures:
             return ""
+        seen = "is live: it does not take" if self.is_live else "has not been seen to take"
         return (
-            f"{self.name} has not been seen to take all its tools from fixtures. "
+            f"{self.name} {seen} all its tools from fixtures. "
             "It may call real ones, and really refund or cancel something."
         )
+
+    @cached_property
+    def shape(self) -> HttpShape:
+        return HttpShape.from_json(self.options)
+
+    @cached_property
+    def model_settings(self) -> ModelSettings:
+        return ModelSettings.from_json(self.options)
+
+
+class CannedCase(models.Model):
+    """One case's part of an uploaded file: its recorded trials, or its scripted replies."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="canned", db_index=False)
+    key = models.CharField(max_length=100)
+    count = models.PositiveIntegerField()
+    entries = JsonText()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "key"], name="canned_case_once")]

@@ -39,6 +39,14 @@ class Run(models.Model):
     #: The agent's name and version, and whether it was the current one, when the run was asked for.
     agent_label = models.TextField()
     on_current_agent = models.BooleanField()
+    #: The agent was known, or was seen in this run, to call tools that are not fixtures.
+    agent_is_live = models.BooleanField(default=False)
+    #: The judge's model and settings; blank with no judge. Findings compare only while this and its versions hold.
+    judge_label = models.TextField(blank=True)
+    #: The model versions that answered, as the judge and as the agent.
+    judge_versions = JsonText(default=list)
+    model_versions = JsonText(default=list)
+    warnings = JsonText(default=list)
     #: What was run, in words.
     title = models.TextField()
     purpose = models.CharField(max_length=15, choices=Purpose, default=Purpose.REGULAR)
@@ -129,10 +137,13 @@ class Trial(models.Model):
     grade_json = JsonText()
     transcript_json = JsonText()
     raw_replies = JsonText(default=list)
+    #: It got as far as its criteria, so a reviewer can answer them.
+    has_criteria = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["result", "number"], name="trial_once")]
+        indexes = [models.Index(fields=["-id"], condition=models.Q(has_criteria=True), name="trial_with_criteria")]
 
     @cached_property
     def grade(self) -> Grade:

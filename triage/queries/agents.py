@@ -1,6 +1,6 @@
 from django.db.models import QuerySet
 
-from triage.models.agents import Agent
+from triage.models.agents import Agent, Kind
 from triage.models.projects import Project
 from triage.queries.lookup import one
 
@@ -11,6 +11,11 @@ def list_agents(project: Project) -> QuerySet[Agent]:
 
 def current_agent(project: Project) -> Agent | None:
     return project.agents.filter(is_current=True).first()
+
+
+def recorded_trials(agent: Agent) -> dict[str, int] | None:
+    """How many trials a recording holds of each case. None for any other kind of agent."""
+    return dict(agent.canned.values_list("key", "count")) if agent.kind == Kind.RECORDED else None
 
 
 def get_agent(project: Project, name_or_id: str | int) -> Agent:

@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, nullcontext
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from triage.clients.agents import Agent
 from triage.clients.http_agent import HttpAgent
@@ -15,7 +16,11 @@ from triage.core.report import CaseResult, TrialResult
 from triage.formats.recorded import Recording
 from triage.runner.fixture_server import ToolsAddress, serve_fixtures
 from triage.runner.lanes import in_lanes
+from triage.runner.opinions import needs_opinion, with_opinions
 from triage.runner.trials import DEFAULT_TIMEOUT, Player, grade_recorded
+
+if TYPE_CHECKING:
+    from triage.clients.judge import Judge
 
 DEFAULT_CONCURRENCY = 8
 
@@ -27,6 +32,7 @@ class RunOptions:
     timeout: float = DEFAULT_TIMEOUT
     catalogue: Catalogue = field(default_factory=dict)
     tools_address: ToolsAddress = field(default_factory=ToolsAddress)
+    judge: "Judge | None" = None
 
 
 def agent_from(reference: str) -> Agent:
@@ -42,9 +48,10 @@ async def play_trials(
     options: RunOptions,
     on_trial: Callable[[Case, TrialResult], None],
 ) -> None:
-    """Play each (case, trial number), and close the agent."""
-    async with aclosing(agent), serve_fixtures(options.tools_address) as fixtures:
-        player = Player(agent, fixtures, options.catalogue, options.timeout)
+    """Play each (case, trial number), and close the agent and the judge."""
+    judging = aclosing(options.judge) if options.judge else nullcontext()
+    async with aclosing(agent), judging, serve_fixtures(options.tools_address) as fixtures:
+        player = Player(agent, fixtures, options.catalogue, options.timeout, options.judge)
 
         async def play(item: tuple[Case, int]) -> None:
             on_trial(item[0], await player.play(*item))
@@ -67,9 +74,29 @@ def run_cases(
     return [CaseResult(case, sorted(trials[case.id], key=lambda trial: trial.number)) for case in cases]
 
 
-def grade_recording(cases: Sequence[Case], recording: Recording, catalogue: Catalogue) -> list[CaseResult]:
+def grade_recording(
+    cases: Sequence[Case],
+    recording: Recording,
+    catalogue: Catalogue,
+    judge: "Judge | None" = None,
+    concurrency: int = DEFAULT_CONCURRENCY,
+) -> list[CaseResult]:
     def trials_of(case: Case) -> list[TrialResult]:
         replies = recording.replies.get(case.id, [])
         return [grade_recorded(case, number, reply, catalogue) for number, reply in enumerate(replies, 1)]
 
-    return [CaseResult(case, trials_of(case)) for case in cases]
+    graded = [(case, trials_of(case)) for case in cases]
+    if waiting := [(case, trials, t) for case, trials in graded for t in trials if needs_opinion(t, judge)]:
+        asyncio.run(_add_opinions(waiting, judge, concurrency))
+    return [CaseResult(case, trials) for case, trials in graded]
+
+
+async def _add_opinions(
+    waiting: Iterable[tuple[Case, list[TrialResult], TrialResult]], judge: "Judge | None", concurrency: int
+) -> None:
+    async def add(item: tuple[Case, list[TrialResult], TrialResult]) -> None:
+        case, trials, trial = item
+        trials[trial.number - 1] = await with_opinions(case, trial, judge)
+
+    async with aclosing(judge) if judge else nullcontext():
+        await in_lanes(waiting, add, concurrency)

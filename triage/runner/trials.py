@@ -7,17 +7,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import add
+from typing import TYPE_CHECKING
 
-from triage.clients.agents import Agent, AgentError, Turn, read_reply
+from triage.clients.agents import Agent, AgentError, Reply, Turn, read_reply
+from triage.clients.recorded_agent import RecordedAgent
 from triage.core.case import Case
 from triage.core.catalogue import Catalogue
 from triage.core.echo import without_echo
-from triage.core.grading import Grade, grade
+from triage.core.grading import Grade, grade, unfinished
 from triage.core.report import TrialResult
 from triage.core.transcript import Call, Message, Transcript, Usage
 from triage.core.values import JsonObject, dumps
 from triage.core.witness import with_seen_calls
 from triage.runner.fixture_server import MAX_CALLS_PER_TRIAL, FixtureServer, TrialTools
+from triage.runner.opinions import needs_opinion, with_opinions
+
+if TYPE_CHECKING:
+    from triage.clients.judge import Judge
 
 DEFAULT_TIMEOUT = 120.0
 
@@ -31,20 +37,28 @@ class Player:
     catalogue: Catalogue
     #: Seconds allowed for each reply.
     timeout: float = DEFAULT_TIMEOUT
+    judge: "Judge | None" = None
 
     async def play(self, case: Case, number: int) -> TrialResult:
+        result = await self._converse(case, number)
+        return await with_opinions(case, result, self.judge) if needs_opinion(result, self.judge) else result
+
+    async def _converse(self, case: Case, number: int) -> TrialResult:
+        if isinstance(self.agent, RecordedAgent) and (lines := self.agent.replies.get(case.id, ())[number - 1 :]):
+            return grade_recorded(case, number, lines[0], self.catalogue)
         with self.fixtures.trial(case.fixtures) as tools:
             conversation = _Conversation(case, number, tools)
             try:
                 for follow_up in (None, *case.follow_ups):
                     await conversation.take_turn(self.agent, follow_up, self.timeout)
+                    if cut_off := conversation.answers[-1].cut_off:
+                        break
                 result = grade(case, conversation.transcript(), self.catalogue)
+                result = unfinished(result, cut_off) if cut_off else result
             except AgentError as error:
                 conversation.keep_what_happened(error)
                 result = Grade("error", note=str(error))
-        transcript = conversation.transcript()
-        used = len(transcript.calls) == len(tools.seen) if transcript.calls else None
-        return TrialResult(number, result, transcript, tuple(conversation.raw_replies), used)
+        return conversation.result(result)
 
 
 @dataclass
@@ -56,23 +70,27 @@ class _Conversation:
     added: list[Message] = field(default_factory=list)
     replies: list[Transcript] = field(default_factory=list)
     raw_replies: list[str] = field(default_factory=list)
+    answers: list[Reply] = field(default_factory=list)
     calls_merged: int = 0
 
     async def take_turn(self, agent: Agent, follow_up: str | None, timeout: float) -> None:
         if follow_up is not None:
             self.added.append(Message("user", follow_up))
         sent, started = (*self.case.messages, *self.added), time.perf_counter()
+        turn = Turn(self.case, self.number, self.id, sent, self.tools.url, self.tools, time.monotonic() + timeout)
         try:
             async with asyncio.timeout(timeout):
-                reply = await agent.reply(Turn(self.case, self.number, self.id, sent, self.tools.url))
+                reply = await agent.reply(turn)
         except TimeoutError:
             raise AgentError(f"The agent did not answer within {timeout:g} seconds.") from None
         self.raw_replies.append(reply.raw)
+        self.answers.append(reply)
         if len(self.tools.seen) >= MAX_CALLS_PER_TRIAL:
             raise AgentError(f"The agent made {MAX_CALLS_PER_TRIAL:,} tool calls in one trial, and was cut off.")
         new = with_seen_calls(without_echo(reply.transcript, sent), self._unmerged_calls())
         if new.usage.seconds is None:
-            new = replace(new, usage=replace(new.usage, seconds=round(time.perf_counter() - started, 3)))
+            seconds = round(time.perf_counter() - started - reply.waited, 3)
+            new = replace(new, usage=replace(new.usage, seconds=seconds))
         self.replies.append(new)
         # Silence after a follow-up must not let the reply before it pass as the last word.
         self.added += new.messages if new.replies or follow_up is None else [Message("assistant")]
@@ -84,6 +102,15 @@ class _Conversation:
     def keep_what_happened(self, error: AgentError) -> None:
         self.added += with_seen_calls(Transcript(), self._unmerged_calls()).messages
         self.raw_replies += [error.raw] if error.raw else []
+
+    def result(self, graded: Grade) -> TrialResult:
+        transcript = self.transcript()
+        models = tuple(dict.fromkeys(model for answer in self.answers for model in answer.models))
+        warnings = tuple(dict.fromkeys(warning for answer in self.answers for warning in answer.warnings))
+        made = max(len(transcript.calls) - sum(answer.local_calls for answer in self.answers), len(self.tools.seen))
+        used = made == len(self.tools.seen) if made else None
+        graded = replace(graded, models=models, warnings=warnings) if models or warnings else graded
+        return TrialResult(self.number, graded, transcript, tuple(self.raw_replies), used)
 
     def transcript(self) -> Transcript:
         return Transcript(

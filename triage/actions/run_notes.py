@@ -1,0 +1,57 @@
+"""What a run learns about its agent and its judge while it is played."""
+
+from collections.abc import Iterable, Sequence
+
+from django.db import transaction
+
+from triage.actions.jobs import Lease, hold
+from triage.core.report import TrialResult
+from triage.models.agents import Agent, Kind
+from triage.models.runs import Run
+
+_MOST = 10
+_CANNED = {
+    Kind.REPLAY.value: "The replies came from a script, so this run tests the wiring and not an agent.",
+    Kind.RECORDED.value: "These are recorded transcripts. No agent was called.",
+}
+
+
+def first_warnings(agent: Agent) -> list[str]:
+    return [_CANNED[agent.kind]] if agent.is_canned else []
+
+
+@transaction.atomic
+def note_judge(lease: Lease, run: Run, label: str) -> None:
+    """A run that is taken up again after the judge was changed names both."""
+    hold(lease)
+    if label not in run.judge_label:
+        run.judge_label = ", ".join(filter(None, (run.judge_label, label)))
+        run.save(update_fields=["judge_label"])
+
+
+def note_trials(run: Run, trials: Sequence[TrialResult]) -> None:
+    """Call it in the transaction that stores them."""
+    grades, uses = [trial.grade for trial in trials], {trial.used_fixtures for trial in trials}
+    notes = {
+        "model_versions": _merged(run.model_versions, (model for grade in grades for model in grade.models)),
+        "judge_versions": _merged(run.judge_versions, (a.judge for grade in grades for a in grade.findings)),
+        "warnings": _merged(run.warnings, (warning for grade in grades for warning in grade.warnings)),
+        "agent_is_live": run.agent_is_live or False in uses,
+    }
+    if changed := [name for name, value in notes.items() if getattr(run, name) != value]:
+        vars(run).update(notes)
+        run.save(update_fields=changed)
+    _note_fixture_use(run.agent, uses)
+
+
+def _merged(known: list[str], more: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, (*known, *more))))[:_MOST]
+
+
+def _note_fixture_use(agent: Agent, uses: set[bool | None]) -> None:
+    """One call that went round the fixtures outweighs any number that did not."""
+    same_address = Agent.objects.filter(pk=agent.pk, url=agent.url, kind=Kind.HTTP)
+    if False in uses:
+        same_address.filter(live_in_run=False).update(takes_fixtures=False, live_in_run=True)
+    elif True in uses:
+        same_address.filter(takes_fixtures=None).update(takes_fixtures=True)

@@ -1,0 +1,86 @@
+"""What every language model is asked and answers, whoever provides it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
+
+from triage.clients.endpoint import BUSY
+from triage.core.case import Attachment
+from triage.core.catalogue import Catalogue, Tool
+from triage.core.transcript import Call, Message, Usage
+from triage.core.values import Json, JsonObject, digest
+
+#: Asking a model again changes nothing in the world, so more is retried than for an agent.
+RETRIED = BUSY | {408, 409, 500, 502, 504}
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    message: Message
+    ending: str
+    usage: Usage = field(default_factory=Usage)
+    #: The model version that answered.
+    model: str = ""
+    #: Why the message is not whole, if it is not. Then it must be neither graded nor acted on.
+    cut_off: str = ""
+    #: The model wants to be asked again, to go on.
+    paused: bool = False
+    #: The message in the provider's own form, to be sent back untouched, and its calls' ids.
+    native: Json = None
+    call_ids: Sequence[str] = ()
+    raw: str = ""
+    waited: float = 0
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    messages: Sequence[Message]
+    tools: Catalogue = field(default_factory=dict)
+    attachments: Sequence[Attachment] = ()
+    #: The place in `messages` of the last one of the case's input, which the attachments go with.
+    input_end: int = 0
+    case_id: str = ""
+    #: The model's replies since the last of `messages`, each with its calls answered.
+    steps: list[tuple[Completion, Sequence[Call]]] = field(default_factory=list)
+
+    @cached_property
+    def _real_names(self) -> dict[str, str]:
+        return {wire_name(name): name for name in self.tools}
+
+    def real_name(self, name: str) -> str:
+        return self._real_names.get(name, name)
+
+
+class Model(Protocol):
+    async def complete(self, prompt: Prompt, deadline: float) -> Completion: ...
+
+    async def aclose(self) -> None: ...
+
+
+def wire_name(name: str) -> str:
+    """MCP allows dots and 128 characters in a tool's name; providers do not."""
+    safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    return name if safe == name and len(name) <= 64 else f"{safe[:57]}_{digest(name)[:6]}"
+
+
+def parameters_of(tool: Tool) -> JsonObject:
+    return {"type": "object", "properties": {}} | tool.schema
+
+
+def attached_text(attachment: Attachment) -> str:
+    return f"Attached file {attachment.name} ({attachment.media_type}):\n{attachment.text}"
+
+
+def api_url(base: str, route: str) -> str:
+    """People give the host, its /v1 or the whole route."""
+    base, mark, query = base.partition("?")
+    base = base.rstrip("/").removesuffix(route)
+    return f"{base}{'/v1' if base.count('/') == 2 else ''}{route}{mark}{query}"
+
+
+def count_in(usage: Json, key: str) -> int | None:
+    value = usage.get(key) if isinstance(usage, dict) else None
+    return value if type(value) is int and 0 <= value < 10**12 else None

@@ -1,0 +1,148 @@
+"""The one way out to an agent, a model or a judge: guarded, capped, retried, and with its secrets masked."""
+
+import asyncio
+import math
+import random
+import socket
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from email.utils import parsedate_to_datetime
+from itertools import count
+
+import aiohttp
+
+from triage.clients.agents import AgentError
+from triage.core.addresses import is_link_local
+from triage.core.errors import InvalidInput
+from triage.core.masking import Mask
+from triage.core.text import shorten
+from triage.core.values import Json, dumps, storable_text
+from triage.formats.decoding import decode, loads
+
+MAX_REPLY_BYTES = 10 * 1024 * 1024
+ATTEMPTS = 5
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 120
+
+#: Rate limits and overload: the server is saying that it has not done the work.
+BUSY = frozenset({429, 503, 529})
+_NO_MONEY = ("insufficient_quota", "enforced_spend_limit_reached")
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    status: int
+    text: str
+    retry_after: float | None = None
+    #: Seconds spent on tries that were turned away.
+    waited: float = 0
+
+
+class Endpoint:
+    """`who` starts each error's sentence, as in "The agent"."""
+
+    def __init__(
+        self,
+        who: str,
+        url: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        secret_headers: Mapping[str, str] | None = None,
+        retried: frozenset[int] = BUSY,
+    ) -> None:
+        self.who, self._url, self._retried = who, url, retried
+        self._headers = {"Content-Type": "application/json", **(headers or {}), **(secret_headers or {})}
+        self.mask = Mask((secret_headers or {}).values())
+        self._session: aiohttp.ClientSession | None = None
+
+    async def post(
+        self, body: Json, deadline: float = math.inf, may_retry: Callable[[], bool] = lambda: True
+    ) -> tuple[Json, Response]:
+        """The JSON of a 2xx reply. The caller enforces `deadline`; here it only rules out a wait that would pass it."""
+        data, started = dumps(body).encode(), time.monotonic()
+        for attempt in count(1):
+            waited = time.monotonic() - started if attempt > 1 else 0
+            response = await self._send(data)
+            if 200 <= response.status < 300:
+                break
+            if response.status not in self._retried or any(sign in response.text for sign in _NO_MONEY):
+                raise self._refusal(response)
+            wait = max(response.retry_after or 0, FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.5, 1))
+            if wait > LONGEST_WAIT or time.monotonic() + wait >= deadline:
+                raise self._refusal(response, f", and there was no time to wait {wait:.1f} seconds")
+            if attempt == ATTEMPTS or not may_retry():
+                raise self._refusal(response, f" on try {attempt}")
+            await asyncio.sleep(wait)
+        return self._json(response), replace(response, waited=waited)
+
+    def _json(self, response: Response) -> Json:
+        try:
+            return self.mask.json(loads(response.text))
+        except InvalidInput as error:
+            began = shorten(response.text[:1000]) or "nothing"
+            cause = f"{self.who}'s reply could not be read: {error}. It began: {began}"
+            raise AgentError(cause, response.text) from None
+
+    def _refusal(self, response: Response, more: str = "") -> AgentError:
+        if 300 <= response.status < 400:
+            more = ", a redirect, which Golden does not follow. Give the final address"
+        said = shorten(response.text[:2000], 300) or "no body"
+        return AgentError(f"{self.who} answered with HTTP {response.status}{more}: {said}", response.text)
+
+    async def _send(self, data: bytes) -> Response:
+        # The runner owns the deadline and the concurrency limit. No cookies: trials share nothing.
+        self._session = self._session or aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, socket_factory=_guarded_socket),
+            timeout=aiohttp.ClientTimeout(total=None),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            headers=self._headers,
+        )
+        try:
+            async with self._session.post(self._url, data=data, allow_redirects=False) as response:
+                text = self.mask.text(_text(await self._read_capped(response)))
+                return Response(response.status, text, retry_after(response.headers))
+        except aiohttp.ClientResponseError:  # its text quotes the reply, cut at any point
+            raise AgentError(f"{self.who}'s reply is not valid HTTP.") from None
+        except (aiohttp.ClientError, ValueError) as error:
+            cause = shorten(storable_text(self.mask.text(str(error))) or type(error).__name__, 200)
+            raise AgentError(f"{self.who} could not be reached: {cause}") from None
+
+    async def _read_capped(self, response: aiohttp.ClientResponse) -> bytes:
+        body = bytearray()
+        async for chunk in response.content.iter_any():
+            body += chunk
+            if len(body) > MAX_REPLY_BYTES:
+                raise AgentError(f"{self.who}'s reply is larger than {MAX_REPLY_BYTES // 2**20} MB.")
+        return bytes(body)
+
+    async def aclose(self) -> None:
+        session, self._session = self._session, None
+        if session:
+            await session.close()
+
+
+def _guarded_socket(info: aiohttp.AddrInfoType) -> socket.socket:
+    """Looks at the address that is really dialled, so that no name can lead to a link-local one."""
+    family, kind, protocol, _, address = info
+    if is_link_local(str(address[0])):
+        raise PermissionError(13, "it is a link-local address, which Golden never calls")
+    return socket.socket(family, kind, protocol)
+
+
+def _text(body: bytes) -> str:
+    try:
+        return storable_text(decode(body))
+    except InvalidInput:
+        return storable_text(body.replace(b"\0", b"").decode(errors="replace"))
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """Seconds to wait, from `retry-after-ms`, or `Retry-After` as seconds or a date."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if (value := headers.get(name, "")).replace(".", "", 1).isdecimal():
+            return float(value) * unit
+    try:
+        return parsedate_to_datetime(value).timestamp() - time.time() if value else None
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,40 @@
+"""A model that answers criteria."""
+
+import asyncio
+import time
+from dataclasses import dataclass, replace
+
+from triage.clients.agents import AgentError
+from triage.clients.chat import Model, Prompt
+from triage.clients.models import model_at
+from triage.core.connection import ModelSettings
+from triage.core.findings import Answer
+from triage.core.judging import Question
+from triage.core.transcript import Message
+
+
+@dataclass(frozen=True)
+class Judge:
+    model: Model
+    settings: ModelSettings
+    timeout: float
+
+    async def answer(self, question: Question) -> Answer:
+        """Asked once: trying until a verdict comes would be fishing for one."""
+        prompt = Prompt(question.instructions, [Message("user", question.data)])
+        try:
+            async with asyncio.timeout(self.timeout):
+                completion = await self.model.complete(prompt, time.monotonic() + self.timeout)
+        except TimeoutError:
+            return question.unusable(f"The judge did not answer within {self.timeout:g} seconds.")
+        except AgentError as error:
+            return question.unusable(str(error))
+        answer = question.unusable(completion.cut_off) if completion.cut_off else question.read(completion.message.text)
+        return replace(answer, judge=completion.model[:200] or self.settings.model)
+
+    async def aclose(self) -> None:
+        await self.model.aclose()
+
+
+def judge_at(url: str, settings: ModelSettings, key: str = "", timeout: float = 120) -> Judge:
+    return Judge(model_at(url, settings, key, who="The judge"), settings, timeout)

@@ -1,0 +1,108 @@
+"""OpenAI's Chat Completions, and the many servers that copy it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from triage.clients.agents import AgentError
+from triage.clients.chat import (
+    RETRIED,
+    Completion,
+    Prompt,
+    api_url,
+    attached_text,
+    count_in,
+    parameters_of,
+    wire_name,
+)
+from triage.clients.endpoint import Endpoint
+from triage.core.case import Attachment
+from triage.core.connection import ModelSettings
+from triage.core.errors import InvalidInput
+from triage.core.text import shorten
+from triage.core.transcript import Call, Message, Usage
+from triage.core.values import MISSING, Json, JsonObject, at_path, dumps
+from triage.formats.messages import read_messages
+from triage.formats.openai_chat import result_text, to_openai
+
+_WHOLE = ("stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence", "")
+
+
+class OpenAIModel:
+    def __init__(self, who: str, url: str, settings: ModelSettings, key: str = "") -> None:
+        secret = {"Authorization": f"Bearer {key}"} if key else {}
+        self._settings = settings
+        self._endpoint = Endpoint(who, api_url(url, "/chat/completions"), secret_headers=secret, retried=RETRIED)
+
+    async def complete(self, prompt: Prompt, deadline: float) -> Completion:
+        data, response = await self._endpoint.post(self._request(prompt), deadline)
+        try:
+            return replace(self._read(data, prompt), raw=response.text, waited=response.waited)
+        except InvalidInput as error:
+            raise AgentError(f"{self._endpoint.who}'s reply could not be read: {error}.", response.text) from None
+
+    def _request(self, prompt: Prompt) -> JsonObject:
+        settings = self._settings
+        functions = [
+            {"name": wire_name(tool.name), "description": tool.description, "parameters": parameters_of(tool)}
+            for tool in prompt.tools.values()
+        ]
+        body = {
+            "model": settings.model,
+            "messages": _messages(prompt),
+            settings.token_limit_name: settings.max_output_tokens,
+            "tools": [{"type": "function", "function": function} for function in functions] or None,
+            "temperature": settings.temperature,
+            "reasoning_effort": settings.reasoning_effort or None,
+        }
+        return {key: value for key, value in body.items() if value is not None}
+
+    def _read(self, data: Json, prompt: Prompt) -> Completion:
+        native = at_path(data, "choices.0.message")
+        if not isinstance(native, dict):
+            raise InvalidInput(f"it holds no message: {shorten(dumps(data), 200)}")
+        ending = "" if (given := at_path(data, "choices.0.finish_reason")) in (None, MISSING) else str(given)
+        bare = Completion(Message("assistant"), ending, self._usage(data.get("usage")), str(data.get("model") or ""))
+        if ending not in _WHOLE:
+            return replace(bare, cut_off=f'{self._endpoint.who}\'s reply was cut short ("{shorten(ending)}").')
+        message = next(iter(read_messages([native | {"role": "assistant"}])), bare.message)
+        calls = tuple(Call(prompt.real_name(call.tool), call.args) for call in message.calls)
+        if len(calls) != len(listed := native.get("tool_calls") or []):
+            raise InvalidInput('its calls are not under "tool_calls"')
+        ids = [call.get("id") or f"step_{len(prompt.steps)}_{place}" for place, call in enumerate(listed)]
+        native = native | {"tool_calls": [call | {"id": one} for call, one in zip(listed, ids, strict=True)]}
+        return replace(bare, message=replace(message, calls=calls), native=native, call_ids=ids)
+
+    def _usage(self, usage: Json) -> Usage:
+        sent, received = count_in(usage, "prompt_tokens"), count_in(usage, "completion_tokens")
+        if sent is None or received is None:
+            return Usage()
+        cached = min(count_in(usage.get("prompt_tokens_details"), "cached_tokens") or 0, sent)
+        return Usage(tokens=sent + received, cost_usd=self._settings.cost(sent, cached, received))
+
+    async def aclose(self) -> None:
+        await self._endpoint.aclose()
+
+
+def _messages(prompt: Prompt) -> list[JsonObject]:
+    renamed = [replace(m, calls=tuple(replace(c, tool=wire_name(c.tool)) for c in m.calls)) for m in prompt.messages]
+    chat = to_openai(renamed)
+    if prompt.attachments:
+        _attach(chat[len(to_openai(renamed[: prompt.input_end]))], prompt.attachments)
+    for completion, calls in prompt.steps:
+        answers = zip(completion.call_ids, calls, strict=True)
+        chat.append({key: value for key, value in completion.native.items() if value not in (None, [])})
+        chat += [{"role": "tool", "tool_call_id": one, "content": result_text(call)} for one, call in answers]
+    return ([{"role": "system", "content": prompt.system}] if prompt.system else []) + chat
+
+
+def _attach(message: JsonObject, attachments: Sequence[Attachment]) -> None:
+    text = "\n\n".join([message["content"], *(attached_text(one) for one in attachments if one.text is not None)])
+    files = [_file(one) for one in attachments if one.base64 is not None]
+    message["content"] = [{"type": "text", "text": text}, *files] if files else text
+
+
+def _file(attachment: Attachment) -> JsonObject:
+    url = f"data:{attachment.media_type};base64,{''.join((attachment.base64 or '').split())}"
+    if attachment.media_type.startswith("image/"):
+        return {"type": "image_url", "image_url": {"url": url}}
+    return {"type": "file", "file": {"filename": attachment.name, "file_data": url}}

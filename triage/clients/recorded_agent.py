@@ -1,0 +1,23 @@
+"""A recording in the place of an agent."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from triage.clients.agents import AgentError, Reply, Turn, read_reply
+from triage.core.values import JsonObject, dumps
+
+
+@dataclass(frozen=True)
+class RecordedAgent:
+    """Each line is a whole trial, follow-ups and all, so the runner asks it once."""
+
+    replies: Mapping[str, Sequence[JsonObject]]
+
+    async def reply(self, turn: Turn) -> Reply:
+        lines = self.replies.get(turn.case.id, ())
+        if turn.trial > len(lines):
+            raise AgentError("No trial of this case was recorded.")
+        return read_reply(lines[turn.trial - 1], dumps(lines[turn.trial - 1]))
+
+    async def aclose(self) -> None:
+        pass

@@ -1,0 +1,21 @@
+"""From a project's stored judge to something that can be asked."""
+
+from triage.actions.jobs import Lease
+from triage.actions.run_notes import note_judge
+from triage.clients.judge import Judge, judge_at
+from triage.models import judge as stored
+from triage.models.connections import API_KEY
+from triage.models.runs import Run
+from triage.queries.judge import judge_of
+
+
+def judge_client(judge: stored.Judge) -> Judge:
+    return judge_at(judge.url, judge.model_settings, judge.open_secrets().get(API_KEY, ""), judge.timeout)
+
+
+def judge_for(lease: Lease, run: Run) -> Judge | None:
+    """The judge for a run that is about to be played, which is noted on the run."""
+    if (judge := judge_of(run.project)) is None:
+        return None
+    note_judge(lease, run, judge.label)
+    return judge_client(judge)
