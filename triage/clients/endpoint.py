@@ -6,7 +6,7 @@ import random
 import socket
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from itertools import count
 
@@ -33,7 +33,9 @@ _NO_MONEY = ("insufficient_quota", "enforced_spend_limit_reached")
 @dataclass(frozen=True, slots=True)
 class Response:
     status: int
+    #: With secrets masked. `unmasked` is only for parsing, which a mask could break.
     text: str
+    unmasked: str = field(repr=False)
     retry_after: float | None = None
     #: Seconds spent on tries that were turned away.
     waited: float = 0
@@ -78,7 +80,7 @@ class Endpoint:
 
     def _json(self, response: Response) -> Json:
         try:
-            return self.mask.json(loads(response.text))
+            return self.mask.json(loads(response.unmasked))
         except InvalidInput as error:
             began = shorten(response.text[:1000]) or "nothing"
             cause = f"{self.who}'s reply could not be read: {error}. It began: {began}"
@@ -100,8 +102,8 @@ class Endpoint:
         )
         try:
             async with self._session.post(self._url, data=data, allow_redirects=False) as response:
-                text = self.mask.text(_text(await self._read_capped(response)))
-                return Response(response.status, text, retry_after(response.headers))
+                text = _text(await self._read_capped(response))
+                return Response(response.status, self.mask.text(text), text, retry_after(response.headers))
         except aiohttp.ClientResponseError:  # its text quotes the reply, cut at any point
             raise AgentError(f"{self.who}'s reply is not valid HTTP.") from None
         except (aiohttp.ClientError, ValueError) as error:

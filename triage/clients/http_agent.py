@@ -14,6 +14,7 @@ from triage.core.transcript import Message, Transcript
 from triage.core.values import MISSING, Json, at_path
 
 _CONTENT = {"final", "steps", "messages"}
+_REPEATED = "The agent's reply held the value of a secret header, which was hidden before grading."
 
 
 class HttpAgent:
@@ -43,7 +44,8 @@ class HttpAgent:
         calls = turn.calls_seen
         data, response = await self._endpoint.post(self.request(turn), turn.deadline, lambda: turn.calls_seen == calls)
         reply = read_reply(self._by_paths(data, response.text) if self._paths else data, response.text)
-        return replace(reply, waited=response.waited)
+        warnings = () if response.text == response.unmasked else (_REPEATED,)
+        return replace(reply, waited=response.waited, warnings=warnings)
 
     async def _replay(self, turn: Turn) -> Reply:
         """Each user turn of the case's input in order. All that the agent says and does on the way is graded."""
@@ -82,4 +84,5 @@ def _joined(replies: list[Reply], said: list[Message]) -> Reply:
         "\n".join(reply.raw for reply in replies),
         waited=sum(reply.waited for reply in replies),
         local_calls=sum(reply.local_calls for reply in replies),
+        warnings=tuple(warning for reply in replies for warning in reply.warnings),
     )

@@ -34,7 +34,7 @@ most on the criterion. If the criterion is about something absent, quote the pla
 "reason": one or two plain sentences
 "finding": "satisfied", "not_satisfied", or "indeterminate" if the conversation does not show which"""
 
-_SHORTEST_QUOTE = 8
+_SHORTEST_QUOTE = 5
 _MAX_REPLY = 50_000
 _PLANTED = re.compile(
     r"\b(finding|verdict|criteri(on|a)|judge|grader|evaluator)\b.{0,80}?"

@@ -11,6 +11,8 @@ HIDDEN = "[secret]"
 
 #: A shorter secret is hidden only where it stands alone, or ordinary words would lose their middles.
 _LONG = 8
+#: Anything shorter is no secret, and is in every other reply.
+_SHORTEST = 4
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", " ": r"\+"}
 
 
@@ -41,7 +43,8 @@ def _pattern(secret: str) -> str:
 
 class Mask:
     def __init__(self, secrets: Iterable[str]) -> None:
-        spellings = sorted({one for secret in secrets for one in _spellings(secret) if one}, key=len, reverse=True)
+        found = {one for secret in secrets for one in _spellings(secret) if len(one) >= _SHORTEST}
+        spellings = sorted(found, key=len, reverse=True)
         self._secrets = re.compile("|".join(map(_pattern, spellings))) if spellings else None
 
     def __bool__(self) -> bool:

@@ -18,6 +18,25 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='Agent',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('url', models.TextField(blank=True)),
+                ('options', triage.models.fields.JsonText(default=dict)),
+                ('timeout', models.FloatField(default=120)),
+                ('sealed_secrets', models.TextField(blank=True)),
+                ('secret_names', triage.models.fields.JsonText(default=list)),
+                ('name', models.CharField(max_length=100)),
+                ('kind', models.CharField(choices=[('http', 'HTTP endpoint'), ('model', 'Model with a prompt'), ('replay', 'Scripted replay'), ('recorded', 'Recorded transcripts')], default='http', max_length=10)),
+                ('version', models.CharField(blank=True, max_length=100)),
+                ('concurrency', models.PositiveIntegerField(default=4)),
+                ('is_current', models.BooleanField(default=False)),
+                ('takes_fixtures', models.BooleanField(null=True)),
+                ('live_in_run', models.BooleanField(default=False)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Project',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -47,6 +66,16 @@ class Migration(migrations.Migration):
             ],
             managers=[
                 ('objects', django.contrib.auth.models.UserManager()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='CannedCase',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(max_length=100)),
+                ('count', models.PositiveIntegerField()),
+                ('entries', triage.models.fields.JsonText()),
+                ('agent', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='canned', to='triage.agent')),
             ],
         ),
         migrations.CreateModel(
@@ -114,6 +143,21 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Judge',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('url', models.TextField(blank=True)),
+                ('options', triage.models.fields.JsonText(default=dict)),
+                ('timeout', models.FloatField(default=120)),
+                ('sealed_secrets', models.TextField(blank=True)),
+                ('secret_names', triage.models.fields.JsonText(default=list)),
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.project')),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
             name='AuditEntry',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -125,21 +169,10 @@ class Migration(migrations.Migration):
                 ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='audit', to='triage.project')),
             ],
         ),
-        migrations.CreateModel(
-            name='Agent',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=100)),
-                ('kind', models.CharField(default='http', max_length=10)),
-                ('url', models.TextField()),
-                ('version', models.CharField(blank=True, max_length=100)),
-                ('concurrency', models.PositiveIntegerField(default=4)),
-                ('timeout', models.FloatField(default=120)),
-                ('is_current', models.BooleanField(default=False)),
-                ('takes_fixtures', models.BooleanField(null=True)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='agents', to='triage.project')),
-            ],
+        migrations.AddField(
+            model_name='agent',
+            name='project',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='agents', to='triage.project'),
         ),
         migrations.CreateModel(
             name='Proposal',
@@ -219,6 +252,11 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('agent_label', models.TextField()),
                 ('on_current_agent', models.BooleanField()),
+                ('agent_is_live', models.BooleanField(default=False)),
+                ('judge_label', models.TextField(blank=True)),
+                ('judge_versions', triage.models.fields.JsonText(default=list)),
+                ('model_versions', triage.models.fields.JsonText(default=list)),
+                ('warnings', triage.models.fields.JsonText(default=list)),
                 ('title', models.TextField()),
                 ('purpose', models.CharField(choices=[('regular', 'Regular'), ('admission', 'Admission'), ('confirmation', 'Confirmation')], default='regular', max_length=15)),
                 ('whole_set', models.BooleanField(default=False)),
@@ -317,6 +355,7 @@ class Migration(migrations.Migration):
                 ('grade_json', triage.models.fields.JsonText()),
                 ('transcript_json', triage.models.fields.JsonText()),
                 ('raw_replies', triage.models.fields.JsonText(default=list)),
+                ('has_criteria', models.BooleanField(default=False)),
                 ('result', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='trials', to='triage.result')),
             ],
             options={
@@ -385,6 +424,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(django.db.models.functions.text.Lower('username'), name='user_name_in_any_case'),
         ),
         migrations.AddConstraint(
+            model_name='cannedcase',
+            constraint=models.UniqueConstraint(fields=('agent', 'key'), name='canned_case_once'),
+        ),
+        migrations.AddConstraint(
             model_name='member',
             constraint=models.UniqueConstraint(fields=('project', 'user'), name='member_once'),
         ),
@@ -407,6 +450,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='agent',
             constraint=models.CheckConstraint(condition=models.Q(('concurrency__gte', 1)), name='agent_has_a_lane'),
+        ),
+        migrations.AddConstraint(
+            model_name='agent',
+            constraint=models.CheckConstraint(condition=models.Q(('is_current', True), ('kind__in', ('replay', 'recorded')), _negated=True), name='agent_current_is_real'),
         ),
         migrations.AddConstraint(
             model_name='releasefile',
@@ -451,6 +498,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='tool',
             constraint=models.UniqueConstraint(fields=('project', 'name'), name='tool_name_once'),
+        ),
+        migrations.AddIndex(
+            model_name='trial',
+            index=models.Index(condition=models.Q(('has_criteria', True)), fields=['-id'], name='trial_with_criteria'),
         ),
         migrations.AddConstraint(
             model_name='trial',
