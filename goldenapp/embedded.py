@@ -9,6 +9,7 @@ from celery.beat import Service
 from celery.worker import WorkController
 
 from goldenapp.celery import app
+from triage.jobs.health import keep_worker_alive
 from triage.jobs.leases import stopping
 
 THREADS = 8
@@ -29,9 +30,13 @@ def embedded_worker() -> Iterator[None]:
 
 @contextmanager
 def embedded_beat() -> Iterator[None]:
+    """The clock, and the embedded worker's heartbeat."""
+    ended = threading.Event()
+    threading.Thread(target=keep_worker_alive, args=(ended,), daemon=True).start()
     beat = Service(app, scheduler_cls=app.conf.beat_scheduler, max_interval=1)
     threading.Thread(target=beat.start, daemon=True).start()
     try:
         yield
     finally:
+        ended.set()
         beat.stop()

@@ -1,6 +1,7 @@
 """Reading settings from the environment. A bad value stops start-up, by name."""
 
 import os
+import re
 import secrets
 from collections.abc import Callable
 from pathlib import Path
@@ -39,11 +40,30 @@ def port_range(text: str) -> range:
 
 def url_of(*schemes: str) -> Callable[[str], str]:
     def read(text: str) -> str:
-        if text and urlsplit(text).scheme not in schemes:
-            raise ValueError(f"should be a URL that starts with {schemes[0]}://")
+        parts = urlsplit(text.replace("{port}", "1"))
+        if text and (parts.scheme not in schemes or parts.port == 0):
+            raise ValueError(f"should be a URL that starts with {' or '.join(f'{one}://' for one in schemes)}")
         return text.rstrip("/")
 
     return read
+
+
+def rate(text: str) -> str:
+    if not re.fullmatch(r"[1-9][0-9]*/(second|minute|hour)", text):
+        raise ValueError(f'should be like 6000/minute, not "{text}"')
+    return text
+
+
+def long_secret(text: str) -> str:
+    if text and len(text) < 50:
+        raise ValueError("should be at least 50 random characters; try `openssl rand -hex 32`")
+    return text
+
+
+def require(*names: str, because: str) -> None:
+    for name in names:
+        if not os.environ.get(name, "").strip():
+            raise ImproperlyConfigured(f"{name}: must be set, since {because} is")
 
 
 def folder(text: str) -> Path:

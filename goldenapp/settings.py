@@ -5,14 +5,26 @@ from urllib.parse import urlsplit
 
 import environ
 
-from goldenapp.environment import database, flag, folder, kept_secret, port_range, setting, url_of, words
+from goldenapp.environment import (
+    database,
+    flag,
+    folder,
+    kept_secret,
+    long_secret,
+    port_range,
+    rate,
+    require,
+    setting,
+    url_of,
+    words,
+)
 
 _PACKAGE = Path(__file__).resolve().parent
 #: A wheel carries templates and static files inside the package; a checkout has them beside it.
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 DATA_DIR = setting("GOLDEN_DATA_DIR", ".golden", folder)
-SECRET_KEY = setting("GOLDEN_SECRET_KEY", "", str) or kept_secret(DATA_DIR)
+SECRET_KEY = setting("GOLDEN_SECRET_KEY", "", long_secret) or kept_secret(DATA_DIR)
 DEBUG = setting("GOLDEN_DEBUG", "false", flag)
 #: Turned on by `goldenapp serve --demo` alone.
 DEMO = False
@@ -22,14 +34,26 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *setting("GOLDEN_ALLOWED_HOS
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https://")
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
+#: HSTS for subdomains, and preloading, bind hosts that are not ours to decide for.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+RATE_LIMIT = setting("GOLDEN_RATE_LIMIT", "30000/minute", rate)
+
+OIDC_ISSUER = setting("GOLDEN_OIDC_ISSUER", "", url_of("https", "http"))
+OIDC_CLIENT_ID = setting("GOLDEN_OIDC_CLIENT_ID", "", str)
+OIDC_CLIENT_SECRET = setting("GOLDEN_OIDC_CLIENT_SECRET", "", str)
+if OIDC_ISSUER:
+    require("GOLDEN_OIDC_CLIENT_ID", "GOLDEN_OIDC_CLIENT_SECRET", because="GOLDEN_OIDC_ISSUER")
 
 DATABASES = {"default": database(setting("DATABASE_URL", "", url_of("postgres", "postgresql", "sqlite")), DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = setting("REDIS_URL", "", url_of("redis", "rediss"))
+REDIS_PREFIX = setting("GOLDEN_REDIS_PREFIX", "", str)
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
 CELERY_BROKER_TRANSPORT_OPTIONS = (
-    {"socket_connect_timeout": 2, "max_retries": 0, "global_keyprefix": setting("GOLDEN_REDIS_PREFIX", "", str)}
+    {"socket_connect_timeout": 2, "max_retries": 0, "global_keyprefix": REDIS_PREFIX}
     if REDIS_URL
     else {"polling_interval": 0.05}
 )
@@ -49,6 +73,7 @@ TOOLS_URL = setting("GOLDEN_TOOLS_URL", "http://127.0.0.1:{port}", url_of("http"
 #: With no mail server, nothing is sent by e-mail.
 EMAIL_URL = setting("GOLDEN_EMAIL_URL", "", url_of("smtp", "smtp+tls", "smtp+ssl"))
 if EMAIL_URL:
+    require("GOLDEN_URL", because="GOLDEN_EMAIL_URL")
     vars().update(environ.Env.email_url_config(EMAIL_URL), EMAIL_TIMEOUT=20)
 DEFAULT_FROM_EMAIL = setting("GOLDEN_EMAIL_FROM", "golden@localhost", str)
 
@@ -67,10 +92,11 @@ INSTALLED_APPS = [
     "triage",
 ]
 MIDDLEWARE = [
+    "triage.views.middleware.behind_proxy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "triage.views.middleware.refuse_nul",
+    "triage.views.middleware.guard",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -8,9 +8,14 @@ from goldenapp.cli.startup import start_django
 @click.command()
 @click.argument("name")
 @click.option("--project", required=True, metavar="SLUG", help="Made if it is new.")
-@click.option("--role", type=click.Choice(["viewer", "author", "reviewer", "admin"]), default="author")
+@click.option(
+    "--role",
+    type=click.Choice(["viewer", "author", "reviewer", "admin"]),
+    help="By default the role they have, or author.",
+)
 @click.option("--token", is_flag=True, help="Print a new API token as the last line.")
-def adduser(name: str, project: str, role: str, token: bool) -> None:
+@click.option("--reset-password", is_flag=True, help="Print a link at which they choose a new password.")
+def adduser(name: str, project: str, role: str | None, token: bool, reset_password: bool) -> None:
     """Add a user to a project, or change their role in it."""
     start_django()
     from django.conf import settings
@@ -20,8 +25,10 @@ def adduser(name: str, project: str, role: str, token: bool) -> None:
     from triage.queries.people import password_path
 
     member = enrol(username=name, slug=project, role=role)
-    click.echo(f"{member.user.username} is in {project} as {role}.")
-    if not member.user.has_usable_password():
-        click.echo(f"They choose a password at {settings.PUBLIC_URL}{password_path(member.user)}")
+    click.echo(f"{member.user.username} is in {project} as {member.role}.")
+    if reset_password or not member.user.has_usable_password():
+        click.echo(
+            f"They choose a password at {settings.PUBLIC_URL or 'http://127.0.0.1:8000'}{password_path(member.user)}"
+        )
     if token:
         click.echo(create_token(by=member, name="command line"))

@@ -8,15 +8,26 @@ from triage.core.errors import Refusal
 def start_django(*, migrate: bool = True) -> None:
     import django
     from django.core.exceptions import ImproperlyConfigured
-    from django.core.management import call_command
     from django.db import OperationalError
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "goldenapp.settings"
     try:
         django.setup()
         if migrate:
-            call_command("migrate", verbosity=0, skip_checks=True)
+            _migrate()
     except ImproperlyConfigured as error:
         raise Refusal(str(error)) from None
     except OperationalError as error:
         raise Refusal(f"the database cannot be used; check DATABASE_URL. {error}") from None
+
+
+def _migrate() -> None:
+    """Processes that start together on PostgreSQL take turns, so each migration runs once."""
+    from django.core.management import call_command
+    from django.db import connection
+
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(hashtext('golden.migrate'))")
+    call_command("migrate", verbosity=0, skip_checks=True)
+    connection.close()

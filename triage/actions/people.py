@@ -1,24 +1,30 @@
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
 
 from triage.actions.audit import record
+from triage.actions.jobs import enqueue
 from triage.actions.locks import lock
 from triage.actions.projects import create_project, new_project
-from triage.core.errors import Conflict, InvalidInput
+from triage.core.errors import Conflict, Forbidden, InvalidInput
 from triage.models.people import Member, Role, User
 from triage.models.projects import Project
-from triage.queries.people import memberships_of, setup_path
+from triage.queries.people import memberships_of, password_path, setup_path
 
 
-def _user_named(username: str) -> tuple[User, bool]:
-    """The user, and whether they are new. A new one has no password yet."""
-    if user := User.objects.filter(username__iexact=username).first():
-        return user, False
+def new_user(username: str, *, password: str | None = None, name: str = "", email: str = "") -> User:
+    if User.objects.filter(username__iexact=username).exists():
+        raise Conflict(f'The user name "{username}" is taken.')
     try:
         User._meta.get_field("username").clean(username, None)
     except ValidationError:
         raise InvalidInput(f'"{username}" is not a user name: use up to 150 letters, digits and @ . + - _') from None
-    return User.objects.create_user(username), True
+    return User.objects.create_user(username, email, password, first_name=name)
+
+
+def _user_named(username: str) -> User:
+    return User.objects.filter(username__iexact=username).first() or new_user(username)
 
 
 @transaction.atomic
@@ -26,7 +32,7 @@ def set_up(*, username: str, password: str, project_name: str, team_size: str) -
     """Make the first admin and their project."""
     if setup_path() is None:
         raise Conflict("Golden is set up already. Sign in instead.")
-    user, _ = _user_named(username)
+    user = _user_named(username)
     member = create_project(user=user, name=project_name, team_size=team_size)
     set_password(user=user, password=password)
     return member
@@ -41,25 +47,43 @@ def set_password(*, user: User, password: str) -> None:
 
 
 @transaction.atomic
-def enrol(*, username: str, slug: str, role: str) -> Member:
+def enrol(*, username: str, slug: str, role: str | None) -> Member:
     """From the server's command line, where whoever is typing already has the database."""
     project = Project.objects.filter(slug=slug).first() or new_project(slug=slug, name=slug)
-    user, _ = _user_named(username)
-    member, _ = Member.objects.update_or_create(project=project, user=user, defaults={"role": role})
-    record(project, "member.added", user.username, role=role)
+    user = _user_named(username)
+    member, _ = Member.everyone.get_or_create(project=project, user=user, defaults={"role": role or Role.AUTHOR})
+    member.role, member.is_active = role or member.role, True
+    member.save()
+    record(project, "member.added", user.username, role=member.role)
     return member
 
 
 @transaction.atomic
-def add_member(*, by: Member, username: str, role: str) -> tuple[Member, bool]:
-    """The member, and whether the user is new. Only then may the admin be shown a link to set their password."""
+def update_profile(*, user: User, name: str, email: str) -> None:
+    user.first_name, user.email = name, email
+    user.save(update_fields=["first_name", "email"])
+    for member in memberships_of(user):
+        record(member, "member.profile_changed", user.username)
+
+
+@transaction.atomic
+def issue_password_link(*, by: Member, member: Member) -> str:
+    """Whoever holds the link can become that person, so it must open no project that this admin does not run."""
     by.require(Role.ADMIN)
-    user, is_new = _user_named(username)
-    member, added = Member.objects.get_or_create(project=by.project, user=user, defaults={"role": role})
-    if not added:
-        raise Conflict(f"{user.username} is a member already.")
-    record(by, "member.added", user.username, role=role)
-    return member, is_new
+    run_by_me = memberships_of(by.user).filter(role=Role.ADMIN).values("project")
+    if Member.everyone.filter(user=member.user).exclude(project__in=run_by_me).exists():
+        raise Forbidden(f"{member.user} is also in a project that you do not run. Ask whoever runs the server.")
+    record(by, "member.password_link_issued", member.user.username)
+    return password_path(member.user)
+
+
+@transaction.atomic
+def request_password_link(*, name_or_email: str) -> None:
+    """By e-mail, if there is such a person. The caller must not say whether there was."""
+    named = Q(username__iexact=name_or_email) | Q(email__iexact=name_or_email)
+    for user in User.objects.filter(named).exclude(email="")[:5]:
+        if user.has_usable_password():
+            enqueue("mail_password_link", user.pk)
 
 
 @transaction.atomic
@@ -73,12 +97,16 @@ def change_role(*, by: Member, member: Member, role: str) -> None:
 
 
 @transaction.atomic
-def remove_member(*, by: Member, member: Member) -> None:
-    """Their tokens stop working. Their reviews and edits stay."""
+def set_active(*, by: Member, member: Member, active: bool) -> None:
+    """Deactivating ends their access, their tokens and their invitations. Their reviews and edits stay."""
     by.require(Role.ADMIN)
-    _keep_an_admin(member)
-    record(by, "member.removed", member.user.username)
-    member.delete()
+    if not active:
+        _keep_an_admin(member)
+        member.tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+        by.project.invitations.filter(invited_by=member.user).delete()
+    member.is_active = active
+    member.save(update_fields=["is_active"])
+    record(by, "member.reactivated" if active else "member.deactivated", member.user.username)
 
 
 def _keep_an_admin(leaving: Member) -> None:

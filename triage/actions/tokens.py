@@ -5,15 +5,15 @@ from django.utils import timezone
 
 from triage.actions.audit import record
 from triage.models.people import Member, Role
-from triage.models.tokens import ApiToken, hash_token
+from triage.models.tokens import ApiToken, Scope, hash_token
 
 
 @transaction.atomic
-def create_token(*, by: Member, name: str) -> str:
+def create_token(*, by: Member, name: str, scope: str = Scope.FULL) -> str:
     """The secret, which cannot be had again."""
     secret = "gld_" + secrets.token_hex(24)
-    token = ApiToken.objects.create(member=by, name=name, hashed=hash_token(secret), ending=secret[-4:])
-    record(by, "token.created", token.pk, name=name)
+    token = ApiToken.objects.create(member=by, name=name, scope=scope, hashed=hash_token(secret), ending=secret[-4:])
+    record(by, "token.created", token.pk, name=name, scope=scope)
     return secret
 
 

@@ -11,6 +11,7 @@ from ninja.parser import Parser
 from ninja.security import HttpBearer
 
 from triage import api as features
+from triage.api.scopes import check_scope
 from triage.core.errors import InvalidInput, Refusal
 from triage.core.values import Json
 from triage.discovery import modules_of
@@ -28,6 +29,7 @@ class ProjectToken(HttpBearer):
         slug = request.resolver_match.kwargs["slug"] if request.resolver_match else ""
         if found.member.project.slug != slug:
             raise Http404(f'There is no project "{slug}" for this token.')
+        check_scope(found, request.method or "", request.path.partition(f"/projects/{slug}")[2])
         vars(request).update(member=found.member, project=found.member.project)
         return found.member
 

@@ -30,6 +30,25 @@ class RoleForm(forms.Form):
     role = forms.ChoiceField(choices=ROLES, initial=Role.AUTHOR)
 
 
-class MemberForm(RoleForm):
+class InvitationForm(RoleForm):
+    meant_for = forms.CharField(label="Who is it for?", max_length=100)
+    field_order = ["meant_for"]
+
+
+class ProfileForm(forms.Form):
+    name = forms.CharField(label="Your name", max_length=150, required=False)
+    email = forms.EmailField(label="E-mail address", required=False, help_text="For reminders and password resets.")
+
+
+class JoinForm(PasswordForm, ProfileForm):
     username = forms.CharField(label="User name", max_length=150)
-    field_order = ["username"]
+    field_order = ["username", "password"]
+
+
+class PasswordChangeForm(PasswordForm):
+    current = forms.CharField(label="Current password", strip=False, widget=forms.PasswordInput)
+    field_order = ["current"]
+
+
+class ForgottenForm(forms.Form):
+    name_or_email = forms.CharField(label="User name or e-mail address", max_length=254)

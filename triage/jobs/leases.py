@@ -1,6 +1,7 @@
 """Doing one job under its lease."""
 
 import logging
+import mmap
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,8 +15,22 @@ from triage.jobs.registry import JOBS
 
 logger = logging.getLogger(__name__)
 
-#: Set when this process is shutting down. Long jobs look at it through `check_stopping`.
-stopping = threading.Event()
+
+class _SharedFlag:
+    """Seen by forked children too. It has no lock, so a child that is killed cannot leave it held."""
+
+    def __init__(self) -> None:
+        self._byte = mmap.mmap(-1, 1)
+
+    def set(self) -> None:
+        self._byte[0] = 1
+
+    def is_set(self) -> bool:
+        return self._byte[0] == 1
+
+
+#: Set when the worker is shutting down. Long jobs look at it through `check_stopping`.
+stopping = _SharedFlag()
 
 
 class Stopping(Exception):

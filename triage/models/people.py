@@ -27,12 +27,25 @@ class Role(models.TextChoices):
     ADMIN = "admin"
 
 
+class _Active(models.Manager["Member"]):
+    def get_queryset(self) -> models.QuerySet["Member"]:
+        return super().get_queryset().filter(is_active=True)
+
+
 class Member(models.Model):
     """A person in a project. Every action is done `by` one."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="members")
     user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
     role = models.CharField(max_length=10, choices=Role)
+    is_active = models.BooleanField(default=True)
+
+    #: The default, so `project.members` and `user.memberships` leave the deactivated out too.
+    objects = _Active()
+    everyone = models.Manager["Member"]()
+
+    #: Set when acting through a limited token, which can never review or administer.
+    limited = False
 
     class Meta:
         constraints = [
@@ -41,6 +54,8 @@ class Member(models.Model):
         ]
 
     def has(self, role: Role) -> bool:
+        if self.limited and role in (Role.REVIEWER, Role.ADMIN):
+            return False
         return Role.values.index(self.role) >= Role.values.index(role)
 
     def require(self, role: Role) -> None:

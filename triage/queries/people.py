@@ -6,7 +6,7 @@ from django.utils.crypto import salted_hmac
 
 from triage.models.people import Member, User
 from triage.models.projects import Project
-from triage.models.tokens import ApiToken, hash_token
+from triage.models.tokens import ApiToken, Scope, hash_token
 from triage.queries.lookup import one
 
 
@@ -23,13 +23,20 @@ def members_of(project: Project) -> QuerySet[Member]:
     return project.members.select_related("user").order_by("user__username")
 
 
+def everyone_in(project: Project) -> QuerySet[Member]:
+    """The deactivated too."""
+    return Member.everyone.filter(project=project).select_related("user").order_by("-is_active", "user__username")
+
+
 def member_named(project: Project, username: str) -> Member:
     return one(members_of(project), f'member "{username}" in this project', user__username=username)
 
 
 def live_token(secret: str) -> ApiToken | None:
-    tokens = ApiToken.objects.filter(hashed=hash_token(secret), revoked_at=None, member__user__is_active=True)
-    return tokens.select_related("member__project", "member__user").first()
+    tokens = ApiToken.objects.filter(hashed=hash_token(secret), revoked_at=None, member__is_active=True)
+    if token := tokens.select_related("member__project", "member__user").first():
+        token.member.limited = token.scope != Scope.FULL
+    return token
 
 
 def tokens_visible_to(member: Member) -> QuerySet[ApiToken]:

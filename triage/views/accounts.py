@@ -1,5 +1,7 @@
 """Signing in and out, the first admin, and choosing a password."""
 
+import unicodedata
+
 from django.conf import settings
 from django.contrib.auth import login, logout
 from django.contrib.auth.forms import AuthenticationForm
@@ -11,25 +13,34 @@ from django.utils.crypto import constant_time_compare
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from triage.actions.people import set_password, set_up
+from triage.actions.people import request_password_link, set_password, set_up
 from triage.core.errors import Refusal
-from triage.forms.people import PasswordForm, SetupForm
+from triage.forms.people import ForgottenForm, PasswordForm, SetupForm
 from triage.models.people import User
 from triage.queries.lookup import one
 from triage.queries.people import demo_members, setup_path
+from triage.views.errors import refusal_page
+from triage.views.limits import forget, within
+
+SIGN_IN_RATE = "10 per 15 minutes"
 
 
-def _enter(request: HttpRequest, user: User) -> HttpResponse:
+def enter(request: HttpRequest, user: User, wanted: str = "") -> HttpResponse:
+    """Sign in, and go on to the page that was wanted if it is one of ours."""
     login(request, user, backend="django.contrib.auth.backends.ModelBackend")
-    wanted = request.POST.get("next", "")
+    wanted = wanted or request.POST.get("next", "")
     is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, {request.get_host()})
     return redirect(wanted if is_ours else "home")
 
 
 def sign_in(request: HttpRequest) -> HttpResponse:
     form = AuthenticationForm(request, request.POST or None)
+    name = unicodedata.normalize("NFKC", request.POST.get("username", "")[:200]).strip().casefold()
+    if form.is_bound and not within(SIGN_IN_RATE, "sign-in", name):
+        return refusal_page(request, 429, "Too many attempts for this user name. Try again in 15 minutes.")
     if form.is_valid():
-        return _enter(request, form.get_user())
+        forget(SIGN_IN_RATE, "sign-in", name)
+        return enter(request, form.get_user())
     context = {
         "form": form,
         "next": request.POST.get("next") or request.GET.get("next", ""),
@@ -42,7 +53,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 def demo_sign_in(request: HttpRequest, username: str) -> HttpResponse:
     if not settings.DEMO:
         raise Http404
-    return _enter(request, one(demo_members(), "such demo user", user__username=username).user)
+    return enter(request, one(demo_members(), "such demo user", user__username=username).user)
 
 
 @require_POST
@@ -58,10 +69,18 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
     if form.is_valid():
         values = form.cleaned_data
         try:
-            return _enter(request, set_up(project_name=values.pop("name"), **values).user)
+            return enter(request, set_up(project_name=values.pop("name"), **values).user)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
     return render(request, "accounts/setup.html", {"form": form})
+
+
+def forgot_password(request: HttpRequest) -> HttpResponse:
+    form, can_mail = ForgottenForm(request.POST or None), bool(settings.EMAIL_URL)
+    asked = can_mail and form.is_valid()
+    if asked and within("3/hour", "forgotten", form.cleaned_data["name_or_email"].casefold()):
+        request_password_link(**form.cleaned_data)
+    return render(request, "accounts/forgot_password.html", {"form": form, "can_mail": can_mail, "asked": asked})
 
 
 def choose_password(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
@@ -71,7 +90,7 @@ def choose_password(request: HttpRequest, user_id: int, token: str) -> HttpRespo
     form = PasswordForm(request.POST or None)
     if form.is_valid():
         set_password(user=user, password=form.cleaned_data["password"])
-        return _enter(request, user)
+        return enter(request, user)
     return render(request, "accounts/choose_password.html", {"form": form, "person": user})
 
 
@@ -80,5 +99,6 @@ urlpatterns = [
     path("sign-in/demo/<username>/", demo_sign_in, name="demo_sign_in"),
     path("sign-out/", sign_out, name="sign_out"),
     path("setup/<token>/", setup, name="setup"),
+    path("password/", forgot_password, name="forgot_password"),
     path("password/<int:user_id>/<token>/", choose_password, name="choose_password"),
 ]

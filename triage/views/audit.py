@@ -1,12 +1,24 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.queries.audit import audit_log
-from triage.views.base import Request, page_of, route
+from triage.core.values import dumps
+from triage.formats.tables import write_csv
+from triage.forms.audit import AuditFilterForm
+from triage.views.base import Request, download, page_of, route
 
 
 def audit(request: Request) -> HttpResponse:
-    return render(request, "audit/log.html", {"page": page_of(request, audit_log(request.project))})
+    form = AuditFilterForm(request.project, request.GET)
+    return render(request, "audit/log.html", {"form": form, "page": page_of(request, form.entries())})
 
 
-urlpatterns = [route("settings/audit/", audit)]
+def audit_export(request: Request) -> HttpResponse:
+    entries = AuditFilterForm(request.project, request.GET).entries().iterator(2000)
+    rows = (
+        [e.at.isoformat(), e.actor.username if e.actor else "", e.action, e.subject, dumps(e.facts)] for e in entries
+    )
+    table = write_csv([["at", "actor", "action", "subject", "facts"], *rows])
+    return download(f"{request.project.slug}-audit.csv", table, "text/csv; charset=utf-8")
+
+
+urlpatterns = [route("settings/audit/", audit), route("settings/audit.csv", audit_export)]

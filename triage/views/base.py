@@ -34,21 +34,29 @@ class Request(HttpRequest):
     htmx: HtmxDetails
 
 
-def signed_in(view: View) -> View:
-    """Needs a user, and turns a refusal into its message."""
+def refusing(view: View) -> View:
+    """Turns a refusal into its message."""
 
     @wraps(view)
-    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
-        if not request.user.is_authenticated:
-            if is_htmx(request):
-                return refusal_page(request, 401, "You are signed out. Sign in again in a new tab, then retry here.")
-            return redirect_to_login(request.get_full_path())
+    def answering(request: HttpRequest, **kwargs: Any) -> HttpResponse:
         try:
             return view(request, **kwargs)
         except Refusal as refusal:
             return refusal_page(request, refusal.status, str(refusal))
 
-    return guarded
+    return answering
+
+
+def signed_in(view: View) -> View:
+    @wraps(view)
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        if request.user.is_authenticated:
+            return view(request, **kwargs)
+        if is_htmx(request):
+            return refusal_page(request, 401, "You are signed out. Sign in again in a new tab, then retry here.")
+        return redirect_to_login(request.get_full_path())
+
+    return refusing(guarded)
 
 
 def route(pattern: str, view: View, role: Role = Role.VIEWER, methods: tuple[str, ...] = GET) -> URLPattern:

@@ -6,18 +6,20 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils.functional import SimpleLazyObject
 
+from triage.queries.health import alive
 from triage.queries.overview import waiting_counts
 from triage.queries.people import demo_members, memberships_of
 
 
 def project_context(request: HttpRequest) -> dict[str, Any]:
     member = getattr(request, "member", None)
-    demo = {"demo_members": demo_members() if settings.DEMO else []}
+    site = {"demo_members": demo_members() if settings.DEMO else [], "has_sso": bool(settings.OIDC_ISSUER)}
     if member is None:
-        return demo
-    return demo | {
+        return site
+    return site | {
         "member": member,
         "project": member.project,
         "memberships": memberships_of(member.user),
+        "alive": SimpleLazyObject(alive),
         "waiting": SimpleLazyObject(lambda: waiting_counts(member)),
     }

@@ -1,18 +1,45 @@
-from collections.abc import Callable
+"""What is settled about a request before any view sees it."""
 
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIRequest
 from django.http import HttpRequest, HttpResponse
 
 from triage.views.errors import refusal_page
+from triage.views.limits import within
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
+MAX_ANONYMOUS_BYTES = 64 * 1024
 
-def refuse_nul(get_response: Handler) -> Handler:
-    """PostgreSQL raises on NUL even in a filter, so an address that holds one goes no further."""
 
+def behind_proxy(get_response: Handler) -> Callable[[WSGIRequest], HttpResponse]:
+    """With an https GOLDEN_URL, every request is taken to have come through it. No forwarded header is trusted."""
+
+    def middleware(request: WSGIRequest) -> HttpResponse:
+        if settings.PUBLIC_URL.startswith("https://"):
+            request.environ.update({"wsgi.url_scheme": "https", "HTTP_HOST": urlsplit(settings.PUBLIC_URL).netloc})
+        return get_response(request)
+
+    return middleware
+
+
+def guard(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
+        credential = request.headers.get("Authorization") or request.COOKIES.get(settings.SESSION_COOKIE_NAME)
+        length = request.META.get("CONTENT_LENGTH") or ""
+        # PostgreSQL raises on NUL even in a filter.
         if "\x00" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return refusal_page(request, 422, "The address holds a NUL character. Remove it and try again.")
+        is_form = not request.path.startswith(("/api/", "/v1/"))
+        if is_form and not credential and length.isdecimal() and int(length) > MAX_ANONYMOUS_BYTES:
+            return refusal_page(request, 413, "Sign in before sending anything this large.")
+        if not within(settings.RATE_LIMIT, "requests", credential or request.META.get("REMOTE_ADDR", "")):
+            response = refusal_page(request, 429, f"Too many requests: the limit is {settings.RATE_LIMIT}.")
+            response["Retry-After"] = "5"
+            return response
         return get_response(request)
 
     return middleware

@@ -1,29 +1,28 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.actions.people import add_member, change_role, remove_member
+from triage.actions.people import change_role, issue_password_link, set_active
 from triage.forms.base import cleaned
-from triage.forms.people import MemberForm, RoleForm
+from triage.forms.people import InvitationForm, RoleForm
 from triage.models.people import Member, Role
+from triage.queries.invitations import open_invitations
 from triage.queries.lookup import one
-from triage.queries.people import members_of, password_path
+from triage.queries.people import everyone_in
 from triage.views.base import POST, Request, done, route
 
 
 def _member(request: Request, pk: int) -> Member:
-    return one(members_of(request.project), "such member", pk=pk)
+    return one(everyone_in(request.project), "such member", pk=pk)
 
 
-def members(request: Request, **extra: str) -> HttpResponse:
-    context = {"people": members_of(request.project), "form": MemberForm(), "roles": Role.values, **extra}
-    return render(request, "people/members.html", context)
-
-
-def member_add(request: Request) -> HttpResponse:
-    member, is_new = add_member(by=request.member, **cleaned(MemberForm(request.POST)))
-    if not is_new:
-        return done(request, request.project.url("members"), f"{member.user} was added.")
-    return members(request, invited=member.user.username, link=request.build_absolute_uri(password_path(member.user)))
+def members(request: Request, link: str = "", advice: str = "") -> HttpResponse:
+    context = {
+        "people": everyone_in(request.project),
+        "invitations": open_invitations(request.project),
+        "form": InvitationForm(),
+        "roles": Role.values,
+    }
+    return render(request, "people/members.html", context | {"link": link, "advice": advice})
 
 
 def member_role(request: Request, pk: int) -> HttpResponse:
@@ -31,14 +30,24 @@ def member_role(request: Request, pk: int) -> HttpResponse:
     return done(request, request.project.url("members"), "The role was changed.")
 
 
-def member_remove(request: Request, pk: int) -> HttpResponse:
-    remove_member(by=request.member, member=_member(request, pk))
-    return done(request, "/" if pk == request.member.pk else request.project.url("members"), "Removed.")
+def member_active(request: Request, pk: int) -> HttpResponse:
+    member = _member(request, pk)
+    set_active(by=request.member, member=member, active="active" in request.POST)
+    if member.pk == request.member.pk and not member.is_active:
+        return done(request, "/")
+    said = "is back in the project" if member.is_active else "is deactivated. Their reviews and edits stay"
+    return done(request, request.project.url("members"), f"{member.user} {said}.")
+
+
+def member_password(request: Request, pk: int) -> HttpResponse:
+    member = _member(request, pk)
+    link = request.build_absolute_uri(issue_password_link(by=request.member, member=member))
+    return members(request, link, f"Send {member.user} this link, to choose a password. It works once, for three days.")
 
 
 urlpatterns = [
     route("settings/members/", members),
-    route("settings/members/add/", member_add, Role.ADMIN, POST),
     route("settings/members/<int:pk>/role/", member_role, Role.ADMIN, POST),
-    route("settings/members/<int:pk>/remove/", member_remove, Role.ADMIN, POST),
+    route("settings/members/<int:pk>/active/", member_active, Role.ADMIN, POST),
+    route("settings/members/<int:pk>/password/", member_password, Role.ADMIN, POST),
 ]

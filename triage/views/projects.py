@@ -14,7 +14,7 @@ from triage.views.base import POST, Request, done, route, signed_in
 def home(request: Request) -> HttpResponse:
     if member := memberships_of(request.user).first():
         return redirect(member.project)
-    raise Forbidden("You are not in any project yet. Ask an admin to add you.")
+    raise Forbidden("You are not in any project yet. Ask an admin for an invitation link.")
 
 
 def project_new(request: Request) -> HttpResponse:
