@@ -1,5 +1,7 @@
 """Writing cases. A draft changes in place; anything submitted is frozen, and an edit makes the next version."""
 
+from collections.abc import Sequence
+
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
@@ -7,6 +9,7 @@ from django.utils import timezone
 from triage.actions.audit import record
 from triage.actions.locks import lock
 from triage.core.case import Case as Spec
+from triage.core.case_search import search_text
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.naming import suggest_id
 from triage.core.values import dumps
@@ -14,7 +17,7 @@ from triage.models.cases import Case, State, Version
 from triage.models.people import Member, Role
 from triage.models.reviews import Ending, Proposal, Review, Status
 from triage.models.sessions import Session
-from triage.queries.cases import free_key
+from triage.queries.cases import free_key, get_version
 
 
 @transaction.atomic
@@ -29,6 +32,58 @@ def create_case(*, by: Member, spec: Spec, source: Session | None = None, needs_
     _write(by, Version(case=case, number=1), spec)
     record(by, "case.created", key)
     return case
+
+
+@transaction.atomic
+def duplicate_case(*, by: Member, case: Case, number: int | None = None) -> Case:
+    """A new draft from one version. It must earn its own approvals and admission, and has no known-failure mark."""
+    by.require(Role.AUTHOR)
+    version, key = get_version(case, number or case.latest.number), free_key(lock(by.project), f"{case.key[:85]}-copy")
+    spec = version.spec.replace(id=key, title=f"{version.spec.title or case.key} (copy)")
+    copy = create_case(by=by, spec=spec, source=case.source, needs_admission=case.needs_admission)
+    _keep_editors(version, copy.latest)
+    record(by, "case.duplicated", copy.key, original=case.key, version=version.number)
+    return copy
+
+
+def _keep_editors(original: Version, copy: Version) -> None:
+    """Copying text that was never approved must not free its writers to approve it."""
+    if not original.approved_at:
+        copy.editors.add(*original.editors.all())
+
+
+@transaction.atomic
+def tag_case(
+    *, by: Member, case: Case, add: Sequence[str], remove: Sequence[str], reason: str = "", number: int | None = None
+) -> bool:
+    """An edit like any other, so a submitted version gets a successor. False if it had those tags already."""
+    by.require(Role.AUTHOR)
+    old = latest_to_change(case, number)
+    if guarded := next((tag for tag in remove if tag in old.spec.safety), None):
+        raise Conflict(f'"{guarded}" is a safety tag here. Edit the card to remove it.')
+    tags = [tag for tag in dict.fromkeys((*old.spec.tags, *add)) if tag not in remove]
+    if set(tags) == set(old.spec.tags):
+        return False
+    if old.state in (State.DISPUTED, State.WITHDRAWN):
+        raise Conflict(f"Version {old.number} is {old.state}, and a change of tags must not end that. Edit the card.")
+    why = "" if old.state == State.DRAFT else reason  # a draft keeps the reason that it has
+    _keep_editors(
+        old, edit_case(by=by, case=case, spec=old.spec.replace(tags=tags), base_version=old.number, reason=why)
+    )
+    return True
+
+
+@transaction.atomic
+def assign_case(*, by: Member, case: Case, owner: Member | None) -> bool:
+    """The owner is no part of a version, so this takes no review. False if nothing changed."""
+    by.require(Role.AUTHOR)
+    user = owner.user if owner else None
+    if lock(case).owner == user:
+        return False
+    case.owner = user
+    case.save(update_fields=["owner"])
+    record(by, "case.assigned", case.key, owner=user.username if user else None)
+    return True
 
 
 @transaction.atomic
@@ -96,6 +151,7 @@ def save_case(case: Case) -> None:
     case.state = State.RETIRED if case.retirement_id else case.latest.state
     case.title, case.severity, case.bucket = spec.title, spec.severity, spec.bucket or ""
     case.provenance = spec.provenance.kind if spec.provenance else ""
+    case.tags, case.search_text = list(dict.fromkeys((*spec.safety, *spec.tags))), search_text(spec)
     case.save()
 
 

@@ -32,6 +32,8 @@ def propose_retirement(*, by: Member, case: Case, reason: str, successor: Case |
         raise Conflict(f"{case.key} was never approved, so there is nothing to retire. Withdraw it instead.")
     if successor == case:
         raise InvalidInput("A case cannot be its own successor.")
+    if successor and successor.state in (State.RETIRED, State.WITHDRAWN):
+        raise Conflict(f"{successor.key} is {successor.state}, so it cannot take this case's place.")
     _check_new(case, Kind.RETIREMENT, reason)
     record(by, "retirement.proposed", case.key, version=case.in_force.number)
     return case.proposals.create(

@@ -168,7 +168,7 @@ def settle_dispute(*, by: Member, dispute: Review, upheld: bool, reason: str) ->
     proposal.case = case
     if not dispute.is_open_dispute:
         raise Conflict("This dispute has ended already.")
-    if by.user_id in {dispute.reviewer_id, proposal.proposed_by_id, *tally(proposal, by.project.team_size).authors}:
+    if not tally(proposal, by.project.team_size).may_settle(by, dispute):
         raise Conflict("You are a party to this dispute. Another admin must settle it.")
     if not reason.strip():
         raise InvalidInput("Give a reason for the settlement.")

@@ -1,16 +1,23 @@
-from typing import Annotated
+from typing import Annotated, Literal
 
-from ninja import Query, Router
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from ninja import Query, Router, Schema
 from pydantic import Field
 
-from triage.actions.cases import create_case, edit_case, withdraw_version
+from triage.actions.cases import create_case, duplicate_case, edit_case, withdraw_version
 from triage.api.base import ApiRequest, Body, Paging, raw_body
+from triage.core.case import Bucket, ProvenanceKind, Severity
 from triage.core.catalogue import unknown_tool_warnings
+from triage.core.grading import Verdict
 from triage.core.values import JsonObject
+from triage.formats.case_csv import write_cases_csv
 from triage.formats.cases import read_case
 from triage.formats.decoding import loads
 from triage.models.cases import Case, State, Version
-from triage.queries.cases import get_case, list_cases
+from triage.models.projects import Project
+from triage.queries.cases import CaseFilter, get_case, list_cases, newest_specs
+from triage.queries.recent_results import recent_results
 from triage.queries.tools import project_catalogue
 
 router = Router(tags=["cases"])
@@ -23,6 +30,21 @@ class EditBody(Body):
     base_revision: Annotated[int | None, Field(description="Refuse the edit if the draft was saved since.")] = None
 
 
+class Filters(Schema):
+    q: Annotated[str | None, Field(description="Words that must all be on the card.")] = None
+    state: State | None = None
+    severity: Severity | None = None
+    bucket: Bucket | Literal["(none)"] | None = None
+    provenance: ProvenanceKind | Literal["(none)"] | None = None
+    tag: str | None = None
+    owner: Annotated[str | None, Field(description='A username, or "(none)".')] = None
+    result: Annotated[Verdict | Literal["(none)"] | None, Field(description="The last result.")] = None
+
+    def of(self, project: Project) -> QuerySet[Case]:
+        values = self.model_dump(exclude_none=True)
+        return list_cases(project, state=values.pop("state", ""), matching=CaseFilter(**values))
+
+
 def case_json(case: Case) -> JsonObject:
     mark = case.known_failing
     return {
@@ -32,6 +54,7 @@ def case_json(case: Case) -> JsonObject:
         "revision": case.latest.revision,
         "version_in_force": case.in_force.number if case.in_force and not case.retirement_id else None,
         "known_failing": mark.to_json() if mark else None,
+        "owner": case.owner.username if case.owner else None,
     }
 
 
@@ -41,8 +64,18 @@ def _with_warnings(request: ApiRequest, case: Case, warnings: list[str]) -> Json
 
 
 @router.get("/cases")
-def cases(request: ApiRequest, paging: Query[Paging], state: State | None = None) -> JsonObject:
-    return paging.of(list_cases(request.project, state=state or ""), case_json)
+def cases(request: ApiRequest, paging: Query[Paging], filters: Query[Filters]) -> JsonObject:
+    page = paging.of(filters.of(request.project), case_json)
+    recent = recent_results(request.project, [item["case"]["id"] for item in page["items"]])
+    for item in page["items"]:
+        item["recent_results"] = [{"run": one.run_id, "verdict": one.verdict} for one in recent[item["case"]["id"]]]
+    return page
+
+
+@router.get("/cases.csv")
+def export(request: ApiRequest, filters: Query[Filters]) -> HttpResponse:
+    text = write_cases_csv(newest_specs(filters.of(request.project)))
+    return HttpResponse(text, content_type="text/csv; charset=utf-8")
 
 
 @router.post("/cases", openapi_extra=raw_body("A case. It may be an unfinished draft."))
@@ -69,6 +102,11 @@ def edit(request: ApiRequest, case_id: str, body: EditBody) -> JsonObject:
         base_revision=body.base_revision,
     )
     return _with_warnings(request, found, warnings)
+
+
+@router.post("/cases/{case_id}/duplicate")
+def duplicate(request: ApiRequest, case_id: str, version: int | None = None) -> JsonObject:
+    return case_json(duplicate_case(by=request.member, case=get_case(request.project, case_id), number=version))
 
 
 @router.post("/cases/{case_id}/withdraw")

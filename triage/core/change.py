@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from triage.core.text import shorten
 from triage.core.values import JsonObject
+from triage.core.word_diff import Piece, mark_differences
 
 
 class Effect(enum.Enum):
@@ -40,6 +41,10 @@ class Change:
         if before and after:
             return f"{opening}. Was: {before}. Now: {after}."
         return f"{opening}: {before or after}." if before or after else f"{opening}."
+
+    @property
+    def marked(self) -> tuple[list[Piece], list[Piece]]:
+        return mark_differences(self.before, self.after)
 
     def to_json(self) -> JsonObject:
         return {"field": self.field, "sentence": self.sentence, "loosens": self.loosens}

@@ -9,12 +9,17 @@ from triage.core.fixtures import Fixture
 from triage.core.patterns import Matcher, Pattern
 from triage.core.text import counted, shorten
 from triage.core.transcript import Call, Message
-from triage.core.values import MISSING, Json, as_text, at_path
+from triage.core.values import MISSING, Json, as_text, at_path, digest
 
 
 class Sentence(NamedTuple):
     check: str
     text: str
+
+    @property
+    def ref(self) -> str:
+        """Names this sentence for as long as it stays the same, wherever it moves on the card."""
+        return f"{self.check}-{digest(self.text)[:8]}"
 
 
 def show(value: Json) -> str:

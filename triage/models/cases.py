@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from triage.core.case import Case as Spec
 from triage.core.case import KnownFailing
+from triage.models.fields import JsonText
 from triage.models.people import User
 from triage.models.projects import Project
 from triage.models.sessions import Session
@@ -58,6 +59,10 @@ class Case(models.Model):
     severity = models.CharField(max_length=10)
     bucket = models.CharField(max_length=20, blank=True)
     provenance = models.CharField(max_length=20, blank=True)
+    #: Tags and safety tags.
+    tags = JsonText(default=list)
+    #: See `core.case_search`.
+    search_text = models.TextField(blank=True)
     last_verdict = models.CharField(max_length=15, blank=True)
 
     class Meta:

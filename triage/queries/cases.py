@@ -1,14 +1,58 @@
-from django.db.models import QuerySet
+import json
+from dataclasses import dataclass
 
+from django.db.models import Count, Q, QuerySet
+
+from triage.core.case import Case as Spec
+from triage.core.case_search import search_terms
 from triage.core.naming import first_free
 from triage.models.cases import Case, State, Version
 from triage.models.projects import Project
 from triage.queries.lookup import one
 
+#: As a filter's value: cases that have no such thing. No username can be spelt so.
+NONE = "(none)"
 
-def list_cases(project: Project, *, state: str = "") -> QuerySet[Case]:
-    cases = project.cases.select_related("latest", "in_force", "owner", "mark__owner").order_by("-updated_at", "-id")
+
+@dataclass(frozen=True)
+class CaseFilter:
+    """A case must meet every filter that is not empty."""
+
+    q: str = ""
+    severity: str = ""
+    bucket: str = ""
+    provenance: str = ""
+    tag: str = ""
+    owner: str = ""
+    result: str = ""
+
+    @property
+    def condition(self) -> Q:
+        columns = {"severity": self.severity, "bucket": self.bucket, "provenance": self.provenance}
+        wanted = columns | {"last_verdict": self.result, "owner__username": self.owner}
+        empty = {"owner__username": None}
+        exact = {name: empty.get(name, "") if value == NONE else value for name, value in wanted.items() if value}
+        return Q(*(Q(search_text__contains=term) for term in search_terms(self.q, self.tag)), **exact)
+
+
+def list_cases(project: Project, *, state: str = "", matching: CaseFilter | None = None) -> QuerySet[Case]:
+    cases = project.cases.select_related("latest", "in_force", "owner", "mark__owner").defer("search_text")
+    cases = cases.filter(matching.condition if matching else Q()).order_by("-updated_at", "-id")
     return cases.filter(state=state) if state else cases.exclude(state=State.WITHDRAWN)
+
+
+def newest_specs(cases: QuerySet[Case]) -> list[Spec]:
+    return [Spec.from_json(json.loads(body)) for body in cases.values_list("latest__body", flat=True).iterator()]
+
+
+def count_by_state(project: Project, matching: CaseFilter) -> list[tuple[str, int]]:
+    counts = dict(project.cases.filter(matching.condition).values_list("state").annotate(Count("id")))
+    return [(state, counts[state]) for state in State.values if state in counts]
+
+
+def tags_in(project: Project) -> list[str]:
+    lists = project.cases.exclude(state=State.WITHDRAWN).values_list("tags", flat=True).distinct()
+    return sorted({tag for tags in lists for tag in tags}, key=str.casefold)
 
 
 def get_case(project: Project, key: str) -> Case:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from triage.models.cases import Case, State
+from triage.models.cases import Case, State, Version
 from triage.models.people import Member, User
 from triage.models.projects import Project, TeamSize
 from triage.models.reviews import Ending, Kind, Proposal, Review, Status
@@ -31,6 +31,23 @@ class Tally:
     def is_met(self) -> bool:
         return len(self.signers) >= self.needed and not self.disputes
 
+    @property
+    def _awaits_confirmation(self) -> bool:
+        """The team became smaller after the approvals were given, and they are now enough."""
+        proposal = self.proposal
+        waits_for_version = proposal.kind == Kind.KNOWN_FAILURE and not proposal.version.approved_at
+        return self.is_met and proposal.status == Status.OPEN and not waits_for_version
+
+    def is_hidden_from(self, member: Member) -> bool:
+        """Whoever could still approve it sees the others' verdicts only after giving their own."""
+        if self.proposal.status != Status.OPEN or not member.can_review or member.user_id in self.barred:
+            return False
+        return bool(self.reviews) and all(review.reviewer_id != member.user_id for review in self.reviews)
+
+    def may_settle(self, member: Member, dispute: Review) -> bool:
+        parties = {dispute.reviewer_id, self.proposal.proposed_by_id, *self.authors}
+        return member.is_admin and member.user_id not in parties
+
     def standing_review_of(self, user: User) -> Review | None:
         return next((r for r in self.reviews if r.reviewer_id == user.pk and r.ending == Ending.STANDING), None)
 
@@ -40,7 +57,7 @@ class Tally:
             return None  # approving is how a reviewer ends their own dispute
         if user.pk in self.barred:
             return "You wrote this change, so others must approve it."
-        if mine:
+        if mine and not self._awaits_confirmation:
             return "You have approved this already, and one person counts once."
         return None if self.proposal.status == Status.OPEN else "This is approved already."
 
@@ -70,6 +87,14 @@ def proposals_of(case: Case) -> QuerySet[Proposal]:
     return with_reviews(case.proposals.order_by("id"))
 
 
+def tallies_on(version: Version) -> list[Tally]:
+    """What a version's card shows: its own review, then what else is proposed for the case, or has retired it."""
+    case = version.case
+    others = ~Q(kind=Kind.VERSION) & Q(status=Status.OPEN) | Q(kind=Kind.RETIREMENT, status=Status.ACCEPTED)
+    proposals = proposals_of(case).filter(Q(kind=Kind.VERSION, version=version) | others)
+    return [tally(one, case.project.team_size) for one in sorted(proposals, key=lambda one: one.kind != Kind.VERSION)]
+
+
 def open_proposals(project: Project) -> QuerySet[Proposal]:
     """What can be reviewed now. A mark that rides with a version is reviewed as part of it."""
     proposals = Proposal.objects.filter(case__project=project, status=Status.OPEN)
@@ -90,9 +115,37 @@ def waiting_for(member: Member) -> QuerySet[Proposal]:
     return proposals.exclude(Q(kind=Kind.VERSION) & edited).exclude(~Q(kind=Kind.VERSION) & Q(proposed_by=user))
 
 
+def unseen_by(member: Member) -> QuerySet[Proposal]:
+    """Open proposals whose verdicts are hidden from this person: `Tally.is_hidden_from`, as a query."""
+    return waiting_for(member).exclude(pk__in=Review.objects.filter(reviewer=member.user).values("proposal"))
+
+
+def next_waiting(member: Member, after: int) -> Proposal | None:
+    """The proposal that follows this one in the inbox, going round to the start."""
+    others = waiting_for(member).exclude(pk=after).select_related("case")
+    return others.filter(pk__gt=after).first() or others.first()
+
+
+def baseline_of(version: Version) -> Version | None:
+    """What a version is compared with: the last approved one before it, or else the one before it."""
+    earlier = version.case.versions.filter(number__lt=version.number).order_by("-number")
+    return earlier.filter(approved_at__isnull=False).first() or earlier.first()
+
+
 def disputes_in(project: Project) -> QuerySet[Review]:
     disputes = Review.objects.filter(proposal__case__project=project, verdict=Review.DISPUTE)
-    return disputes.select_related("reviewer", "proposal__case", "proposal__version")
+    related = disputes.select_related("reviewer", "settled_by", "proposal__case", "proposal__version")
+    return related.defer("proposal__case__search_text", "proposal__version__body")
+
+
+def disputes_seen_by(member: Member, *, ended: bool = False, to_settle: bool = False) -> QuerySet[Review]:
+    """`to_settle` lets an admin look at those on changes that they have not reviewed."""
+    disputes = disputes_in(member.project)
+    if not (to_settle and member.is_admin):
+        disputes = disputes.exclude(proposal__in=unseen_by(member).values("pk"))
+    return (
+        disputes.exclude(ending=Ending.STANDING).order_by("-id") if ended else disputes.filter(ending=Ending.STANDING)
+    )
 
 
 def open_disputes(project: Project) -> QuerySet[Review]:

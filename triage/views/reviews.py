@@ -1,18 +1,20 @@
+"""Reviewing on the card."""
+
 from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpResponse
-from django.shortcuts import render
 
-from triage.actions.reviews import review_case, settle_dispute, submit_case
+from triage.actions.reviews import review_case, submit_case
+from triage.core.changes import describe_changes
 from triage.forms.base import cleaned
-from triage.forms.reviews import ReviewForm, SettlementForm, VersionForm
-from triage.models.cases import State, Version
-from triage.models.people import Role
+from triage.forms.reviews import APPROVE_AND_NEXT, ReviewForm, VersionForm
+from triage.models.cases import Case, State, Version
+from triage.models.people import Member, Role
 from triage.models.reviews import Kind, Review, Status
 from triage.queries.cases import get_case
-from triage.queries.reviews import Tally, get_dispute, open_disputes, proposals_of, tally, waiting_for, with_reviews
-from triage.views.base import POST, Request, done, page_of, route
+from triage.queries.reviews import Tally, baseline_of, next_waiting, tallies_on
+from triage.views.base import POST, Request, done, route
 
 
 @dataclass(frozen=True)
@@ -22,32 +24,31 @@ class Panel:
     tally: Tally
     #: Whether it takes reviews now.
     is_live: bool
+    is_hidden: bool
     why_not_approve: str | None
-    may_settle: bool
+
+
+def _panel(member: Member, case: Case, standing: Tally) -> Panel:
+    proposal = standing.proposal
+    rides = proposal.with_version and not proposal.version.approved_at
+    in_force = proposal.kind == Kind.VERSION and proposal.version_id == case.in_force_id and not case.retirement_id
+    is_live = (proposal.status == Status.OPEN or in_force) and not rides and proposal.version.state != State.DRAFT
+    return Panel(standing, is_live, standing.is_hidden_from(member), standing.why_not_approve(member.user))
 
 
 def review_context(request: Request, version: Version) -> dict[str, Any]:
-    case, panels = version.case, []
-    for proposal in proposals_of(case):
-        is_open = proposal.status == Status.OPEN
-        if not (proposal.version_id == version.pk if proposal.kind == Kind.VERSION else is_open):
-            continue
-        standing = tally(proposal, request.project.team_size)
-        rides = proposal.with_version and not proposal.version.approved_at
-        in_force = proposal.version_id == case.in_force_id and not case.retirement_id
-        is_live = (is_open or in_force) and not rides and proposal.version.state != State.DRAFT
-        is_party = request.user.pk in {proposal.proposed_by_id, *standing.authors}
-        panels.append(
-            Panel(standing, is_live, standing.why_not_approve(request.user), request.member.is_admin and not is_party)
-        )
-    return {"panels": sorted(panels, key=lambda panel: panel.tally.proposal.kind != Kind.VERSION)}
-
-
-def reviews(request: Request) -> HttpResponse:
-    page = page_of(request, with_reviews(waiting_for(request.member)).select_related("case"))
-    tallies = [tally(proposal, request.project.team_size) for proposal in page.rows]
-    context = {"page": page, "tallies": tallies, "disputes": open_disputes(request.project)[:50]}
-    return render(request, "reviews/inbox.html", context)
+    member, baseline = request.member, baseline_of(version)
+    panels = [_panel(member, version.case, standing) for standing in tallies_on(version)]
+    mine = next((p for p in panels if p.is_live and member.can_review and not p.why_not_approve), None)
+    changes = describe_changes(baseline.spec, version.spec) if baseline else []
+    return {
+        "panels": panels,
+        "keyed_panel": mine,
+        "next_proposal": next_waiting(member, mine.tally.proposal.pk) if mine else None,
+        "baseline": baseline,
+        "changes": changes,
+        "loosenings": sum(change.loosens for change in changes),
+    }
 
 
 def case_submit(request: Request, key: str) -> HttpResponse:
@@ -58,22 +59,23 @@ def case_submit(request: Request, key: str) -> HttpResponse:
 
 def case_review(request: Request, key: str) -> HttpResponse:
     case, values = get_case(request.project, key), cleaned(ReviewForm(request.POST))
-    review_case(
-        by=request.member, case=case, number=values.pop("version"), proposal_id=values.pop("proposal"), **values
-    )
-    said = "approval" if values["verdict"] == Review.APPROVE else "dispute"
+    pressed, number, proposal_id = values.pop("verdict"), values.pop("version"), values.pop("proposal")
+    verdict = Review.DISPUTE if pressed == Review.DISPUTE else Review.APPROVE
+    review_case(by=request.member, case=case, number=number, verdict=verdict, proposal_id=proposal_id, **values)
+    if pressed == APPROVE_AND_NEXT:
+        return _go_on(request, case, proposal_id or 0)
+    said = "approval" if verdict == Review.APPROVE else "dispute"
     return done(request, case.get_absolute_url(), f"Your {said} was recorded.")
 
 
-def dispute_settle(request: Request, pk: int) -> HttpResponse:
-    dispute = get_dispute(request.project, pk)
-    settle_dispute(by=request.member, dispute=dispute, **cleaned(SettlementForm(request.POST)))
-    return done(request, dispute.proposal.case.get_absolute_url(), "The dispute is settled.")
+def _go_on(request: Request, case: Case, after: int) -> HttpResponse:
+    said = f"Your approval was recorded for {case.key}."
+    if following := next_waiting(request.member, after):
+        return done(request, request.project.url("case", following.case.key), f"{said} This is the next.")
+    return done(request, request.project.url("reviews"), f"{said} That was the last.")
 
 
 urlpatterns = [
-    route("reviews/", reviews),
     route("case/<key>/submit/", case_submit, Role.AUTHOR, POST),
     route("case/<key>/review/", case_review, Role.REVIEWER, POST),
-    route("disputes/<int:pk>/settle/", dispute_settle, Role.ADMIN, POST),
 ]

@@ -1,0 +1,41 @@
+"""The list and the inbox, as an author and a reviewer use them."""
+
+from playwright.sync_api import expect
+
+from tests.support.people import a_case
+
+
+def test_an_imported_set_is_filtered_submitted_and_approved_by_keyboard_and_at_once(team, page_as):
+    for key in "abcd":
+        team.author.post("/cases", a_case(key, title=f"Parcel {key}", provenance={"kind": "imported"}))
+    team.author.post("/cases", a_case("other", title="Something else"))
+    author, reviewer = page_as(team.author), page_as(team.reviewer)
+
+    author.goto("/p/shop/cases/")
+    author.get_by_label("Search cases").fill("parcel")
+    author.wait_for_url("**/cases/?q=parcel")
+    expect(author.get_by_role("link", name="Export CSV")).to_have_attribute("href", "/p/shop/cases/export.csv?q=parcel")
+    author.get_by_label("Choose all on this page").check()
+    expect(author.get_by_text("4 chosen")).to_be_visible()
+    author.get_by_role("button", name="Apply").click()
+    expect(author.get_by_text("Submitted 4 cases.")).to_be_visible()
+
+    reviewer.goto("/p/shop/reviews/")
+    reviewer.keyboard.press("n")
+    reviewer.wait_for_url("**/case/d/")
+    reviewer.get_by_label("Comment", exact=True).fill("Half typed")
+    reviewer.get_by_text("Discuss this check").click()
+    reviewer.get_by_label("Your remark on this check").fill("Why <b>never</b>?")
+    reviewer.locator(".thread").get_by_role("button", name="Post").click()
+    expect(reviewer.locator(".thread .events")).to_contain_text("Why <b>never</b>?")
+    expect(reviewer.get_by_label("Comment", exact=True)).to_have_value("Half typed")
+    reviewer.keyboard.press("a")
+    reviewer.wait_for_url("**/case/c/")
+    expect(reviewer.get_by_text("Your approval was recorded for d.")).to_be_visible()
+
+    reviewer.goto("/p/shop/reviews/several/?imported")
+    reviewer.get_by_label("All 3 on this page").check()
+    reviewer.get_by_label("Parcel a").uncheck()
+    reviewer.get_by_role("button", name="Approve the 2 ticked").click()
+    expect(reviewer.get_by_text("Approved 2 cases.")).to_be_visible()
+    assert [item["case"] for item in team.reviewer.get("/reviews")["items"]] == ["a"]

@@ -1,0 +1,53 @@
+"""What waits for one reviewer, and what each thing would change."""
+
+from dataclasses import dataclass
+
+from django.db.models import Prefetch, QuerySet
+
+from triage.core.changes import Change, Effect, describe_changes
+from triage.core.sentences import describe_trials
+from triage.models.people import Member
+from triage.models.reviews import Kind, Proposal, Status
+from triage.queries.reviews import Tally, tally, waiting_for, with_reviews
+
+
+@dataclass(frozen=True)
+class Item:
+    proposal: Proposal
+    tally: Tally
+    is_hidden: bool
+    #: Against the version in force.
+    changes: list[Change]
+    #: Known failures that approving the version would approve too.
+    marks: list[Proposal]
+
+    @property
+    def effect(self) -> Effect:
+        """The worst that it does."""
+        if self.proposal.kind != Kind.VERSION:
+            return Effect.LOOSENS
+        return self.changes[0].effect if self.changes else Effect.HARMLESS
+
+    @property
+    def trials(self) -> str:
+        return describe_trials(self.proposal.version.spec)
+
+
+def inbox_of(member: Member) -> QuerySet[Proposal]:
+    """Loads all that `inbox_item` reads."""
+    marks = Proposal.objects.filter(with_version=True, status=Status.OPEN).select_related("owner")
+    proposals = with_reviews(waiting_for(member)).select_related("case__in_force").defer("case__search_text")
+    return proposals.prefetch_related(Prefetch("version__proposals", marks))
+
+
+def batch_for(member: Member) -> QuerySet[Proposal]:
+    """What is offered several at once. A case from triage is read on its card, beside its failing run."""
+    return inbox_of(member).filter(kind=Kind.VERSION, case__needs_admission=False)
+
+
+def inbox_item(member: Member, proposal: Proposal) -> Item:
+    standing, in_force = tally(proposal, member.project.team_size), proposal.case.in_force
+    is_version = proposal.kind == Kind.VERSION
+    changes = describe_changes(in_force.spec, proposal.version.spec) if is_version and in_force else []
+    marks = list(proposal.version.proposals.all()) if is_version else []
+    return Item(proposal, standing, standing.is_hidden_from(member), changes, marks)

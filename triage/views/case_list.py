@@ -1,0 +1,141 @@
+"""The list of cases: its filters, and actions on several at once."""
+
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import render
+from django_htmx.http import replace_url
+
+from triage.actions.bulk import MAX_CASES, Outcome, Pick, assign_cases, submit_cases, tag_cases
+from triage.core.errors import Conflict
+from triage.core.text import counted, shorten
+from triage.formats.case_csv import write_cases_csv
+from triage.forms.base import cleaned
+from triage.forms.case_list import BulkForm, CaseFilterForm
+from triage.models.cases import Case, State
+from triage.models.people import Role
+from triage.models.reviews import Kind
+from triage.models.runs import Result
+from triage.queries.cases import CaseFilter, count_by_state, list_cases, newest_specs, tags_in
+from triage.queries.people import member_named, members_of
+from triage.queries.recent_results import recent_results
+from triage.queries.reviews import unseen_by
+from triage.views.base import POST, Request, done, download, page_of, route
+
+_REFUSALS_SHOWN = 8
+_DONE = {"tag": "Tagged", "untag": "Untagged", "assign": "Assigned", "submit": "Submitted"}
+
+
+@dataclass(frozen=True)
+class Row:
+    case: Case
+    state: str
+    results: list[Result]
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What the address asks for."""
+
+    form: CaseFilterForm
+    state: str
+    matching: CaseFilter
+    cases: QuerySet[Case]
+    #: The filters that are set.
+    params: QueryDict
+
+    @property
+    def query(self) -> str:
+        return f"?{self.params.urlencode()}" if self.params else ""
+
+
+def _listing(request: Request) -> Listing:
+    form = CaseFilterForm(request.GET, auto_id="filter-%s")
+    params = {name: value for name, value in cleaned(form).items() if value}
+    state, matching = params.get("state", ""), CaseFilter(**{k: v for k, v in params.items() if k != "state"})
+    cases = list_cases(request.project, state=state, matching=matching)
+    return Listing(form, state, matching, cases, QueryDict(urlencode(params)))
+
+
+def _rows(request: Request, cases: list[Case], state: str) -> list[Row]:
+    """A dispute on a version that waits for this person is shown only when they ask for disputed cases."""
+    results = recent_results(request.project, [case.key for case in cases])
+    disputed = [case.pk for case in cases if case.state == State.DISPUTED != state]
+    hidden = set(unseen_by(request.member).filter(case__in=disputed, kind=Kind.VERSION).values_list("case", flat=True))
+    return [Row(case, State.IN_REVIEW if case.pk in hidden else case.state, results[case.key]) for case in cases]
+
+
+def cases(request: Request) -> HttpResponse:
+    listing, people, tags = _listing(request), members_of(request.project), tags_in(request.project)
+    listing.form.offer(tags, people)
+    page = page_of(request, listing.cases.defer("latest__body", "in_force__body"))
+    context = {
+        "listing": listing,
+        "page": page,
+        "rows": _rows(request, page.rows, listing.state),
+        "total": listing.cases.count(),
+        "states": count_by_state(request.project, listing.matching),
+        "people": people,
+        "most_at_once": MAX_CASES,
+    }
+    return replace_url(render(request, "cases/list.html", context), request.path + listing.query)
+
+
+def cases_export(request: Request) -> HttpResponse:
+    text = write_cases_csv(newest_specs(_listing(request).cases))
+    return download(f"{request.project.slug}-cases.csv", text, "text/csv; charset=utf-8")
+
+
+def cases_bulk(request: Request) -> HttpResponse:
+    listing, values = _listing(request), cleaned(BulkForm(request.POST))
+    outcome = _act(request, _picks(listing, values), values)
+    note = (
+        " Those that had been submitted are now new drafts." if values["reason"] and "tag" in values["action"] else ""
+    )
+    return report(request, outcome, _DONE[values["action"]], request.project.url("cases") + listing.query, note)
+
+
+def _picks(listing: Listing, values: dict[str, Any]) -> list[Pick]:
+    if values["matching"] is None:
+        return list(values["picks"])
+    picks = [Pick(*row) for row in listing.cases.values_list("key", "latest__number")]
+    if len(picks) != values["matching"]:
+        raise Conflict(f"The filters now match {counted(len(picks), 'case')}. Reload the list, and look again.")
+    return picks
+
+
+def _act(request: Request, picks: list[Pick], values: dict[str, Any]) -> Outcome:
+    by, action = request.member, values["action"]
+    if action == "submit":
+        return submit_cases(by=by, picks=picks)
+    if action == "assign":
+        owner = member_named(request.project, values["owner"]) if values["owner"] else None
+        return assign_cases(by=by, picks=picks, owner=owner)
+    tags = values["tags"].split(",")
+    add, remove = (tags, []) if action == "tag" else ([], tags)
+    return tag_cases(by=by, picks=picks, add=add, remove=remove, reason=values["reason"])
+
+
+def report(request: Request, outcome: Outcome, verb: str, url: str, note: str = "") -> HttpResponse:
+    """Say what was done and what was not. If nothing was, the page stays, with its ticks and what was typed."""
+    refusals = [f"{key}: {shorten(why, 240)}" for key, why in outcome.refused.items()]
+    if (more := len(refusals) - _REFUSALS_SHOWN) > 0:
+        refusals[_REFUSALS_SHOWN:] = [f"And {more:,} more could not be {verb.lower()}."]
+    if refusals and not outcome.done:
+        raise Conflict("\n".join(refusals))
+    same = f" {len(outcome.unchanged):,} needed no change." if outcome.unchanged else ""
+    messages.success(request, f"{verb} {counted(len(outcome.done), 'case')}.{same}{note if outcome.done else ''}")
+    for refusal in refusals:
+        messages.warning(request, refusal)
+    return done(request, url)
+
+
+urlpatterns = [
+    route("cases/", cases),
+    route("cases/export.csv", cases_export),
+    route("cases/bulk/", cases_bulk, Role.AUTHOR, POST),
+]
