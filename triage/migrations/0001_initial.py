@@ -91,6 +91,8 @@ class Migration(migrations.Migration):
                 ('severity', models.CharField(max_length=10)),
                 ('bucket', models.CharField(blank=True, max_length=20)),
                 ('provenance', models.CharField(blank=True, max_length=20)),
+                ('tags', triage.models.fields.JsonText(default=list)),
+                ('search_text', models.TextField(blank=True)),
                 ('last_verdict', models.CharField(blank=True, max_length=15)),
                 ('owner', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='cases', to='triage.project')),
@@ -443,6 +445,22 @@ class Migration(migrations.Migration):
             model_name='proposal',
             name='version',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='proposals', to='triage.version'),
+        ),
+        migrations.CreateModel(
+            name='Comment',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('check_ref', models.CharField(blank=True, max_length=40)),
+                ('check_text', models.TextField(blank=True)),
+                ('text', models.TextField()),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('author', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('dispute', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='replies', to='triage.review')),
+                ('version', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='comments', to='triage.version')),
+            ],
+            options={
+                'ordering': ['id'],
+            },
         ),
         migrations.AddField(
             model_name='case',

@@ -20,7 +20,7 @@ def recent_results(project: Project, keys: Collection[str]) -> dict[str, list[Re
     oldest = finished.filter(case=OuterRef("pk"), key=OuterRef("key")).values("id")[RECENT - 1 : RECENT]
     starts = project.cases.filter(key__in=keys).annotate(start=Subquery(oldest)).values_list("pk", "key", "start")
     ranges = (Q(case=pk, key=key, id__gte=start or 0) for pk, key, start in starts)
-    found = defaultdict(list)
+    found: dict[str, list[Result]] = defaultdict(list)
     while some := list(islice(ranges, _CASES_A_QUERY)):
         results = finished.filter(Q(*some, _connector=Q.OR)).only("key", "verdict", "run_id")
         for result in results.annotate(agent_label=F("run__agent_label")):

@@ -115,7 +115,7 @@ def _act(request: Request, picks: list[Pick], values: dict[str, Any]) -> Outcome
     if action == "assign":
         owner = member_named(request.project, values["owner"]) if values["owner"] else None
         return assign_cases(by=by, picks=picks, owner=owner)
-    tags = values["tags"].split(",")
+    tags: list[str] = values["tags"].split(",")
     add, remove = (tags, []) if action == "tag" else ([], tags)
     return tag_cases(by=by, picks=picks, add=add, remove=remove, reason=values["reason"])
 

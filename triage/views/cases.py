@@ -4,7 +4,6 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.actions.cases import assign_case, duplicate_case, withdraw_version
-from triage.core.catalogue import unknown_tool_warnings
 from triage.core.sentences import describe_trials
 from triage.forms.base import cleaned
 from triage.forms.reviews import OwnerForm, VersionForm
@@ -14,7 +13,6 @@ from triage.models.reviews import Kind
 from triage.queries.cases import get_case, get_version
 from triage.queries.people import member_named
 from triage.queries.reviews import unseen_by
-from triage.queries.tools import project_catalogue
 from triage.views.admission import admission_context
 from triage.views.base import POST, Request, done, route
 from triage.views.comments import comments_context
@@ -31,7 +29,6 @@ def case(request: Request, key: str, number: int | None = None) -> HttpResponse:
         "spec": version.spec,
         "is_latest": version.pk == found.latest.pk,
         "shown_state": _shown_state(request, found),
-        "warnings": unknown_tool_warnings(version.spec, project_catalogue(request.project)),
         "trials": describe_trials(version.spec),
         **review_context(request, version),
         **comments_context(version),
