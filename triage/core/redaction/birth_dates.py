@@ -1,0 +1,67 @@
+"""Birth dates: learnt from fields, then found however they are written. The year is kept, and so roughly the age."""
+
+import re
+from collections.abc import Iterator
+
+from triage.core.redaction.hits import Hit
+from triage.core.redaction.stand_ins import StandIns, in_case
+from triage.core.redaction.vocabulary import MONTHS
+
+_MONTH = rf"(?P<a>{'|'.join(f'{month[:3]}(?:{month[3:]})?' for month in MONTHS)}|sept)\.?"
+_DAY, _YEAR = r"(?P<b>\d\d?)(?P<th>st|nd|rd|th)?", r"(?P<year>(?:19|20)\d\d)"
+_FORMS = [
+    re.compile(rf"(?<![^\W_]){form}(?!\d)", re.IGNORECASE)
+    for form in (
+        rf"{_YEAR}[-/.](?P<a>\d\d?)[-/.](?P<b>\d\d?)",
+        rf"(?P<a>\d\d?)[-/.](?P<b>\d\d?)[-/.]{_YEAR}",
+        rf"{_MONTH} {_DAY},? {_YEAR}",
+        rf"{_DAY}(?: of |[ -]){_MONTH},?[ -]{_YEAR}",
+        rf"{_YEAR}(?P<a>\d\d)(?P<b>\d\d)",
+    )
+]
+_NUMBERS = {month[:3]: number for number, month in enumerate(MONTHS, 1)}
+
+
+def _parts(date: re.Match[str]) -> tuple[int, int, int]:
+    first = int(date["a"]) if date["a"].isdigit() else _NUMBERS.get(date["a"][:3].lower(), 0)
+    return int(date["year"]), first, int(date["b"])
+
+
+def _identity(date: re.Match[str]) -> tuple[int, int, int]:
+    year, first, second = _parts(date)
+    return year, min(first, second), max(first, second)
+
+
+class BirthDates:
+    def __init__(self, stand_ins: StandIns) -> None:
+        self._stand_ins = stand_ins
+        self._known: set[tuple[int, int, int]] = set()
+
+    def learn(self, value: str) -> None:
+        if date := next(filter(None, (form.match(value.strip()) for form in _FORMS)), None):
+            _, low, high = identity = _identity(date)
+            if 1 <= low <= 12 and high <= 31:
+                self._known.add(identity)
+
+    def find(self, text: str) -> Iterator[Hit]:
+        for year in {str(year) for year, _, _ in self._known}:
+            at = text.find(year)
+            while at >= 0:
+                near = (date for form in _FORMS for date in form.finditer(text, max(at - 22, 0), at + 11))
+                if date := next((d for d in near if d.start("year") == at and _identity(d) in self._known), None):
+                    yield Hit(*date.span(), "birth_date", self._rewritten(date))
+                at = text.find(year, at + 4)
+
+    def _rewritten(self, date: re.Match[str]) -> str:
+        first, second = self._stand_ins.day_and_month(*_parts(date))
+        if date["a"].isdigit():
+            width = min(len(date["a"]), len(date["b"]))
+            changes = {"a": f"{first:0{width}}", "b": f"{second:0{width}}"}
+        else:
+            month = MONTHS[first - 1][: None if date["a"].lower() in MONTHS else 3]
+            changes = {"a": in_case(date["a"], month.title()), "b": str(second)} | ({"th": ""} if date["th"] else {})
+        written = date[0]
+        for group in sorted(changes, key=date.start, reverse=True):
+            start, end = (place - date.start() for place in date.span(group))
+            written = written[:start] + changes[group] + written[end:]
+        return written

@@ -1,0 +1,108 @@
+"""A place in some text, and what goes there instead."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+KINDS = {
+    "name": "Name",
+    "email": "E-mail address",
+    "phone": "Phone number",
+    "address": "Address",
+    "birth_date": "Birth date",
+    "card": "Card number",
+    "iban": "IBAN",
+    "national_id": "National id",
+    "secret": "Key or password",
+    "pattern": "Project pattern",
+    "selected": "Selected text",
+}
+#: A session's strings are searched as one text, with this between them. No stored text holds it.
+BETWEEN = "\x00"
+
+_TOKEN = re.compile(r"[^\W\d_]+|\d+")
+_FEW = 60
+
+
+class Hit(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    stand_in: str
+
+
+class Replaced(NamedTuple):
+    """What may be told of a replacement. The original is no part of it."""
+
+    kind: str
+    stand_in: str
+    times: int
+
+
+def fold(text: str) -> str:
+    """Lower case, with every character still in its place."""
+    return text.replace("İ", "i").lower()
+
+
+def is_unspaced(char: str) -> bool:
+    """Whether it is of a script in which words run together, such as Chinese or Thai."""
+    return "\u0e00" <= char <= "\u0eff" or "\u2e80" <= char <= "\ud7af"
+
+
+def joins(text: str, at: int) -> bool:
+    """Whether this place is inside a word or a number. The letter of an escape such as `\\n` is no part of one."""
+    if not 0 < at < len(text):
+        return False
+    before, after = text[at - 1], text[at]
+    if before.isdigit() and after.isdigit():
+        return True
+    if not (before.isalpha() and after.isalpha()) or is_unspaced(before) or is_unspaced(after):
+        return False
+    return not (before in "nrt" and text[max(at - 2, 0) : at - 1] == "\\")
+
+
+def occurrences(needles: Collection[str], folded: str) -> Iterator[tuple[int, int]]:
+    """Where any of these is in the text, as whole words."""
+    places = _scan(needles, folded) if len(needles) <= _FEW else _look_up(needles, folded)
+    return ((start, end) for start, end in places if not joins(folded, start) and not joins(folded, end))
+
+
+def _scan(needles: Iterable[str], folded: str) -> Iterator[tuple[int, int]]:
+    for needle in needles:
+        start = folded.find(needle)
+        while start >= 0:
+            yield start, start + len(needle)
+            start = folded.find(needle, start + len(needle))
+
+
+def _look_up(needles: Iterable[str], folded: str) -> Iterator[tuple[int, int]]:
+    """One pass however many there are, for a result that lists thousands of people."""
+    by_first: dict[str, set[int]] = defaultdict(set)
+    wanted = set(needles)
+    for needle in wanted:
+        if (first := _TOKEN.match(needle)) and not is_unspaced(needle[0]):
+            by_first[first[0]].add(len(needle))
+        else:
+            yield from _scan([needle], folded)
+    for token in _TOKEN.finditer(folded):
+        start = token.start() + (folded[max(token.start() - 1, 0)] == "\\")
+        for length in by_first.get(folded[start : token.end()], ()):
+            if folded[start : start + length] in wanted:
+                yield start, start + length
+
+
+def substitute(text: str, hits: Iterable[Hit], tally: Counter[tuple[str, str]]) -> str:
+    """Of two hits that overlap, the one given first wins. One whose stand-in is the text itself shields it."""
+    taken, chosen = bytearray(len(text)), []
+    for hit in hits:
+        if taken.find(1, hit.start, hit.end) < 0:
+            taken[hit.start : hit.end] = b"\x01" * (hit.end - hit.start)
+            chosen.append(hit)
+    parts, done = [], 0
+    for start, end, kind, stand_in in sorted(chosen):
+        if stand_in != text[start:end]:
+            tally[kind, stand_in.title() if kind == "name" else stand_in] += 1
+            parts += [text[done:start], stand_in]
+            done = end
+    return "".join(parts) + text[done:]

@@ -1,0 +1,95 @@
+"""People's names: learnt from fields, then found wherever they recur."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import pairwise
+
+from triage.core.redaction.hits import Hit, fold, is_unspaced, occurrences
+from triage.core.redaction.stand_ins import StandIns
+from triage.core.redaction.vocabulary import NOT_A_NAME, ORDINARY, TITLES
+
+WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0900-\u0dff]|(?<=\b\w)['’](?=\w\w))*")
+_FULL_NAME = re.compile(r"(?:[^\W\d_][\w'’.-]*,? ){1,3}[^\W\d_][\w'’.-]+")
+_HANDLE = re.compile(r"([^\W\d_]{2,})[._-]([^\W\d_]{2,})(?:[._-]?\d+)?")
+_ADDRESSED = re.compile(
+    r"\b(?:hi|hello|hey|dear|thanks|thank you|sorry|welcome|regards|mrs?|ms|miss|dr|i am|i['’]m|this is|"
+    r"wife|husband|son|daughter|friend|passenger|customer)[,.!]?\s+$"
+)
+_INTRODUCED = re.compile(r"name(?: is|['’]s|\W{0,4}[:=])\W{0,4}$")
+_GAPS = ("", " ", "_", ".", "-", ", ", "+", "%20")
+
+
+class Names:
+    def __init__(self, stand_ins: StandIns) -> None:
+        self._stand_ins = stand_ins
+        #: Each word in lower case, and whether it is sure to be a name wherever it stands alone.
+        self._sure: dict[str, bool] = {}
+
+    def field(self, value: str) -> list[Hit]:
+        """Learn the value of a name field, and give its words."""
+        words = [word for word in WORD.finditer(value) if fold(word[0]) not in TITLES]
+        if len(words) > 6 or "@" in value or any(fold(word[0]) in NOT_A_NAME for word in words):
+            return []
+        words = [word for word in words if len(word[0]) > 1 or is_unspaced(word[0])]
+        for word in words:
+            self.learn(word[0])
+        return [Hit(*word.span(), "name", self._stand_ins.name(word[0])) for word in words]
+
+    def person(self, value: str) -> None:
+        """A field such as `customer` may hold a name, a handle, or anything else."""
+        if value[:1].isupper() and _FULL_NAME.fullmatch(value) and value.split()[-1][0].isupper():
+            self.field(value)
+        else:
+            self.handle(value)
+
+    def handle(self, value: str) -> None:
+        """An id such as `first_last_8020`. Its words may as well be "blue_dragon", so they are not sure."""
+        if (parts := _HANDLE.fullmatch(fold(value))) and NOT_A_NAME.isdisjoint(parts.groups()):
+            for word in parts.groups():
+                self.learn(word, sure=False)
+
+    def learn(self, word: str, *, sure: bool = True) -> None:
+        folded = fold(word)
+        unaccented = unicodedata.normalize("NFKD", folded).encode("ascii", "ignore").decode()
+        for spelling in (folded, folded.replace("'", "’"), folded.replace("’", "'"), unaccented):
+            if len(spelling) == len(folded):
+                is_sure = sure and spelling not in ORDINARY and len(spelling) > 1
+                self._sure[spelling] = is_sure or self._sure.get(spelling, False)
+
+    def find(self, text: str, folded: str, keys_from: int) -> Iterator[Hit]:
+        """From `keys_from` on the text is keys and ids, where only names side by side are taken for names."""
+        places = sorted({*occurrences(self._sure, folded), *self._run_together(folded)})
+        for index, (start, end) in enumerate(places):
+            paired = (index > 0 and _side_by_side(text, places[index - 1], (start, end))) or (
+                index + 1 < len(places) and _side_by_side(text, (start, end), places[index + 1])
+            )
+            if paired or (start < keys_from and self._is_name_alone(text, folded, start, end)):
+                yield Hit(start, end, "name", self._stand_ins.name(text[start:end]))
+
+    def _run_together(self, folded: str) -> Iterator[tuple[int, int]]:
+        """As in `meikovacs`, of words that were learnt one after the other."""
+        words = list(self._sure)
+        joined = {first + second: len(first) for first, second in pairwise(words)}
+        for start, end in occurrences({pair for pair in joined if len(pair) > 6}, folded):
+            middle = start + joined[folded[start:end]]
+            yield from ((start, middle), (middle, end))
+
+    def _is_name_alone(self, text: str, folded: str, start: int, end: int) -> bool:
+        word = text[start:end]
+        if self._sure[folded[start:end]] and not _may_be_a_code(word, text[max(start - 1, 0) : end + 1]):
+            return True
+        before = folded[max(start - 20, 0) : start]
+        return bool(_INTRODUCED.search(before) or (word.istitle() and _ADDRESSED.search(before)))
+
+
+def _side_by_side(text: str, first: tuple[int, int], second: tuple[int, int]) -> bool:
+    gap = text[first[1] : second[0]]
+    return first[1] <= second[0] and (gap in _GAPS or (len(gap) <= 4 and gap.strip(" .").isupper()))
+
+
+def _may_be_a_code(word: str, with_neighbours: str) -> bool:
+    """Mia is a name, but MIA is an airport, `li` a tag, and `4Li7` part of a booking code."""
+    if len(word) > 3 or is_unspaced(word[0]):
+        return False
+    return word.isupper() or (len(word) < 3 and word.islower()) or any(map(str.isdigit, with_neighbours))
