@@ -1,4 +1,8 @@
-from collections.abc import Iterable
+"""Flags, from people, the API, a session's own source and the project's rules. A new one queues its session, once."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
@@ -6,34 +10,150 @@ from django.utils import timezone
 from triage.actions.audit import record
 from triage.actions.locks import lock
 from triage.core import session as core
-from triage.core.errors import InvalidInput
-from triage.core.values import digest
-from triage.models.people import Member, Role, User
+from triage.core.errors import InvalidInput, Refusal
+from triage.core.flag_rules import FlagRules
+from triage.core.redaction import Redactor
+from triage.core.redaction.selection import Hiding, Selected, recall
+from triage.core.transcript import Transcript
+from triage.core.values import digest, storable_text
+from triage.models.flags import EarlyFlag, FlagSettings
+from triage.models.people import Member, Role
+from triage.models.projects import Project
+from triage.models.sealing import seal, unseal
 from triage.models.sessions import Flag, Session, Triage
-from triage.queries.sessions import redactor_for
+from triage.queries.flags import flag_rules_of, recent_sessions
+from triage.queries.sessions import find_session, redactor_for
+
+MAX_NOTE_LENGTH = 10_000
+EARLY_FLAGS_WAIT = timedelta(days=7)
+
+
+def _check(by: Member, reason: str, note: str) -> None:
+    by.require(Role.AUTHOR)
+    if reason not in core.FLAG_REASONS:
+        raise InvalidInput(f'"{reason}" is not a reason for a flag. Use one of: {", ".join(core.FLAG_REASONS)}.')
+    if len(note) > MAX_NOTE_LENGTH:
+        raise InvalidInput(f"The note is longer than {MAX_NOTE_LENGTH:,} characters. Shorten it.")
 
 
 @transaction.atomic
 def flag_session(*, by: Member, session: Session, reason: str, note: str = "") -> None:
-    by.require(Role.AUTHOR)
-    if reason not in core.FLAG_REASONS:
-        raise InvalidInput(f'"{reason}" is not a reason for a flag. Use one of: {", ".join(core.FLAG_REASONS)}.')
-    if attach_flags(lock(session), [core.Flag(reason, redactor_for(by.project).text(note))], by.user):
+    _check(by, reason, note)
+    flag = core.Flag(reason, _redacted_note(redactor_for(lock(by.project)), lock(session), note))
+    if _attach([_row(session, flag, user_id=by.user_id)]):
+        session.refresh_from_db(fields=["flagged_at", "triage"])
         record(by, "session.flagged", session.key, reason=reason)
 
 
-def attach_flags(session: Session, flags: Iterable[core.Flag], user: User | None = None) -> bool:
-    """Add the flags that are new, already redacted. A new flag puts the session in the queue, once."""
-    added = [
-        Flag.objects.get_or_create(
-            session=session,
-            content_hash=digest(flag.to_json()),
-            defaults={"reason": flag.reason, "note": flag.note, "flagged_by": user},
-        )[1]
-        for flag in flags
+@transaction.atomic
+def flag_by_key(*, by: Member, key: str, reason: str, note: str = "") -> Session | None:
+    """None if the session has not come yet, and the flag waits for it. The lock keeps it from coming in between."""
+    _check(by, reason, note)
+    project = lock(by.project)
+    if session := find_session(project, key):
+        flag_session(by=by, session=session, reason=reason, note=note)
+        return session
+    origin, sealed = redactor_for(project).origin(key), seal(storable_text(note).encode()).decode()
+    EarlyFlag.objects.create(project=project, origin=origin, reason=reason, sealed_note=sealed, flagged_by=by.user)
+    record(by, "session.flagged_early", "", reason=reason)
+    return None
+
+
+def _redacted_note(redactor: Redactor, session: Session, note: str) -> str:
+    note = redactor.text(storable_text(note), beside=session.replaced)
+    selections = (Selected(*one) for one in session.selections)
+    for text in recall(core.Session(note, Transcript()), selections, redactor.stand_ins):
+        note = Hiding(text, redactor.stand_ins).text(note)
+    return note
+
+
+def _row(session: Session, flag: core.Flag, *, user_id: int | None = None, rule: str = "") -> Flag:
+    """A rule flags a session once, even if its note changes as the session grows."""
+    content_hash = digest(rule or flag.to_json())
+    return Flag(
+        session=session, reason=flag.reason, note=flag.note, content_hash=content_hash, flagged_by_id=user_id, rule=rule
+    )
+
+
+def _attach(flags: Sequence[Flag]) -> set[int]:
+    """Add those that are new, and give the ids of their sessions. The caller holds the project's lock."""
+    stored = Flag.objects.filter(session__in={flag.session_id for flag in flags})
+    seen, new = set(stored.values_list("session", "content_hash")), []
+    for flag in flags:
+        if (identity := (flag.session_id, flag.content_hash)) not in seen:
+            seen.add(identity)
+            new.append(flag)
+    Flag.objects.bulk_create(new)
+    sessions = Session.objects.filter(pk__in=(ids := {flag.session_id for flag in new}))
+    sessions.update(flagged_at=timezone.now())
+    sessions.exclude(triage=Triage.PROMOTED).update(triage=Triage.OPEN)
+    return ids
+
+
+def flag_arrivals(project: Project, arrivals: Sequence[tuple[Session, core.Session]]) -> None:
+    """Flag sessions that were just stored: with their own flags, those that waited for them, and by the rules."""
+    own = [_row(row, flag) for row, session in arrivals for flag in session.flags]
+    _attach([*own, *_waiting(project, [row for row, _ in arrivals])])
+    _apply(flag_rules_of(project), arrivals)
+
+
+def _waiting(project: Project, sessions: Iterable[Session]) -> list[Flag]:
+    by_origin = {session.origin: session for session in sessions}
+    if not (waiting := list(EarlyFlag.objects.filter(project=project, origin__in=by_origin))):
+        return []
+    EarlyFlag.objects.filter(pk__in=[early.pk for early in waiting]).delete()
+    redactor, flags = redactor_for(project), []
+    for early in waiting:
+        note = _redacted_note(redactor, by_origin[early.origin], _unsealed(early))
+        flags.append(_row(by_origin[early.origin], core.Flag(early.reason, note), user_id=early.flagged_by_id))
+    return flags
+
+
+def _unsealed(early: EarlyFlag) -> str:
+    try:
+        return unseal(early.sealed_note).decode()
+    except Refusal:
+        return "Its note could not be read."
+
+
+def _apply(rules: FlagRules, sessions: Sequence[tuple[Session, core.Session]]) -> set[int]:
+    """A rule adds nothing to a flag of the same reason that came with the session."""
+    if not rules.on:
+        return set()
+    raised = [
+        _row(row, flag, rule=name)
+        for row, session in sessions
+        for name, flag in rules.raised(session).items()
+        if all(flag.reason != own.reason for own in session.flags)
     ]
-    if any(added):
-        session.flagged_at = timezone.now()
-        session.triage = session.triage if session.triage == Triage.PROMOTED else Triage.OPEN
-        session.save(update_fields=["flagged_at", "triage"])
-    return any(added)
+    _retract(rules, [row.pk for row, _ in sessions], {(flag.session_id, flag.rule) for flag in raised})
+    return _attach(raised)
+
+
+def _retract(rules: FlagRules, ids: Sequence[int], holding: set[tuple[int, str]]) -> None:
+    """A conversation that went on was not abandoned after all. What a person has decided is left alone."""
+    earlier = Flag.objects.filter(session__in=ids, session__triage=Triage.OPEN, rule__in=rules.on)
+    stale = {flag.pk: flag.session_id for flag in earlier if (flag.session_id, flag.rule) not in holding}
+    Flag.objects.filter(pk__in=stale).delete()
+    Session.objects.filter(pk__in=stale.values(), flags=None).update(flagged_at=None, triage=Triage.UNFLAGGED)
+
+
+@transaction.atomic
+def save_flag_rules(*, by: Member, rules: FlagRules, apply_to_recent: bool = False) -> int:
+    """Gives the number of recent sessions that got a flag. One that was already decided is not reopened."""
+    by.require(Role.ADMIN)
+    project = lock(by.project)
+    FlagSettings.objects.update_or_create(project=project, defaults={"rules": rules.to_json()})
+    rows = recent_sessions(project) if apply_to_recent else ()
+    flagged = _apply(rules, [_as_it_came(row) for row in rows if row.triage in (Triage.UNFLAGGED, Triage.OPEN)])
+    record(by, "flag_rules.changed", project.slug, on=", ".join(rules.on), flagged=len(flagged))
+    return len(flagged)
+
+
+def _as_it_came(row: Session) -> tuple[Session, core.Session]:
+    flags = tuple(core.Flag(flag.reason, flag.note) for flag in row.flags.all() if not flag.rule)
+    return row, replace(row.to_core(), flags=flags)
+
+
+def drop_stale_early_flags() -> None:
+    EarlyFlag.objects.filter(created_at__lt=timezone.now() - EARLY_FLAGS_WAIT).delete()

@@ -1,25 +1,30 @@
 """Storing sessions, which must have been redacted first."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from django.db import transaction
 
 from triage.actions.audit import record
-from triage.actions.flags import attach_flags
+from triage.actions.flags import flag_arrivals
 from triage.actions.locks import lock
 from triage.core import session as core
-from triage.core.errors import InvalidInput, TooLarge
-from triage.core.redaction import RedactedSession
+from triage.core.redaction import RedactedSession, Redactor, Replaced
+from triage.core.redaction.selection import Hiding, Selected, recall
+from triage.core.search_words import session_words
 from triage.core.text import shorten
 from triage.core.values import JsonObject, digest
-from triage.formats.sessions import Rejected, read_sessions
+from triage.formats.sessions import Rejected
 from triage.models.people import Member, Role
+from triage.models.projects import Project
+from triage.models.search import index_words
 from triage.models.sessions import Session
-from triage.queries.sessions import redactor_for
+from triage.queries.sessions import LONG_FIELDS, redactor_for
 
-MAX_UPLOAD_BYTES = 32 * 1024 * 1024
-BATCH_SIZE = 200
+BATCH_SIZE = 500
+#: What `fill` writes.
+CONTENT = ("body", "metadata", "stand_ins", "summary", "call_count", "tools", "agent_version", "status", "started_at")
 
 
 @dataclass
@@ -33,53 +38,90 @@ class Intake:
         return vars(self) | {"rejected": [line._asdict() for line in self.rejected]}
 
 
-def upload_sessions(*, by: Member, data: bytes) -> Intake:
-    """Read, redact and store a file. Batches keep each transaction short, and one bad line costs that line."""
-    by.require(Role.AUTHOR)
-    if len(data) > MAX_UPLOAD_BYTES:
-        raise TooLarge(f"The file is larger than {MAX_UPLOAD_BYTES // 2**20} MB. Send it in parts.")
-    if not data.strip():
-        raise InvalidInput("The file is empty.")
-    intake, redactor, batch = Intake(), redactor_for(by.project), []
-    for item in read_sessions(data):
-        if isinstance(item, Rejected):
-            intake.rejected.append(item)
-            continue
-        batch.append(redactor.session(item))
-        if len(batch) == BATCH_SIZE:
-            store_sessions(by=by, sessions=batch, intake=intake)
-            batch = []
-    return store_sessions(by=by, sessions=batch, intake=intake)
+class _Known:
+    """The stored sessions that a batch may be about, and those that it adds."""
+
+    def __init__(self, project: Project, batch: Sequence[RedactedSession]) -> None:
+        rows, self._project = project.sessions.defer(*LONG_FIELDS), project
+        self._by_origin = {row.origin: row for row in rows.filter(origin__in=[one.origin for one in batch])}
+        unmatched = [one.session.id for one in batch if one.origin not in self._by_origin]
+        self._by_key = {row.key: row for row in rows.filter(key__in=unmatched)}
+
+    def find(self, arrival: RedactedSession) -> Session | None:
+        """Two ids may have one stand-in, so a redacted id alone does not tell that it is the same session."""
+        by_key = None if arrival.id_was_redacted else self._by_key.get(arrival.session.id)
+        return self._by_origin.get(arrival.origin) or by_key
+
+    def add(self, arrival: RedactedSession) -> Session:
+        key = arrival.session.id
+        if key in self._by_key:
+            key = f"{key}-{arrival.origin[:12]}"
+        row = Session(project=self._project, key=key, origin=arrival.origin)
+        self._by_key[key] = self._by_origin[arrival.origin] = row
+        return row
+
+    def rename(self, row: Session, arrival: RedactedSession) -> None:
+        """A session that has grown may show only now that its id holds a name."""
+        key = arrival.session.id
+        if arrival.id_was_redacted and not row.key.startswith(key):
+            is_taken = key in self._by_key or self._project.sessions.filter(key=key).exists()
+            row.key = f"{key}-{arrival.origin[:12]}" if is_taken else key
+            self._by_key[row.key] = row
 
 
 @transaction.atomic
 def store_sessions(*, by: Member, sessions: Iterable[RedactedSession], intake: Intake | None = None) -> Intake:
+    """Under the project's lock, so that two uploads of one session cannot both add it."""
     by.require(Role.AUTHOR)
-    intake, incoming = intake or Intake(), [redacted.session for redacted in sessions]
-    known = _known(by, incoming)
+    intake, project, incoming = intake or Intake(), lock(by.project), iter(sessions)
     created, updated = intake.created, intake.updated
-    for session in incoming:
-        row, content_hash = known.get(session.id), digest(session.to_json())
-        if row and row.content_hash == content_hash:
-            intake.duplicates += 1
-            continue
-        intake.created, intake.updated = intake.created + (row is None), intake.updated + (row is not None)
-        known[session.id] = _save(row or Session(project=by.project, key=session.id), session, content_hash)
+    while batch := list(islice(incoming, BATCH_SIZE)):
+        _store(project, batch, intake)
     if (intake.created, intake.updated) != (created, updated):
         record(by, "sessions.received", "", created=intake.created - created, updated=intake.updated - updated)
     return intake
 
 
-def _known(by: Member, sessions: Sequence[core.Session]) -> dict[str, Session]:
-    """Under the project's lock, so that two uploads of one session cannot both add it."""
-    rows = lock(by.project).sessions.filter(key__in=[session.id for session in sessions]).defer("body", "metadata")
-    return {row.key: row for row in rows}
+def _store(project: Project, batch: Sequence[RedactedSession], intake: Intake) -> None:
+    known, redactor = _Known(project, batch), redactor_for(project)
+    changed: dict[int, tuple[Session, core.Session]] = {}
+    for arrival in batch:
+        row, content_hash = known.find(arrival), digest(arrival.session.to_json())
+        if row and row.content_hash == content_hash:
+            intake.duplicates += 1
+            continue
+        intake.created, intake.updated = intake.created + (row is None), intake.updated + (row is not None)
+        row = row or known.add(arrival)
+        known.rename(row, arrival)
+        row.content_hash, session = content_hash, _take(row, arrival, redactor)
+        earlier = changed[id(row)][1].flags if id(row) in changed else ()
+        changed[id(row)] = row, replace(session, flags=earlier + session.flags)
+    _save(project, list(changed.values()))
 
 
-def _save(row: Session, session: core.Session, content_hash: str) -> Session:
-    row.body, row.metadata, row.content_hash = session.transcript.to_json(), session.metadata, content_hash
-    row.summary, row.call_count = (shorten(session.transcript.first_request, 200), len(session.transcript.calls))
+def _take(row: Session, arrival: RedactedSession, redactor: Redactor) -> core.Session:
+    """Fill the row. What a person redacted by hand does not come back with a new copy of the session."""
+    session, replaced = arrival.session, list(arrival.replaced)
+    if row.selections:
+        for text in recall(session, (Selected(*one) for one in row.selections), redactor.stand_ins):
+            hiding = Hiding(text, redactor.stand_ins)
+            session = hiding.session(session)
+            replaced += hiding.replaced
+    fill(row, session, replaced)
+    return session
+
+
+def fill(row: Session, session: core.Session, replaced: Sequence[Replaced]) -> None:
+    calls = session.transcript.calls
+    row.body, row.metadata, row.stand_ins = session.transcript.to_json(), session.metadata, replaced
+    row.summary, row.call_count = shorten(session.transcript.first_request[:2000], 200), len(calls)
+    row.tools = sorted({call.tool for call in calls})
     row.agent_version, row.status, row.started_at = session.agent_version, session.status, session.started_at
-    row.save()
-    attach_flags(row, session.flags)
-    return row
+
+
+def _save(project: Project, changed: Sequence[tuple[Session, core.Session]]) -> None:
+    for row in (row for row, _ in changed if row.pk):
+        row.save(update_fields=["key", "content_hash", *CONTENT])
+    Session.objects.bulk_create(row for row, _ in changed if not row.pk)
+    index_words({row.pk: session_words(session) for row, session in changed})
+    flag_arrivals(project, changed)

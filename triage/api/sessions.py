@@ -1,13 +1,20 @@
-from ninja import Query, Router
+from datetime import date
 
-from triage.actions.flags import flag_session
-from triage.actions.sessions import upload_sessions
-from triage.api.base import ApiRequest, Body, Paging, raw_body, sent_file
+from ninja import Query, Router, Schema
+
+from triage.actions.erasure import erase_session
+from triage.actions.flags import flag_by_key
+from triage.actions.redaction import redact_selection
+from triage.api.base import ApiRequest, Body, Paging
+from triage.api.imports import add_send_sessions
+from triage.core.errors import InvalidInput
+from triage.core.session import FLAG_REASONS
 from triage.core.values import JsonObject
 from triage.models.sessions import Session
-from triage.queries.sessions import list_sessions, session_by_key
+from triage.queries.sessions import Filters, list_sessions, session_by_key
 
 router = Router(tags=["sessions"])
+add_send_sessions(router)
 
 
 class FlagBody(Body):
@@ -15,24 +22,47 @@ class FlagBody(Body):
     note: str | None = None
 
 
+class SelectionBody(Body):
+    text: str
+
+
+class Search(Schema):
+    q: str = ""
+    tool: str = ""
+    flag: str = ""
+    status: str = ""
+    agent_version: str = ""
+    since: date | None = None
+    until: date | None = None
+
+
 def session_json(session: Session) -> JsonObject:
-    return {"flags": [], **session.to_core().to_json(), "triage": session.triage or None}
-
-
-@router.post("/sessions", openapi_extra=raw_body("A file of sessions, up to 32 MB.", "application/octet-stream"))
-def send_sessions(request: ApiRequest) -> JsonObject:
-    return upload_sessions(by=request.member, data=sent_file(request)).to_json()
+    replaced = [one._asdict() for one in session.replaced]
+    return {"flags": [], **session.to_core().to_json(), "triage": session.triage or None, "replaced": replaced}
 
 
 @router.get("/sessions")
-def sessions(request: ApiRequest, paging: Query[Paging], flagged: bool | None = None) -> JsonObject:
-    return paging.of(list_sessions(request.project, flagged=flagged), session_json)
+def sessions(
+    request: ApiRequest, paging: Query[Paging], search: Query[Search], flagged: bool | None = None
+) -> JsonObject:
+    """Newest first. `q` is words that must all occur; `flag` is a reason; `since` and `until` are days."""
+    if search.flag and search.flag not in FLAG_REASONS:
+        raise InvalidInput(f'flag: "{search.flag}" is not a reason. Use one of: {", ".join(FLAG_REASONS)}.')
+    return paging.of(list_sessions(request.project, flagged=flagged, filters=Filters(**dict(search))), session_json)
 
 
-@router.post("/sessions/{path:session_id}/flags")
-def flag(request: ApiRequest, session_id: str, body: FlagBody) -> JsonObject:
+@router.post("/sessions/{path:session_id}/flags", response={200: JsonObject, 202: JsonObject})
+def flag(request: ApiRequest, session_id: str, body: FlagBody) -> tuple[int, JsonObject]:
+    """202 if the session has not arrived: the flag waits for it for a week."""
+    found = flag_by_key(by=request.member, key=session_id, reason=body.reason, note=body.note or "")
+    return (200, session_json(found)) if found else (202, {"id": session_id, "waiting": True})
+
+
+@router.post("/sessions/{path:session_id}/redactions")
+def redact(request: ApiRequest, session_id: str, body: SelectionBody) -> JsonObject:
+    """Replace a text that redaction missed, throughout this session."""
     found = session_by_key(request.project, session_id)
-    flag_session(by=request.member, session=found, reason=body.reason, note=body.note or "")
+    redact_selection(by=request.member, session=found, text=body.text)
     return session_json(found)
 
 
@@ -40,3 +70,10 @@ def flag(request: ApiRequest, session_id: str, body: FlagBody) -> JsonObject:
 @router.get("/sessions/{path:session_id}")
 def session(request: ApiRequest, session_id: str) -> JsonObject:
     return session_json(session_by_key(request.project, session_id))
+
+
+@router.delete("/sessions/{path:session_id}")
+def erase(request: ApiRequest, session_id: str) -> JsonObject:
+    """For admins. Cases made from it stay."""
+    erase_session(by=request.member, session=session_by_key(request.project, session_id))
+    return {"erased": True}

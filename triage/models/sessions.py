@@ -1,8 +1,10 @@
 from functools import cached_property
 
 from django.db import models
+from django.db.models import Q
 
 from triage.core import session as core
+from triage.core.redaction import Replaced
 from triage.core.transcript import Transcript
 from triage.models.fields import JsonText
 from triage.models.people import User
@@ -18,10 +20,11 @@ class Triage(models.TextChoices):
 
 class Session(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="sessions", db_index=False)
-    #: The id that it came with.
+    #: The id that it came with, redacted like the rest.
     key = models.TextField()
-    body = JsonText()
-    metadata = JsonText(default=dict)
+    #: A keyed fingerprint of that id as it came, by which the session is known when it is sent again.
+    origin = models.CharField(max_length=32, blank=True)
+    #: Of the session as it last arrived, before any text was redacted by hand.
     content_hash = models.CharField(max_length=64)
     summary = models.TextField()
     call_count = models.PositiveIntegerField()
@@ -31,10 +34,26 @@ class Session(models.Model):
     received_at = models.DateTimeField(auto_now_add=True)
     flagged_at = models.DateTimeField(null=True)
     triage = models.CharField(max_length=10, choices=Triage, blank=True)
+    #: The names of the tools that it called.
+    tools = JsonText(default=list)
+    #: Each `Selected` text, to be redacted again if the session is sent again.
+    selections = JsonText(default=list)
+    #: Each `Replaced`.
+    stand_ins = JsonText(default=list)
+    # The long columns come last: SQLite reads a row from its start.
+    metadata = JsonText(default=dict)
+    body = JsonText()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="session_key_once")]
-        indexes = [models.Index(fields=["project", "-id"]), models.Index(fields=["project", "triage", "-flagged_at"])]
+        indexes = [
+            models.Index(fields=["project", "-id"]),
+            models.Index(fields=["project", "triage", "-flagged_at"]),
+            models.Index(fields=["project", "origin"]),
+            models.Index(fields=["project", "received_at"]),
+            models.Index(fields=["project", "started_at"]),
+            models.Index(fields=["project", "-id"], condition=Q(flagged_at__isnull=False), name="session_flagged"),
+        ]
 
     def get_absolute_url(self) -> str:
         return self.project.url("session", self.pk)
@@ -42,6 +61,10 @@ class Session(models.Model):
     @cached_property
     def transcript(self) -> Transcript:
         return Transcript.from_json(self.body)
+
+    @property
+    def replaced(self) -> list[Replaced]:
+        return [Replaced(*one) for one in self.stand_ins]
 
     def to_core(self) -> core.Session:
         flags = tuple(core.Flag(flag.reason, flag.note) for flag in self.flags.all())
@@ -56,7 +79,9 @@ class Flag(models.Model):
     note = models.TextField(blank=True)
     #: Of the reason and note, so that the same flag sent twice is kept once.
     content_hash = models.CharField(max_length=64)
-    #: Null when the flag came with the session.
+    #: The name of the rule that raised it, if one did.
+    rule = models.CharField(max_length=20, blank=True)
+    #: Null when the flag came with the session, or from a rule.
     flagged_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 

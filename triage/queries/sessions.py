@@ -1,25 +1,92 @@
-from django.db.models import QuerySet
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import Http404
 from django.utils.crypto import salted_hmac
 
-from triage.core.redaction import Redactor
+from triage.core.redaction import Redactor, Rules
+from triage.core.search_words import facet, words_in
 from triage.core.values import Json
 from triage.models.projects import Project
-from triage.models.sessions import Session, Triage
+from triage.models.search import ids_with
+from triage.models.sessions import Flag, Session, Triage
 from triage.queries.lookup import one
+from triage.queries.redaction import redaction_settings
+
+#: What a list of sessions does not show.
+LONG_FIELDS = ("body", "metadata", "stand_ins")
+MAX_SEARCH_WORDS = 30
 
 
-def redactor_for(project: Project) -> Redactor:
+@dataclass(frozen=True)
+class Filters:
+    """A session must meet all that are given. Days are in UTC, and both ends count."""
+
+    q: str = ""
+    tool: str = ""
+    flag: str = ""
+    status: str = ""
+    agent_version: str = ""
+    since: date | None = None
+    until: date | None = None
+
+
+def redactor_for(project: Project, rules: Rules | None = None) -> Redactor:
     """Its key comes from the server's secret, so the database alone cannot confirm a guess at a stand-in."""
-    return Redactor(salted_hmac("golden.redaction", project.slug, algorithm="sha256").digest())
+    if rules is None:
+        saved = redaction_settings(project)
+        rules = Rules(saved.patterns, saved.exceptions)
+    return Redactor(salted_hmac("golden.redaction", project.slug, algorithm="sha256").digest(), rules)
 
 
-def list_sessions(project: Project, *, flagged: bool | None = None) -> QuerySet[Session]:
+def list_sessions(
+    project: Project, *, flagged: bool | None = None, filters: Filters | None = None
+) -> QuerySet[Session]:
     sessions = project.sessions.prefetch_related("flags").order_by("-id")
-    return sessions if flagged is None else sessions.filter(flagged_at__isnull=not flagged)
+    if flagged is not None:
+        sessions = sessions.filter(flagged_at__isnull=not flagged)
+    return sessions.filter(_indexed(filters), _flagged_as(filters.flag), _dated(filters)) if filters else sessions
+
+
+def _indexed(filters: Filters) -> Q:
+    """A word finds longer ones too, as "refund" does "refunded". A number finds only itself."""
+    words = words_in(filters.q)[:MAX_SEARCH_WORDS]
+    if filters.q.strip() and not words:
+        return Q(pk__in=[])
+    starts = [word for word in words if len(word) > 2 and word.isalpha()]
+    exact = {"tool": filters.tool, "status": filters.status, "agent_version": filters.agent_version}
+    whole = [word for word in words if word not in starts] + [facet(*one) for one in exact.items() if one[1]]
+    return Q(pk__in=ids_with(whole, starts)) if whole or starts else Q()
+
+
+def _flagged_as(reason: str) -> Q:
+    flags = Flag.objects.filter(session=OuterRef("pk"), reason=reason)
+    return Q(Exists(flags), flagged_at__isnull=False) if reason else Q()
+
+
+def _dated(filters: Filters) -> Q:
+    """By when it started, or else by when it arrived."""
+    if not (filters.since or filters.until):
+        return Q()
+    first, last = filters.since or date(1900, 1, 1), filters.until or date(9000, 1, 1)
+    span = datetime.combine(first, time.min, UTC), datetime.combine(last, time.max, UTC)
+    return Q(started_at__range=span) | Q(started_at=None, received_at__range=span)
+
+
+def filter_choices(project: Project, sample: int = 2000) -> dict[str, list[str]]:
+    """The tools, statuses and agent versions of recent sessions."""
+    rows = list(project.sessions.order_by("-id").values_list("tools", "status", "agent_version")[:sample])
+    seen = {
+        "tool": {tool for row in rows for tool in row[0]},
+        "status": {row[1] for row in rows},
+        "agent_version": {row[2] for row in rows},
+    }
+    return {name: sorted(values - {""})[:200] for name, values in seen.items()}
 
 
 def triage_queue(project: Project) -> QuerySet[Session]:
-    waiting = project.sessions.filter(triage=Triage.OPEN).defer("body", "metadata")
+    waiting = project.sessions.filter(triage=Triage.OPEN).defer(*LONG_FIELDS)
     return waiting.prefetch_related("flags").order_by("-flagged_at", "-id")
 
 
@@ -27,10 +94,16 @@ def get_session(project: Project, pk: int) -> Session:
     return one(project.sessions.all(), "such session", pk=pk)
 
 
-def session_by_key(project: Project, key: str) -> Session:
+def find_session(project: Project, key: str) -> Session | None:
     """By the id that it came with, even if that id held personal data and was stored redacted."""
-    found = project.sessions.filter(key=key).first()
-    return found or one(project.sessions.all(), f'session "{key}"', key=redactor_for(project).text(key))
+    origin = redactor_for(project, Rules()).origin(key)
+    return project.sessions.filter(key=key).first() or project.sessions.filter(origin=origin).first()
+
+
+def session_by_key(project: Project, key: str) -> Session:
+    if found := find_session(project, key):
+        return found
+    raise Http404(f'There is no session "{key}".')
 
 
 def example_results(project: Project, sample: int = 200) -> dict[str, Json]:

@@ -1,0 +1,126 @@
+"""Removing personal data for good: erasing sessions, purging a case, and the retention period."""
+
+from collections.abc import Collection, Sequence
+
+from django.db import connection, transaction
+from django.db.models import Model
+from django.utils import timezone
+
+from triage.actions.audit import record
+from triage.actions.jobs import Lease, enqueue, hold
+from triage.actions.locks import lock
+from triage.actions.runs import cancel_run
+from triage.core.errors import InvalidInput
+from triage.models.cases import Case
+from triage.models.jobs import Job
+from triage.models.people import Member, Role
+from triage.models.projects import Project
+from triage.models.redaction import RedactionSettings
+from triage.models.releases import Release
+from triage.models.runs import ACTIVE, Result, Run
+from triage.models.search import compact_index, unindex
+from triage.models.sessions import Session
+from triage.queries.erasure import Purge, Reach, plan_purge, rows_where
+from triage.queries.redaction import older_than, redaction_settings
+
+EXPIRY_BATCH = 500
+
+
+def _delete(model: type[Model], ids: Collection[int]) -> None:
+    """Delete rows with all that needs them, even what is protected from an ordinary delete.
+
+    Both databases check foreign keys at commit, so the order is free.
+    """
+    reach = Reach().follow(model, ids)
+    for doomed, doomed_ids in reach.rows.items():
+        for rows in rows_where(doomed, "pk", doomed_ids):
+            rows._raw_delete(rows.db)
+    for other, name, gone in reach.references:
+        for rows in rows_where(other, name, gone):
+            rows.update(**{name: None})
+
+
+def leave_no_trace() -> None:
+    """SQLite keeps deleted words in its search index, and old pages in its write-ahead log, until told otherwise."""
+    compact_index()
+    if connection.vendor == "sqlite":
+        transaction.on_commit(_empty_log, robust=True)
+
+
+def _empty_log() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _erase(ids: Sequence[int]) -> None:
+    _delete(Session, ids)
+    unindex(ids)
+
+
+@transaction.atomic
+def erase_session(*, by: Member, session: Session) -> None:
+    """Cases made from it stay, and still name it as their provenance."""
+    by.require(Role.ADMIN)
+    lock(by.project)
+    _erase([session.pk])
+    leave_no_trace()
+    record(by, "session.erased", session.key)
+
+
+@transaction.atomic
+def purge_case(*, by: Member, case: Case, confirm: str, erase_source: bool = False) -> Purge:
+    """The one way to delete what was approved. It takes no review, so its audit entry says what went."""
+    by.require(Role.ADMIN)
+    if confirm.strip() != case.key:
+        raise InvalidInput(f'To confirm, give the case\'s id: "{case.key}". Nothing was purged.')
+    lock(by.project)
+    _cancel_runs(by, plan_purge(case).cases)
+    purge = plan_purge(lock(case))
+    for release in purge.releases:
+        _withdraw(by, release)
+    _delete(Case, [one.pk for one in purge.cases])
+    if erase_source and purge.source:
+        erase_session(by=by, session=purge.source)
+    elif connection.vendor == "sqlite":
+        transaction.on_commit(_empty_log, robust=True)
+    facts = {"cases": len(purge.cases), "versions": purge.versions, "results": purge.results}
+    record(by, "case.purged", case.key, in_force=bool(case.in_force_id and not case.retirement_id), **facts)
+    return purge
+
+
+def _cancel_runs(by: Member, cases: Sequence[Case]) -> None:
+    """A run that lost a case halfway must not go on to a gate, which might be green for that reason alone."""
+    holding = Result.objects.filter(case__in=cases).values("run")
+    for run in Run.objects.filter(pk__in=holding, status__in=ACTIVE).order_by("id"):
+        if lock(run).is_active:
+            cancel_run(by=by, run=run)
+
+
+def _withdraw(by: Member, release: Release) -> None:
+    release.files.exclude(name=f"{release.name}.tools.json").delete()
+    release.withdrawn_at = timezone.now()
+    release.save(update_fields=["withdrawn_at"])
+    record(by, "release.withdrawn", release.name, hash=release.hash)
+
+
+@transaction.atomic
+def queue_expiry() -> None:
+    """A job for each project that has sessions past its retention period, unless one is waiting."""
+    waiting = Job.objects.filter(name="expire_sessions").values("subject")
+    for settings in RedactionSettings.objects.exclude(retention_days=None).exclude(project__in=waiting):
+        if older_than(settings.project, settings.retention_days).exists():
+            enqueue("expire_sessions", settings.project_id)
+
+
+@transaction.atomic
+def expire_some(lease: Lease) -> bool:
+    """Erase one batch, so that no transaction is long. False once none is left."""
+    hold(lease, progressed=True)
+    project = lock(Project(pk=lease.subject))
+    days = redaction_settings(project).retention_days
+    if ids := list(older_than(project, days).values_list("pk", flat=True)[:EXPIRY_BATCH]):
+        _erase(ids)
+        record(project, "sessions.expired", "", sessions=len(ids), retention_days=days)
+    else:
+        leave_no_trace()
+    return bool(ids)

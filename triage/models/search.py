@@ -1,0 +1,57 @@
+"""The word index of sessions: FTS5 on SQLite, a tsvector on PostgreSQL. A row's `rowid` is its session's id.
+
+It has no trigger and no foreign key, so Django may rebuild or flush the sessions table without knowing of it.
+A row whose session is gone matches nothing, and is written over if the id is used again.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from django.db import connection
+from django.db.models.expressions import RawSQL
+
+from triage.core.values import dumps
+
+
+def _is_sqlite() -> bool:
+    return connection.vendor == "sqlite"
+
+
+def index_words(words: Mapping[int, str]) -> None:
+    """Each session's words, with spaces between them, by its id."""
+    with connection.cursor() as cursor:
+        if _is_sqlite():
+            cursor.executemany("INSERT OR REPLACE INTO session_search (rowid, words) VALUES (%s, %s)", [*words.items()])
+        elif words:
+            cursor.execute(
+                "INSERT INTO session_search SELECT id, array_to_tsvector(string_to_array(words, ' ')) "
+                "FROM unnest(%s::bigint[], %s::text[]) AS sent (id, words) "
+                "ON CONFLICT (rowid) DO UPDATE SET words = excluded.words",
+                [list(words), list(words.values())],
+            )
+
+
+def unindex(ids: Sequence[int]) -> None:
+    with connection.cursor() as cursor:
+        if _is_sqlite():
+            cursor.execute("DELETE FROM session_search WHERE rowid IN (SELECT value FROM json_each(%s))", [dumps(ids)])
+        else:
+            cursor.execute("DELETE FROM session_search WHERE rowid = ANY(%s)", [list(ids)])
+
+
+def compact_index() -> None:
+    """FTS5 only marks a word as deleted. This rewrites the index without it."""
+    if _is_sqlite():
+        with connection.cursor() as cursor:
+            cursor.execute("INSERT INTO session_search (session_search) VALUES ('optimize')")
+
+
+def ids_with(whole: Sequence[str], starts: Sequence[str]) -> RawSQL:
+    """The ids of sessions that have each of these words, and a word with each of these starts.
+
+    Both come from `core.search_words`, so they hold no quote or operator.
+    """
+    if _is_sqlite():
+        query = " AND ".join([*(f'"{word}"' for word in whole), *(f'"{word}"*' for word in starts)])
+        return RawSQL("SELECT rowid FROM session_search WHERE session_search MATCH %s", [query])
+    query = " & ".join([*(f"'{word}'" for word in whole), *(f"'{word}':*" for word in starts)])
+    return RawSQL("SELECT rowid FROM session_search WHERE words @@ %s::tsquery", [query])

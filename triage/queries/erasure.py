@@ -1,0 +1,74 @@
+"""What goes with a row that is erased, found by following the models' relations, whatever features have added."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import CASCADE, ForeignObjectRel, Model, QuerySet
+
+from triage.models.cases import Case, Version
+from triage.models.releases import Release
+from triage.models.runs import Result
+from triage.models.sessions import Session
+from triage.queries.releases import releases_holding
+
+#: Ids in one statement.
+_CHUNK = 5000
+
+
+def rows_where(model: type[Model], name: str, ids: Collection[int]) -> Iterator[QuerySet[Any]]:
+    ordered = sorted(ids)
+    for at in range(0, len(ordered), _CHUNK):
+        yield model._base_manager.filter(**{f"{name}__in": ordered[at : at + _CHUNK]}).order_by()
+
+
+def _pointing_at(model: type[Model]) -> Iterator[ForeignObjectRel]:
+    """Hidden relations too, and so the tables behind many-to-many fields."""
+    relations = model._meta.get_fields(include_hidden=True)
+    return (one for one in relations if isinstance(one, ForeignObjectRel) and not one.many_to_many)
+
+
+@dataclass
+class Reach:
+    #: The rows that cannot stand without the first ones, by model.
+    rows: dict[type[Model], set[int]] = field(default_factory=lambda: defaultdict(set))
+    #: Optional references to them, which are to be cleared: a model, its field, and the ids that it may hold.
+    references: list[tuple[type[Model], str, set[int]]] = field(default_factory=list)
+
+    def follow(self, model: type[Model], ids: Collection[int]) -> "Reach":
+        if new := set(ids) - self.rows[model]:
+            self.rows[model] |= new
+            for relation in _pointing_at(model):
+                other, name = relation.field.model, relation.field.name
+                if relation.field.null and relation.on_delete is not CASCADE:
+                    self.references.append((other, name, new))
+                    continue
+                for rows in rows_where(other, name, new):
+                    self.follow(other, list(rows.values_list("pk", flat=True)))
+        return self
+
+
+@dataclass(frozen=True)
+class Purge:
+    """What purging a case would take."""
+
+    #: The case, then its variants.
+    cases: list[Case]
+    releases: list[Release]
+    versions: int
+    results: int
+    source: Session | None
+
+
+def plan_purge(case: Case) -> Purge:
+    mentions = Version.objects.filter(case__project=case.project, body__contains=f'"parent": "{case.key}"')
+    variants = {version.case for version in mentions.select_related("case") if version.spec.parent == case.key}
+    cases = [case, *sorted(variants - {case}, key=lambda variant: variant.key)]
+    return Purge(
+        cases=cases,
+        releases=list(releases_holding(case.project, [one.key for one in cases])),
+        versions=Version.objects.filter(case__in=cases).count(),
+        results=Result.objects.filter(case__in=cases).count(),
+        source=case.source,
+    )

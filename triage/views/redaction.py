@@ -1,0 +1,64 @@
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from triage.actions.redaction import redact_selection, save_redaction, set_retention
+from triage.core.errors import InvalidInput
+from triage.core.redaction import Rules
+from triage.core.text import counted
+from triage.core.values import dumps
+from triage.formats.decoding import loads
+from triage.forms.base import cleaned
+from triage.forms.redaction import RedactionForm, RetentionForm, SampleForm
+from triage.models.people import Role
+from triage.queries.redaction import older_than, redaction_settings
+from triage.queries.sessions import get_session, redactor_for
+from triage.views.base import POST, Request, done, route
+
+
+def redaction(request: Request) -> HttpResponse:
+    saved = redaction_settings(request.project)
+    context = {
+        "form": RedactionForm(initial={"patterns": saved.patterns, "exceptions": saved.exceptions}),
+        "retention": RetentionForm(initial={"days": saved.retention_days}),
+    }
+    return render(request, "redaction/settings.html", context)
+
+
+def redaction_save(request: Request) -> HttpResponse:
+    save_redaction(by=request.member, **cleaned(RedactionForm(request.POST)))
+    return done(request, request.project.url("redaction"), "Saved. This holds for sessions that arrive from now on.")
+
+
+def redaction_try(request: Request) -> HttpResponse:
+    """With the patterns as typed, saved or not. Nothing is stored."""
+    values = cleaned(SampleForm(request.POST))
+    redactor = redactor_for(request.project, Rules(values["patterns"], values["exceptions"]))
+    try:
+        result = dumps(redactor.value(loads(values["sample"])), indent=2)
+    except InvalidInput:
+        result = redactor.text(values["sample"])
+    return render(request, "redaction/settings.html#tried", {"result": result})
+
+
+def retention_save(request: Request) -> HttpResponse:
+    days = cleaned(RetentionForm(request.POST))["days"]
+    set_retention(by=request.member, days=days)
+    due = older_than(request.project, days).count()
+    warning = f" {counted(due, 'session')} past that period will be erased within ten minutes." if due else ""
+    return done(request, request.project.url("redaction"), f"Saved.{warning}")
+
+
+def session_redact(request: Request, pk: int) -> HttpResponse:
+    found = get_session(request.project, pk)
+    places = redact_selection(by=request.member, session=found, text=request.POST.get("text", ""))
+    warning = " Cases made from this session have their own copy: check them too." if found.cases.exists() else ""
+    return done(request, found.get_absolute_url(), f"Replaced in {counted(places, 'place')}.{warning}")
+
+
+urlpatterns = [
+    route("settings/redaction/", redaction),
+    route("settings/redaction/save/", redaction_save, Role.ADMIN, POST),
+    route("settings/redaction/try/", redaction_try, Role.ADMIN, POST),
+    route("settings/redaction/retention/", retention_save, Role.ADMIN, POST),
+    route("sessions/<int:pk>/redact/", session_redact, Role.AUTHOR, POST),
+]
