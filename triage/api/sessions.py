@@ -1,6 +1,6 @@
 from datetime import date
 
-from ninja import Query, Router, Schema
+from ninja import Query, Router, Schema, Status
 
 from triage.actions.erasure import erase_session
 from triage.actions.flags import flag_by_key
@@ -52,10 +52,10 @@ def sessions(
 
 
 @router.post("/sessions/{path:session_id}/flags", response={200: JsonObject, 202: JsonObject})
-def flag(request: ApiRequest, session_id: str, body: FlagBody) -> tuple[int, JsonObject]:
+def flag(request: ApiRequest, session_id: str, body: FlagBody) -> Status[JsonObject]:
     """202 if the session has not arrived: the flag waits for it for a week."""
     found = flag_by_key(by=request.member, key=session_id, reason=body.reason, note=body.note or "")
-    return (200, session_json(found)) if found else (202, {"id": session_id, "waiting": True})
+    return Status(200, session_json(found)) if found else Status(202, {"id": session_id, "waiting": True})
 
 
 @router.post("/sessions/{path:session_id}/redactions")

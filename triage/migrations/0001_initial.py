@@ -195,6 +195,29 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='FlagSettings',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('rules', triage.models.fields.JsonText(default=dict)),
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='EarlyFlag',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('origin', models.CharField(max_length=32)),
+                ('reason', models.CharField(max_length=20)),
+                ('sealed_note', models.TextField()),
+                ('created_at', models.DateTimeField(auto_now_add=True, db_index=True)),
+                ('flagged_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.project')),
+            ],
+            options={
+                'ordering': ['id'],
+            },
+        ),
+        migrations.CreateModel(
             name='AuditEntry',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -239,6 +262,16 @@ class Migration(migrations.Migration):
             model_name='case',
             name='retirement',
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='triage.proposal'),
+        ),
+        migrations.CreateModel(
+            name='RedactionSettings',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('patterns', triage.models.fields.JsonText(default=list)),
+                ('exceptions', triage.models.fields.JsonText(default=list)),
+                ('retention_days', models.PositiveIntegerField(null=True)),
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.project')),
+            ],
         ),
         migrations.CreateModel(
             name='Release',
@@ -336,8 +369,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('key', models.TextField()),
-                ('body', triage.models.fields.JsonText()),
-                ('metadata', triage.models.fields.JsonText(default=dict)),
+                ('origin', models.CharField(blank=True, max_length=32)),
                 ('content_hash', models.CharField(max_length=64)),
                 ('summary', models.TextField()),
                 ('call_count', models.PositiveIntegerField()),
@@ -347,6 +379,11 @@ class Migration(migrations.Migration):
                 ('received_at', models.DateTimeField(auto_now_add=True)),
                 ('flagged_at', models.DateTimeField(null=True)),
                 ('triage', models.CharField(blank=True, choices=[('', 'Not flagged'), ('open', 'Waiting for triage'), ('promoted', 'Became a case'), ('dismissed', 'Dismissed')], max_length=10)),
+                ('tools', triage.models.fields.JsonText(default=list)),
+                ('selections', triage.models.fields.JsonText(default=list)),
+                ('stand_ins', triage.models.fields.JsonText(default=list)),
+                ('metadata', triage.models.fields.JsonText(default=dict)),
+                ('body', triage.models.fields.JsonText()),
                 ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='sessions', to='triage.project')),
             ],
         ),
@@ -357,6 +394,7 @@ class Migration(migrations.Migration):
                 ('reason', models.CharField(choices=[('correction', 'The user corrected it'), ('escalation', 'Escalated'), ('complaint', 'Complaint'), ('low_rating', 'Low rating'), ('abandoned', 'Abandoned'), ('long_chain', 'Long chain of calls'), ('tool_error', 'Tool error'), ('incident', 'Incident'), ('other', 'Other')], max_length=20)),
                 ('note', models.TextField(blank=True)),
                 ('content_hash', models.CharField(max_length=64)),
+                ('rule', models.CharField(blank=True, max_length=20)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('flagged_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('session', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='flags', to='triage.session')),
@@ -493,6 +531,10 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(condition=models.Q(('role__in', ['viewer', 'author', 'reviewer', 'admin'])), name='member_role_is_known'),
         ),
         migrations.AddIndex(
+            model_name='earlyflag',
+            index=models.Index(fields=['project', 'origin'], name='triage_earl_project_d26cea_idx'),
+        ),
+        migrations.AddIndex(
             model_name='auditentry',
             index=models.Index(fields=['project', '-id'], name='triage_audi_project_a8dd61_idx'),
         ),
@@ -543,6 +585,22 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='session',
             index=models.Index(fields=['project', 'triage', '-flagged_at'], name='triage_sess_project_e0ddde_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='session',
+            index=models.Index(fields=['project', 'origin'], name='triage_sess_project_b54d9d_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='session',
+            index=models.Index(fields=['project', 'received_at'], name='triage_sess_project_e3b56f_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='session',
+            index=models.Index(fields=['project', 'started_at'], name='triage_sess_project_abbdfc_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='session',
+            index=models.Index(condition=models.Q(('flagged_at__isnull', False)), fields=['project', '-id'], name='session_flagged'),
         ),
         migrations.AddConstraint(
             model_name='session',

@@ -1,6 +1,8 @@
 """The word index of sessions, which no model can describe. See triage/models/search.py."""
 
+from django.apps.registry import Apps
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 CREATE = {
     "sqlite": ["CREATE VIRTUAL TABLE session_search USING fts5(words, tokenize='ascii', detail=none, columnsize=0)"],
@@ -11,12 +13,12 @@ CREATE = {
 }
 
 
-def create(apps, schema_editor):
+def create(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     for statement in CREATE[schema_editor.connection.vendor]:
         schema_editor.execute(statement)
 
 
-def drop(apps, schema_editor):
+def drop(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     schema_editor.execute("DROP TABLE session_search")
 
 

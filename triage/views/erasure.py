@@ -30,5 +30,5 @@ def case_purge(request: Request, key: str) -> HttpResponse:
 
 urlpatterns = [
     route("sessions/<int:pk>/erase/", session_erase, Role.ADMIN, POST),
-    route("cases/<key>/purge/", case_purge, Role.ADMIN, BOTH),
+    route("case/<key>/purge/", case_purge, Role.ADMIN, BOTH),
 ]

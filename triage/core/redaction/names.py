@@ -70,7 +70,7 @@ class Names:
     def _run_together(self, folded: str) -> Iterator[tuple[int, int]]:
         """As in `meikovacs`, of words that were learnt one after the other."""
         words = list(self._sure)
-        joined = {first + second: len(first) for first, second in pairwise(words)}
+        joined = {first + second: len(first) for pair in pairwise(words) for first, second in (pair, pair[::-1])}
         for start, end in occurrences({pair for pair in joined if len(pair) > 6}, folded):
             middle = start + joined[folded[start:end]]
             yield from ((start, middle), (middle, end))

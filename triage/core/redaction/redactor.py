@@ -64,7 +64,7 @@ class Redactor:
         return box[0]
 
     def text(self, text: str, beside: Iterable[Replaced] = ()) -> str:
-        """`beside` is what was replaced in the session that the text is about. Its names are known by their stand-ins."""
+        """`beside` is what was replaced in the session that the text is about, whose names it may use too."""
         reading = Reading(self.stand_ins, self._rules)
         if made := {one.stand_in for one in beside if one.kind == "name"}:
             for word in WORD.findall(text):
