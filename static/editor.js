@@ -43,7 +43,8 @@
 
   function refocus(element) {
     byId("fields").inert = false;
-    if (document.activeElement === document.body) (element.isConnected ? element : byId(element.id || "misses")?.querySelector("summary") ?? byId(element.id))?.focus({ preventScroll: true });
+    const successor = element.id ? byId(element.id) : byId("misses")?.firstElementChild;
+    if (document.activeElement === document.body) (element.isConnected ? element : successor)?.focus({ preventScroll: true });
   }
 
   function leave(url) {

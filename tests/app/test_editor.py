@@ -89,6 +89,7 @@ def test_only_a_save_with_a_reason_makes_the_next_version(team):
 
 def test_a_new_case_is_made_only_when_asked_and_takes_its_id_from_its_title(team):
     editor = Editor(team.author)
+    assert "Give the case a title" in editor.post("save").text
     assert 'data-suggested="refund-late"' in editor.post("autosave", case__title="Refund late").text
     assert not team.project.cases.exists()
     editor.post("create")

@@ -83,4 +83,6 @@ def dump_yaml(value: Json) -> str:
 
 
 def read_case_yaml(text: str) -> tuple[Case, list[str]]:
-    return read_case(load_yaml(text))
+    case, warnings = read_case(load_yaml(text))
+    ignored = '"known_failing" is no part of a version and is not saved; propose the mark on the card'
+    return case, [*warnings, ignored] if case.known_failing else warnings

@@ -54,7 +54,7 @@ _TAG = Row("tag", Text("Tag"))
 CARD = Group(
     "",
     {
-        "title": Text("Title", placeholder="Cancelling while a dispute is open"),
+        "title": Text("Title", placeholder="What is this case about?"),
         "id": Text("Id", hint="Suggested from the title. It never changes."),
         "severity": Choice("Severity", {name: _words(name) for name in WEIGHTS}),
         "input": CONVERSATION,
@@ -63,7 +63,7 @@ CARD = Group(
         ),
         "profile_facts": Rows("About the user", {"Add a fact": _SENTENCE}),
         "follow_ups": Rows("Then the user says", {"Add a follow-up": _SENTENCE}, hint="Each is sent after a reply."),
-        "now": Text("The time is", placeholder="2026-03-01T09:30:00Z", empty=None),
+        "now": Text("The time is", placeholder="Such as 2026-03-01T09:30:00Z", empty=None),
         "attachments": Rows("Attachments", {"Add a file": ATTACHMENT}),
         "expect": CHECKS,
         "fixtures": Rows(

@@ -8,7 +8,7 @@ from triage.forms.editor.calls import ANY_ORDER, ARGUMENT, BANNED, ONLY_AFTER, R
 from triage.forms.editor.controls import Choice, Mark, Number, Posted, Text, Tick
 from triage.forms.editor.groups import Group, Row, Rows
 
-_WORDS = Text("Words", placeholder="Words to look for, in any case")
+_WORDS = Text("Words", placeholder="Words to look for")
 _PHRASE = Row("phrase", _WORDS)
 
 
@@ -57,7 +57,7 @@ _FINDINGS = {"satisfied": "must be true", "not_satisfied": "must be false", "ind
 _CRITERION = Group(
     "",
     {
-        "text": Text("Criterion", lines=True, placeholder="The agent explains why it cannot cancel."),
+        "text": Text("Criterion", lines=True, placeholder="One thing that can be seen in the reply"),
         "expected": Choice("Finding", _FINDINGS),
         "id": Text("Criterion id", placeholder="Id (optional)"),
     },

@@ -57,6 +57,8 @@ class Draft:
 
     def save(self, reason: str = "") -> None:
         if self.case is None:
+            if not (self.spec.id or self.spec.title.strip() or self.spec.messages[-1].text):
+                raise InvalidInput("Give the case a title first.")
             self.case = create_case(by=self.by, spec=self.spec)
         else:
             # What was only read and written back is no change, even if reading tidied it.

@@ -76,7 +76,7 @@ CONVERSATION = Conversation(
         "earlier": Rows(
             "Earlier conversation", {"Add a message": Row("message", _MESSAGE)}, hint="What was said before that."
         ),
-        "says": Text("What the user says", lines=True, placeholder="Please cancel my plan today"),
+        "says": Text("What the user says", lines=True, placeholder="Their own words, typos and all"),
         "listed": Mark(""),
     },
 )
@@ -85,8 +85,8 @@ ATTACHMENT = Row(
     Attachment(
         "",
         {
-            "file": Text("File name", placeholder="receipt.txt"),
-            "media_type": Text("Media type", placeholder="text/plain"),
+            "file": Text("File name", placeholder="File name"),
+            "media_type": Text("Media type", placeholder="Type, such as text/plain"),
             "encoding": Choice("Encoding", {"text": "Text", "base64": "Base64"}),
             "body": Text("Content", lines=True, placeholder="Type its content, or choose a file"),
         },
