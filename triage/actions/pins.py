@@ -1,5 +1,7 @@
 """Pinning conversations to a case, as evidence of what it accepts and rejects."""
 
+from typing import Any
+
 from django.db import transaction
 
 from triage.actions.audit import record
@@ -20,7 +22,7 @@ def pin_example(*, by: Member, case: Case, example: Session | Trial, should_pass
     by.require(Role.AUTHOR)
     if isinstance(example, Trial) and example.verdict == "error":
         raise InvalidInput("This trial could not be run, so there is nothing to check against. Pin another.")
-    subject = {"trial_id" if isinstance(example, Trial) else "session_id": example.pk}
+    subject: dict[str, Any] = {"trial_id" if isinstance(example, Trial) else "session_id": example.pk}
     pin, _ = lock(case).pins.update_or_create(defaults={"should_pass": should_pass}, **subject)
     if case.pins.count() > MAX_PINS:
         raise Conflict(f"A case can have {MAX_PINS} pins. Unpin one first.")

@@ -1,5 +1,6 @@
 """Writing a case. The page posts the whole draft as it changes, and gets back the parts of itself to replace."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -106,7 +107,7 @@ def _act(request: Request, draft: Draft, values: dict[str, Any]) -> HttpResponse
 
 def _rewrite(draft: Draft, intent: str, detail: str) -> bool:
     """Make the change that a button asks for, if it asks for one."""
-    changes = {
+    changes: dict[str, Callable[[str], None]] = {
         "combine": draft.combine,
         "fixture": draft.add_fixture,
         "close": draft.close_gap,
