@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.people import a_case
 from triage.actions.projects import update_project
+from triage.models.comments import Comment
 
 ID = "refund-late"
 CARD = f"/p/shop/case/{ID}/"
@@ -118,6 +119,14 @@ def test_an_approval_given_before_the_team_shrank_can_be_confirmed(team):
     team.admin.review(ID)
     update_project(by=team.admin.member, name="Shop", team_size="solo")
     assert team.admin.review(ID).json()["state"] == "approved"
+
+
+def test_only_an_admin_is_offered_the_purge_and_it_takes_the_comments(team):
+    team.approved(a_case())
+    team.author.post(f"/cases/{ID}/comments", {"text": "Personal."})
+    assert [f"{CARD}purge/" in one.web.get(CARD).text for one in (team.reviewer, team.admin)] == [False, True]
+    team.admin.web.post(f"{CARD}purge/", {"confirm": ID})
+    assert not Comment.objects.exists()
 
 
 def marked_up(text):
