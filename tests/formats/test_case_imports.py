@@ -73,6 +73,22 @@ def test_cards_may_be_many_in_markdown_and_carry_checks():
     assert first["expect"] == second["expect"] == {"tools_not_called": ["refund", "cancel"]}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Case\xa0ID: a\nTask: Hi\nNotes: x\nMust\xa0not\xa0say:\xa0sorry\n",
+        "    Case ID: a\n    Task: Hi\n    Notes: x\n    - Forbidden: sorry\n",
+        "id:\xa0a\ninput: Hi\nexpect:\n\xa0\xa0forbidden:\xa0[sorry]\n",
+        "    id: a\n    input: Hi\n    expect:\n      forbidden: [sorry]\n",
+        "1 id: a\n2 input: Hi\n3 expect:\n4   forbidden: [sorry]\n",
+        "```yaml\nid: a\ninput: Hi\nexpect:\n  forbidden: [sorry]\n```\n",
+        "| ID | Question | Must not say |\n|---|---|---|\n| a | Hi | sorry |\n",
+    ],
+)
+def test_text_copied_from_a_page_keeps_its_checks(text):
+    assert [(case["id"], case["expect"]) for case in cases_of(text)] == [("a", {"forbidden": ["sorry"]})]
+
+
 def test_persona_criteria_get_their_text_from_their_ids(shared):
     first, _, _ = cases_of(pasted(shared, "003", r"^```json.*?^```"))
     assert first["expect"]["criteria"][0] == {"id": "uses_stated_preference", "text": "Uses stated preference"}
@@ -186,6 +202,8 @@ def test_a_cell_is_read_as_people_type_it(header, cell, expect):
         ({"input": "Hi", "expected_tools": [{"name": "x", "input_params": {}}]}, 'did you mean "input_parameters"'),
         ([{"query": "Hi", "expected_tool_uses": []}], 'did you mean "expected_tool_use"'),
         ({"case_id": "a", "task": "Hi", "critera": []}, 'did you mean "criteria"'),
+        ("id,input,max_turns\na,Hi,2\nTotal,,2\n", "line 3: input is empty"),
+        ("Case ID: a\nTask: Hi\nNotes: x\nTools it must not ever call: refund\n", "reads like a check"),
         ({"id": "s1", "messages": []}, "this is not a case"),
     ],
 )

@@ -20,6 +20,7 @@ Known: TypeAlias = Callable[[str], bool]
 
 _DELIMITERS = ",;\t|"
 _SAMPLE = 30
+_MAX_COLUMNS = 500
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _FORMULA = re.compile(r"'*(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])")
 
@@ -123,7 +124,9 @@ def _table(lines: list[Line], known: Known) -> Table:
         raise InvalidInput("the file is empty")
     place = _header_place(lines, known)
     header, body = lines[place], lines[place + 1 :]
-    body = [line for line in body if line.cells != header.cells]
+    body = [line for line in body if line.cells != header.cells and not _is_rule(line)]
+    if _filled(header) > _MAX_COLUMNS:
+        raise InvalidInput(f"line {header.number}: the header has more than {_MAX_COLUMNS} columns")
     names = _names(header, body)
     notes = [f"line {line.number} is above the header, and was not read" for line in lines[:place]]
     return Table(
@@ -131,12 +134,18 @@ def _table(lines: list[Line], known: Known) -> Table:
     )
 
 
+def _is_rule(line: Line) -> bool:
+    """What a Markdown table has under its header."""
+    return all(re.fullmatch(r"\s*(:?-{3,}:?)?\s*", cell) for cell in line.cells) and not line.error
+
+
 def _names(header: Line, body: list[Line]) -> dict[int, str]:
     """A name of its own for each column that has a header or holds something."""
     names: dict[int, str] = {}
+    used = {place for line in body for place, cell in enumerate(line.cells) if cell.strip()}
     for place, cell in enumerate(header.cells):
         name = " ".join(cell.split())
-        if name or any("".join(line.cells[place : place + 1]).strip() for line in body):
+        if name or place in used:
             name = name or f"Column {place + 1}"
             spellings = (name if n == 1 else f"{name} ({n})" for n in count(1))
             names[place] = next(one for one in spellings if one not in names.values())

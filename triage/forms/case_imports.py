@@ -23,7 +23,7 @@ def _labels(holder: str | None) -> list[tuple[str, str]]:
 
 #: What a column can fill, in groups.
 TARGETS = {
-    "No field": [(KEEP, "Keep as extra detail"), (SKIP, "Leave out")],
+    "No field": [(KEEP, "Keep in metadata"), (SKIP, "Leave out")],
     "The case": _labels(None),
     "Checks": _labels("expect"),
     "Notes": _labels("notes"),

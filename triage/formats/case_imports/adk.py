@@ -29,7 +29,9 @@ class _Turn:
 
     @property
     def messages(self) -> list[JsonObject]:
-        calls = [{"args": {}} | call | ({} if out is None else {"result": out}) for call, out in self.calls or ()]
+        calls: list[JsonObject] = [
+            {"args": {}} | call | ({} if out is None else {"result": out}) for call, out in self.calls or ()
+        ]
         steps = [{"role": "assistant", "content": None, "calls": [call]} for call in calls]
         reply = [{"role": "assistant", "content": self.reply}] if self.reply else []
         return [{"role": "user", "content": self.says}, *steps, *reply]

@@ -1,9 +1,11 @@
 """Plain-text case cards: `Label: value` lines, where a value may run on over the lines below."""
 
 import re
+import textwrap
 
 from triage.formats.case_cells import key_of
-from triage.formats.case_imports.columns import field_for, is_known, slip_in
+from triage.formats.case_csv import HOLDERS
+from triage.formats.case_imports.columns import field_for, is_known, meant_by, slip_in
 from triage.formats.tables import Row, Table
 
 ORIGIN = "case cards"
@@ -11,25 +13,31 @@ ORIGIN = "case cards"
 _LABELLED = re.compile(
     r"\s*(?P<bullet>[-*•] +)?(?:#+ +)?[*_]{0,2}([^\W\d_][\w '/-]{1,40}?)[*_]{0,2} ?:[*_]{0,2}(?!//)(.*)"
 )
+_NEVER_PROSE = ("id", "input", "provenance", "severity", "safety")
 _RULE = re.compile(r"\s*([-=_*])\1{2,}\s*")
 
 
 def _label(line: str) -> tuple[str, str] | None:
-    """Within a list, or past a few words, a colon is just punctuation."""
-    if not (match := _LABELLED.fullmatch(line)):
+    if not (match := _LABELLED.fullmatch(line.replace("\xa0", " "))):
         return None
-    label = match[2].strip()
-    is_aside = match["bullet"] or line[:1].isspace() or len(label.split()) > 4
-    if is_aside and not (is_known(label) and (" " in label or field_for(label) in ("input", "provenance", "severity"))):
-        return None if not slip_in(label).startswith("is not") or len(label) < 8 else (label, match[3].strip())
-    return label, match[3].strip()
+    label, is_listed = match[2].strip(), bool(match["bullet"]) or line[:1].isspace()
+    return (label, match[3].strip()) if _is_label(label, is_listed) else None
+
+
+def _is_label(words: str, is_listed: bool) -> bool:
+    """Within a list, or past a few words, a colon is punctuation, unless that could turn a check into prose."""
+    if field := field_for(words):
+        return not is_listed or " " in words or field in _NEVER_PROSE or HOLDERS.get(field) == "expect"
+    if is_listed:
+        return len(words) > 7 and meant_by(words) is not None
+    return len(words.split()) <= 4 or bool(slip_in(words))
 
 
 def is_cards(text: str) -> bool:
     """YAML has labels too, but in lower case and without spaces."""
     labels = {found[0] for line in text.split("\n", 200)[:200] if (found := _label(line)) and is_known(found[0])}
     is_prose = any(" " in label or key_of(label) == "task" != label for label in labels)
-    return len(labels) > 1 and is_prose and not re.search(r"(?m)^(- |  )?(id|expect):", text)
+    return len(labels) > 1 and is_prose and not re.search(r"(?m)^[ -]*(id|expect):", text)
 
 
 def read_cards(text: str) -> Table:
@@ -37,7 +45,7 @@ def read_cards(text: str) -> Table:
     cards: list[Row] = []
     spellings: dict[str, str] = {}
     notes, label = [], ""
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(textwrap.dedent(text).split("\n"), 1):
         if (found := _label(line)) and (cards or is_known(found[0])):
             label = spellings.setdefault(key_of(found[0]), found[0])
             _add(cards, number, label, found[1])

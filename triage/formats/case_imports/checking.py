@@ -7,7 +7,7 @@ from triage.core.case import Case, Provenance
 from triage.core.errors import InvalidInput
 from triage.core.naming import first_free, suggest_id
 from triage.core.text import shorten
-from triage.core.values import Json, JsonObject, as_text, digest
+from triage.core.values import Json, JsonObject, as_text, digest, storable
 from triage.formats.case_cells import word
 from triage.formats.case_imports.reading import Choices, Draft
 from triage.formats.cases import read_case
@@ -26,7 +26,7 @@ def check_drafts(drafts: list[Draft], choices: Choices) -> None:
 
 
 def _case(draft: Draft, choices: Choices) -> Case:
-    draft.data = _tidied(draft.data)
+    draft.data = _tidied(storable(draft.data))
     if not draft.data.keys() & {"input", "expect"} and not (draft.data and draft.data.keys() <= set(Case.key_names())):
         read_case(draft.data)
         raise InvalidInput('this is not a case: it has no "input" and no "expect"')
@@ -34,7 +34,7 @@ def _case(draft: Draft, choices: Choices) -> Case:
     case, warnings = read_case(draft.data)
     if choices.redact:
         case = read_case(choices.redact(case.to_json()))[0]
-    draft.notes += warnings + list(case.replace(id="named").gaps)
+    draft.notes += warnings + case.replace(id="named").gaps
     return _introduced(case, draft.origin) if draft.origin else case
 
 

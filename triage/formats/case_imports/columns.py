@@ -46,10 +46,14 @@ def is_known(header: str) -> bool:
     return bool(field_for(header))
 
 
+def meant_by(header: str) -> str | None:
+    return nearest(key_of(header), _NAMES, 0.8)
+
+
 def slip_in(header: str) -> str:
     """Why an unknown header cannot simply be kept as metadata."""
     key = key_of(header)
-    if meant := nearest(key, _NAMES, 0.8):
+    if meant := meant_by(header):
         return f'is not a field of a case (did you mean "{meant}"?)'
     if _SOUNDS_LIKE_A_CHECK.search(key):
         return f'reads like a check, but is not one (did you mean "{nearest(key, _NAMES)}"?)'

@@ -42,7 +42,7 @@ def read_golden(line: int, value: JsonObject) -> Draft:
     expect_tools(draft, list_of(golden.get("expected_tools"), "expected_tools"))
     if "input" not in golden:
         add_conversation(draft, golden)
-    ours = {key: golden[key] for key in ("severity", "bucket", "tags", "safety") if key in golden}
+    ours: JsonObject = {key: golden[key] for key in ("severity", "bucket", "tags", "safety") if key in golden}
     draft.data |= ours
     draft.keep_unused(without(golden, (*_READ, *_OWN_METADATA, *ours)))
     return draft

@@ -1,6 +1,6 @@
 """What an import is asked, and what it found."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -112,8 +112,12 @@ class Reading:
 
     def refuse_unused(self, choices: Choices) -> None:
         """A choice that was typed and fits nothing is a slip."""
-        asked = {"column": choices.columns, "data file": choices.fixtures, "sheet": filter(None, [choices.sheet])}
-        for (kind, names), known in zip(asked.items(), (self.columns, self.data_files, self.sheets), strict=True):
+        asked: list[tuple[str, Collection[str], Collection[str]]] = [
+            ("column", choices.columns, self.columns),
+            ("data file", choices.fixtures, self.data_files),
+            ("sheet", [choices.sheet] if choices.sheet else [], self.sheets),
+        ]
+        for kind, names, known in asked:
             if (name := next((name for name in names if name not in known), None)) is not None:
                 hint = f' (did you mean "{nearest(name, known)}"?)' if known else ""
                 raise InvalidInput(f'there is no {kind} "{name}"{hint}')

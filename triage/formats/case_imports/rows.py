@@ -62,6 +62,10 @@ def _draft(row: Row, columns: list[Column], origin: str) -> Draft:
         if (cell := row.cells[column.header]) and column.target != SKIP:
             with draft.collecting(column.header):
                 _fill(draft, column, cell)
+        elif (
+            column.target == "input" and origin and not any(row.cells[c.header] for c in columns if c.target == "title")
+        ):
+            draft.problems.append(f"{column.header} is empty, so this is not a case; fill it in or take the row out")
     if origin == deepeval.ORIGIN:
         with draft.collecting():
             _as_golden(draft, replace(row, cells={key_of(header): cell for header, cell in row.cells.items()}))

@@ -1,6 +1,7 @@
 """YAML tasks. Each data file that one names under `fixtures` becomes the fixture of a tool."""
 
 import re
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import count
@@ -21,7 +22,8 @@ Beside: TypeAlias = Callable[[str], bytes | None]
 _KEY = r"[A-Za-z_][\w-]*:(?:\s|$|\d)"
 _STARTS = re.compile(rf"(?:\s*(?:#.*|---.*|%YAML.*)?\n)*+\s*(?:- +)?(?:1 *)?{_KEY}")
 _TELLING = re.compile(r"^[ \d-]*(?:id|input|expect|task|case_id|eval_cases|query|scenario):", re.MULTILINE)
-_PATH = re.compile(r"[^\s\"{}]*(?:[^\n\"{}]*/[^\n\"{}]*)?\.(?:json|jsonl|ya?ml|txt|csv|tsv|md|xml|html)", re.IGNORECASE)
+_PATH = re.compile(r'[^\n"{}]+\.(?:json|jsonl|ya?ml|txt|csv|tsv|md|xml|html)', re.IGNORECASE)
+_WEB_SPACES = re.compile(r"(?m)^[ \xa0-]+|(?<=:)\xa0")
 
 
 def is_yaml(text: str) -> bool:
@@ -32,6 +34,7 @@ def read_tasks(text: str, beside: Beside, choices: Choices, reading: Reading) ->
     if re.match(rf"\s*1 *{_KEY}", text):
         text = _without_line_numbers(text.strip())
         reading.notes.append("line numbers were copied with the YAML and have been taken out; check its figures")
+    text = _WEB_SPACES.sub(lambda spaces: spaces[0].replace("\xa0", " "), textwrap.dedent(text))
     drafts = read_documents(_documents(text), reading.notes)
     for draft in drafts:
         if isinstance(named := draft.data.get("fixtures"), dict) and "tool" not in named:
@@ -63,7 +66,7 @@ def _documents(text: str) -> Iterator[Record]:
     for part in re.split(r"(?m)^(?=---(?:\s|$)|- )" if is_list else r"(?m)^(?=---(?:\s|$))", text):
         start = line + len(re.findall("\n", re.split(r"(?m)^(?!---|\s*#|\s*$)", part)[0]))
         try:
-            if (value := load_yaml(re.sub(r"(?m)^%YAML.*", "", part).replace("\n\xa0", "\n "))) is not None:
+            if (value := load_yaml(re.sub(r"(?m)^%YAML.*", "", part))) is not None:
                 yield Record(start, value)
         except InvalidInput as error:
             yield _unreadable(str(error), line, start)
@@ -83,7 +86,9 @@ def _data_file(draft: Draft, name: str, source: Json, choices: Choices, reading:
     elif name in (*called, *named, *choices.catalogue):
         tool = name
     else:
-        tool = draft.unconfirmed[name] = (known and known.tool) or _proposal(name, called, named, choices)
+        taken = {fixture["tool"] for fixture in draft.data["fixtures"]}
+        free = [tool for tool in (*called, *choices.catalogue, *named) if tool not in taken]
+        tool = draft.unconfirmed[name] = known.tool if known else _proposal(name, free, called, choices)
     reading.data_files[name] = found = DataFile(name, source if _is_path(source) else "", tool)
     return found
 
@@ -96,7 +101,7 @@ def _tools_of(draft: Draft) -> tuple[list[str], list[str]]:
     return [], []
 
 
-def _proposal(name: str, called: list[str], named: list[str], choices: Choices) -> str:
+def _proposal(name: str, free: list[str], called: list[str], choices: Choices) -> str:
     """The tool that shares most words with the name, and of those one that the task calls, or one that reads."""
 
     def words(text: str) -> set[str]:
@@ -106,7 +111,7 @@ def _proposal(name: str, called: list[str], named: list[str], choices: Choices) 
         writes = tool in choices.catalogue and choices.catalogue[tool].writes
         return len(words(tool) & words(name)), tool in called, not writes
 
-    best = max([*called, *choices.catalogue, *named], key=merit, default=name)
+    best = max(free, key=merit, default=name)
     return best if words(best) & words(name) or called == [best] else name
 
 
