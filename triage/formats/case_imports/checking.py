@@ -1,6 +1,7 @@
 """The last step for every format: make each draft a valid case with an id that a second import will find again."""
 
 import re
+import unicodedata
 from collections import Counter
 
 from triage.core.case import Case, Provenance
@@ -68,7 +69,8 @@ def _introduced(case: Case, origin: str) -> Case:
 def _stable_id(case: Case) -> str:
     """From what the agent is given and not from the checks, so that a corrected check finds its case again."""
     said = [message.text for message in case.messages if message.role == "user"]
-    given = digest([case.title, said, case.follow_ups, case.entry_state, case.profile_facts])
+    words = [unicodedata.normalize("NFKC", text).split() for text in (case.title, *said)]
+    given = digest([words, case.follow_ups, case.entry_state, case.profile_facts])
     return f"{suggest_id(case.title or said[-1])}-{given[:6]}"
 
 
