@@ -1,24 +1,52 @@
 """`goldenapp convert sessions`."""
 
 import secrets
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from goldenapp.cli import terminal
+from triage.core.errors import InvalidInput
 from triage.core.redaction import Redactor
 from triage.formats.cases import jsonl_line
-from triage.formats.decoding import read_file
-from triage.formats.sessions import Rejected, read_sessions
+from triage.formats.mappings import PARTS, checked
+from triage.formats.sessions import Rejected, SessionReader
+from triage.formats.streams import chunks_of
+
+
+def _mapping(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str] | None:
+    if odd := [pair for pair in pairs if "=" not in pair]:
+        raise click.BadParameter(f'"{odd[0]}" should be PART=FIELD, such as user=question')
+    return checked(dict(pair.split("=", 1) for pair in pairs)) if pairs else None
+
+
+map_option = click.option(
+    "--map",
+    "mapping",
+    multiple=True,
+    metavar="PART=FIELD",
+    callback=_mapping,
+    help=f"Which field holds a part of a session. Parts: {', '.join(PARTS)}.",
+)
+
+
+def file_chunks(path: Path) -> Iterator[bytes]:
+    try:
+        with click.open_file(path, "rb") as file:
+            yield from chunks_of(file)
+    except OSError as error:
+        raise InvalidInput(f"{path}: {error.strerror}") from None
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
 @click.option("--redact", is_flag=True, help="Replace personal data with stand-ins.")
-def sessions(file: Path, redact: bool) -> None:
+@map_option
+def sessions(file: Path, redact: bool, mapping: dict[str, str] | None) -> None:
     """Print a file of sessions as JSONL. Exits 1 if a line could not be read."""
     redactor, complete = Redactor(secrets.token_bytes(32)), True
-    for item in read_sessions(read_file(file)):
+    for item in SessionReader(mapping).read(file_chunks(file)):
         if isinstance(item, Rejected):
             terminal.warn([f"{file}: line {item.line}: {item.reason}"])
             complete = False

@@ -1,6 +1,8 @@
 """Bytes to text, and text to JSON values that both databases can store."""
 
+import codecs
 import json
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,10 +13,14 @@ from triage.core.values import Json, JsonObject, dumps, storable
 
 MAX_DEPTH = 100
 
-_TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
+TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
+_CONTAINERS = (dict, list)
 _LINE_END = re.compile(r"\r\n?")
 _GAP = re.compile(r"[\s\ufeff]*")
 _GAP_IN_LIST = re.compile(r"[\s,]*")
+_STARTS_AS_JSON = re.compile(r'\s*(?:[{["\d-]|true|false|null)')
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_UNSTORABLE_SIGNS = ("\x00", "\\u0000", "\\ud", "\\uD")
 #: Western code pages come first, and win a tie: short files give a detector little to go on.
 _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
 
@@ -41,13 +47,26 @@ def decode(data: bytes) -> str:
     except UnicodeDecodeError:
         text = None
     if text is None or "\x00" in text[:4]:
-        from charset_normalizer import from_bytes
-
-        guess = from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5).best()
-        if guess is None:
-            raise InvalidInput("this is not a text file; save it as UTF-8")
-        text = str(guess).removeprefix("\ufeff")
+        text = data.decode(_guessed_encoding(data), "replace").removeprefix("\ufeff")
     return _LINE_END.sub("\n", text)
+
+
+def encoding_of(head: bytes) -> str:
+    """The encoding of a file that starts so. A few damaged bytes do not stop UTF-8 from being UTF-8."""
+    text = codecs.getincrementaldecoder("utf-8")("replace").decode(head)
+    damaged = text.count("\ufffd")
+    if "\x00" not in text[:4] and damaged * 2 <= len(text) - len(text.encode("ascii", "ignore")):
+        return "utf-8"
+    wide = b"\x00" in head[:4]
+    return _guessed_encoding(head if wide else head[: head.rfind(b"\n") + 1] or head)
+
+
+def _guessed_encoding(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    if (guess := from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5).best()) is None:
+        raise InvalidInput("this is not a text file; save it as UTF-8")
+    return guess.encoding
 
 
 def _unique_keys(pairs: list[tuple[str, Json]]) -> JsonObject:
@@ -63,39 +82,59 @@ def _no_constant(name: str) -> None:
     raise InvalidInput(f"{name} is not a JSON value")
 
 
-_LENIENT = json.JSONDecoder(strict=False)
-_STRICT = json.JSONDecoder(strict=False, object_pairs_hook=_unique_keys, parse_constant=_no_constant)
+def _finite(text: str) -> Json:
+    number = float(text)
+    return number if math.isfinite(number) else json.dumps(number)
+
+
+LENIENT = json.JSONDecoder(strict=False, parse_float=_finite, parse_constant=str)
+_STRICT = json.JSONDecoder(
+    strict=False, object_pairs_hook=_unique_keys, parse_float=_finite, parse_constant=_no_constant
+)
 
 
 def clean(value: Json) -> Json:
     """A value from outside, made safe to walk and to store."""
+    _check_depth(value)
+    return storable(value)
+
+
+def cleaned_from(text: str, value: Json) -> Json:
+    """`clean` for what a decoder here made of `text`. The text nearly always shows that no walk is needed."""
+    if text.count("{") + text.count("[") > MAX_DEPTH:
+        _check_depth(value)
+    suspect = any(sign in text for sign in _UNSTORABLE_SIGNS) or (not text.isascii() and _SURROGATE.search(text))
+    return storable(value) if suspect else value
+
+
+def _check_depth(value: Json) -> None:
     level = [value]
     for _ in range(MAX_DEPTH + 1):
-        nested = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        nested = [item.values() if isinstance(item, dict) else item for item in level if isinstance(item, _CONTAINERS)]
         if not (level := [item for items in nested for item in items]):
-            return storable(value)
-    raise InvalidInput(_TOO_DEEP)
+            return
+    raise InvalidInput(TOO_DEEP)
 
 
 def loads(text: str | bytes, *, strict: bool = False) -> Json:
     """One JSON document. `strict` refuses repeated keys and NaN, which logs may have but cases may not."""
     text = decode(text) if isinstance(text, bytes) else text
     try:
-        return clean((_STRICT if strict else _LENIENT).decode(text))
+        return cleaned_from(text, (_STRICT if strict else LENIENT).decode(text))
     except InvalidInput:
         raise
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}" if "\n" in text.strip() else f"column {error.colno}"
         raise InvalidInput(f"not valid JSON ({error.msg.removesuffix(' at')} at {place})") from None
     except RecursionError:
-        raise InvalidInput(_TOO_DEEP) from None
+        raise InvalidInput(TOO_DEEP) from None
     except ValueError:
         raise InvalidInput("it holds a number too long to read") from None
 
 
 def parsed(value: Json) -> Json:
     """Arguments or a result, parsed if given as JSON text. A number is parsed only if that loses nothing."""
-    while isinstance(value, str) and value.lstrip()[:1] in set('{["-0123456789tfn'):
+    while isinstance(value, str) and _STARTS_AS_JSON.match(value):
         try:
             inner = loads(value)
         except InvalidInput:
@@ -110,28 +149,28 @@ def records(data: bytes, *, strict: bool = False) -> Iterator[Record]:
     """The values of a JSONL file, a JSON list, or documents one after another. A bad line costs that line."""
     text = decode(data)
     lines = text.split("\n")
-    if not _is_object(next((line for line in lines if line.strip()), "")):
+    if not is_object_line(next((line for line in lines if line.strip()), "")):
         try:
-            yield from list(_documents(text, _STRICT if strict else _LENIENT))
+            yield from list(_documents(text, _STRICT if strict else LENIENT))
             return
         except (ValueError, RecursionError):
-            if text.lstrip()[:1] == "[" or not any(map(_is_object, lines[:50])):
-                yield _record(1, text, strict)
+            if text.lstrip()[:1] == "[" or not any(map(is_object_line, lines[:50])):
+                yield read_record(1, text, strict)
                 return
     for number, line in enumerate(lines, 1):
         if line := line.strip().removeprefix("\ufeff"):
-            yield _record(number, line, strict)
+            yield read_record(number, line, strict)
 
 
-def _record(line: int, text: str, strict: bool) -> Record:
+def read_record(line: int, text: str, strict: bool = False) -> Record:
     try:
         return Record(line, loads(text, strict=strict))
     except InvalidInput as error:
         return Record(line, error=str(error))
 
 
-def _is_object(line: str) -> bool:
-    return line.startswith("{") and not _record(1, line, strict=False).error
+def is_object_line(line: str) -> bool:
+    return line.startswith("{") and not read_record(1, line, strict=False).error
 
 
 def _skip(gap: re.Pattern[str], text: str, at: int) -> int:

@@ -1,11 +1,14 @@
-"""Lists of messages: ours, OpenAI chat, OpenAI Responses, Anthropic and LangChain, in any mixture."""
+"""Lists of messages: ours, OpenAI chat, OpenAI Responses, Anthropic, LangChain, Gemini and Bedrock, in any mixture."""
 
 from dataclasses import dataclass, field
 
 from triage.core.errors import InvalidInput
 from triage.core.transcript import Call, Message, Role
 from triage.core.values import Json, JsonObject, as_text
+from triage.formats.blocks import CALL_ENDINGS, RESULT_ENDINGS, blocks_of, first_of, kind_of, result_of, text_of
 from triage.formats.decoding import parsed
+
+__all__ = ["Conversation", "first_of", "read_call", "read_messages", "role_of"]
 
 _ROLES: dict[str, Role] = {
     "user": "user",
@@ -17,20 +20,13 @@ _ROLES: dict[str, Role] = {
     "developer": "system",
 }
 _CALL_LISTS = ("calls", "tool_calls", "toolCalls", "invalid_tool_calls")
-_CALL_ENDINGS = ("tool_use", "_call", "-call")
-_RESULT_ENDINGS = ("tool_result", "tool-result", "_call_output", "_call_response")
 _NOT_SPOKEN = ("reasoning", "compaction", "item_reference", "mcp_list_tools")
-
-
-def first_of(data: JsonObject, *keys: str) -> Json:
-    """The value of the first of `keys` that has one."""
-    return next((data[key] for key in keys if data.get(key) is not None), None)
 
 
 def read_messages(items: Json) -> tuple[Message, ...]:
     if not isinstance(items, list):
         raise InvalidInput('"messages" should be a list')
-    conversation = _Conversation()
+    conversation = Conversation()
     for number, item in enumerate(items, 1):
         try:
             conversation.add(item)
@@ -58,33 +54,13 @@ def read_call(data: Json) -> Call:
     return call
 
 
+def role_of(item: JsonObject) -> str:
+    return str(item.get("role") or kind_of(item)).lower().removesuffix("chunk").removesuffix("message")
+
+
 def _marked_failed(data: JsonObject) -> bool:
     marks = (data.get(key) for key in ("failed", "is_error", "isError", "error"))
     return any(marks) or data.get("status") in ("error", "failed")
-
-
-def _kind(block: JsonObject) -> str:
-    return str(block.get("type") or "")
-
-
-def _blocks(content: Json) -> list[JsonObject]:
-    items = content if isinstance(content, list) else [] if content is None else [content]
-    return [item if isinstance(item, dict) else {"type": "text", "text": as_text(item)} for item in items]
-
-
-def _text_of(block: JsonObject) -> str | None:
-    kind = _kind(block)
-    if kind in ("text", "input_text", "output_text", "refusal") or (not kind and "text" in block):
-        return as_text(first_of(block, "text", "content", "refusal") or "")
-    return None
-
-
-def _result_of(content: Json) -> Json:
-    """A tool's answer, which providers often wrap in text blocks."""
-    if isinstance(content, list) and content and all(isinstance(b, dict) and "type" in b for b in content):
-        texts = [text for block in content if (text := _text_of(block)) is not None]
-        content = "\n".join(texts) if len(texts) == len(content) else content
-    return parsed(content)
 
 
 def _unwrap(item: JsonObject) -> JsonObject:
@@ -106,7 +82,7 @@ def _calls_in(item: JsonObject, blocks: list[JsonObject]) -> list[Json]:
     if not listed and isinstance(extra := item.get("additional_kwargs"), dict):
         listed = _calls_in(extra, [])
     ids = [_call_id(call) for call in listed if isinstance(call, dict)]
-    inline = [block for block in blocks if _kind(block).endswith(_CALL_ENDINGS)]
+    inline = [block for block in blocks if kind_of(block).endswith(CALL_ENDINGS)]
     return listed + [block for block in inline if _call_id(block) not in ids]
 
 
@@ -119,11 +95,14 @@ class _Turn:
     role: Role
     content: str | None = None
     calls: list[Call] = field(default_factory=list)
+    call_ids: list[Json] = field(default_factory=list)
 
 
-class _Conversation:
+class Conversation:
     def __init__(self) -> None:
         self.turns: list[_Turn] = []
+        #: Results of calls that these messages do not hold: the call's id, the result, and whether it failed.
+        self.strays: list[tuple[Json, Json, bool]] = []
         self._unanswered: list[tuple[Json, _Turn, int]] = []
         #: The turn that a bare Responses call joins: calls with no result between them were made together.
         self._open: _Turn | None = None
@@ -132,15 +111,15 @@ class _Conversation:
         if not isinstance(item, dict):
             raise InvalidInput('should be an object with "role" and "content"')
         item = _unwrap(item)
-        kind = _kind(item)
-        role = str(item.get("role") or kind).lower().removesuffix("chunk").removesuffix("message")
+        kind = kind_of(item)
+        role = role_of(item)
         if role in _ROLES:
             self._add_message(_ROLES[role], item)
-        elif role in ("tool", "function") or kind.endswith(_RESULT_ENDINGS):
-            wrapped = [b for b in _blocks(first_of(item, "content", "parts")) if _kind(b).endswith(_RESULT_ENDINGS)]
+        elif role in ("tool", "function") or kind.endswith(RESULT_ENDINGS):
+            wrapped = [b for b in blocks_of(first_of(item, "content", "parts")) if kind_of(b).endswith(RESULT_ENDINGS)]
             for result in wrapped or [item]:
                 self._answer(result)
-        elif kind.endswith(_CALL_ENDINGS):
+        elif kind.endswith(CALL_ENDINGS):
             self._open = self._open or self._begin("assistant", None)
             self._add_call(self._open, {"name": kind.removesuffix("_call"), "input": item.get("action")} | item)
         elif kind not in _NOT_SPOKEN:
@@ -151,10 +130,10 @@ class _Conversation:
         return self.turns[-1]
 
     def _add_message(self, role: Role, item: JsonObject) -> None:
-        blocks = _blocks(first_of(item, "content", "parts", "refusal"))
-        texts = [text for block in blocks if (text := _text_of(block)) is not None]
-        texts += [as_text(block) for block in blocks if not _kind(block) and "text" not in block]
-        results = [block for block in blocks if _kind(block).endswith(_RESULT_ENDINGS)]
+        blocks = blocks_of(first_of(item, "content", "parts", "refusal"))
+        texts = [text for block in blocks if (text := text_of(block)) is not None]
+        texts += [as_text(block) for block in blocks if not kind_of(block) and "text" not in block]
+        results = [block for block in blocks if kind_of(block).endswith(RESULT_ENDINGS)]
         calls = _calls_in(item, blocks)
         if calls and role != "assistant":
             raise InvalidInput(f"a {role} message cannot make tool calls")
@@ -169,15 +148,18 @@ class _Conversation:
 
     def _add_call(self, turn: _Turn, data: Json) -> None:
         turn.calls.append(read_call(data))
+        turn.call_ids.append(_call_id(data))
         if turn.calls[-1].failed is None:
             self._unanswered.append((_call_id(data), turn, len(turn.calls) - 1))
 
     def _answer(self, data: JsonObject) -> None:
         self._open = None
-        if (index := self._asked_by(_call_id(data), data.get("name"))) is not None:
-            _, turn, place = self._unanswered.pop(index)
-            result = _result_of(first_of(data, "content", "output", "result", "response", "error"))
-            turn.calls[place] = turn.calls[place].answered(result, marked_failed=_marked_failed(data))
+        result = result_of(first_of(data, "content", "output", "result", "response", "error", "parts"))
+        if (index := self._asked_by(_call_id(data), data.get("name"))) is None:
+            self.strays.append((_call_id(data), result, _marked_failed(data)))
+            return
+        _, turn, place = self._unanswered.pop(index)
+        turn.calls[place] = turn.calls[place].answered(result, marked_failed=_marked_failed(data))
 
     def _asked_by(self, call_id: Json, name: Json) -> int | None:
         """The latest unanswered call with this id, since logs reuse ids. With no ids, the next in line."""

@@ -1,17 +1,23 @@
-"""Sessions as JSON and JSONL."""
+"""A file of sessions in any format. The format is told from each record's content."""
 
-from collections.abc import Iterator
-from datetime import UTC, datetime
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from typing import NamedTuple, TypeAlias
 
 from triage.core.errors import InvalidInput
-from triage.core.session import FLAG_REASONS, MAX_ID_LENGTH, Flag, Session
-from triage.core.values import Json, as_text, is_number
-from triage.formats.decoding import records
-from triage.formats.transcripts import read_transcript
-
-_FIELDS = {"id", "started_at", "agent_version", "status", "metadata", "flags"}
-_TRANSCRIPT_FIELDS = {"messages", "final", "steps", "stop_reason", "usage", "calls_reported"}
+from triage.core.session import Session
+from triage.core.values import Json, JsonObject
+from triage.formats import mappings, otlp
+from triage.formats.blocks import first_of
+from triage.formats.conversations import holds_a_conversation, read_session
+from triage.formats.decoding import Record
+from triage.formats.langfuse import is_langfuse, langfuse_spans
+from triage.formats.langsmith import is_langsmith, langsmith_spans
+from triage.formats.payloads import is_message
+from triage.formats.scratch import Spool
+from triage.formats.spans import Span, is_span, listed_spans, objects, read_span
+from triage.formats.streams import stream_records
+from triage.formats.traces import woven
 
 
 class Rejected(NamedTuple):
@@ -19,59 +25,142 @@ class Rejected(NamedTuple):
     reason: str
 
 
-def read_sessions(data: bytes) -> Iterator[Session | Rejected]:
-    for record in records(data):
+Item: TypeAlias = Session | Rejected
+
+#: A file that opens with this many unreadable records is not a file of sessions.
+HOPELESS = 1000
+
+_ENVELOPES = ("data", "traces", "runs", "sessions", "items", "results", "records", "rows", "conversations", "post")
+_UNKNOWN = (
+    'no conversation was found in it: it has no "messages", is no span or trace, and no field mapping fits it. '
+    "Map its fields on the upload page, or with --map"
+)
+_NO_AGENT = "its spans hold no model call, tool call or message. Export traces that have GenAI or OpenInference spans"
+
+
+def read_sessions(data: bytes) -> Iterator[Item]:
+    return SessionReader().read([data])
+
+
+class SessionReader:
+    """Reads one file. Spans and rows that belong together may be anywhere in it, so their sessions come last."""
+
+    def __init__(self, mapping: dict[str, str] | None = None, saved: Sequence[dict[str, str]] = ()) -> None:
+        """`mapping` is used for every record. One of `saved` is used where it fits and no format does."""
+        self._mapping, self._saved = mapping, saved
+        #: The names of the formats met so far.
+        self.formats: dict[str, None] = {}
+        #: The first record that was in no format, and the mapping that it got.
+        self.unformatted: tuple[JsonObject, dict[str, str] | None] | None = None
+
+    def read(self, chunks: Iterable[bytes]) -> Iterator[Item]:
+        return self.read_records(stream_records(chunks))
+
+    def read_records(self, records: Iterable[Record]) -> Iterator[Item]:
+        with closing(Spool()) as self._spool:
+            count = 0
+            for count, record in enumerate(records, 1):
+                yield from self._guarded(record)
+                if count == HOPELESS and not self.formats:
+                    yield Rejected(record.line, f"none of the first {HOPELESS:,} could be read, so the rest was not")
+                    return
+            if not count:
+                raise InvalidInput("The file holds no sessions.")
+            yield from self._gathered()
+
+    def _guarded(self, record: Record) -> Iterator[Item]:
         try:
-            yield Rejected(record.line, record.error) if record.error else read_session(record.value)
+            yield from [Rejected(record.line, record.error)] if record.error else self._value(record.line, record.value)
         except InvalidInput as error:
             yield Rejected(record.line, str(error))
 
+    def _value(self, line: int, value: Json) -> Iterator[Item]:
+        if isinstance(value, list) and value and all(isinstance(item, dict) and is_message(item) for item in value):
+            value = {"messages": value}
+        if isinstance(value, list) and value:
+            yield from self._each(line, value)
+        elif not isinstance(value, dict):
+            raise InvalidInput("it should be a JSON object")
+        elif self._mapping and (mappings.fits(value, self._mapping) or not _enclosed(value)):
+            yield from self._row(line, value, self._mapping)
+        elif (spans := self._spans(value)) is not None:
+            yield from self._keep(line, spans)
+        elif holds_a_conversation(value):
+            yield read_session(value)
+            self.formats["conversations"] = None
+        elif (mapping := mappings.mapping_for(value, self._saved)) or not (inner := _enclosed(value)):
+            yield from self._row(line, value, mapping)
+        else:
+            yield from self._each(line, inner)
 
-def read_session(data: Json) -> Session:
-    """Keys that a session does not have are kept in its metadata. With no id, its id is ""."""
-    transcript = read_transcript(data)
-    if not transcript.messages:
-        raise InvalidInput("the session has no messages")
-    metadata = data.get("metadata") or {}
-    if not isinstance(metadata, dict):
-        raise InvalidInput('"metadata" should be an object')
-    flags = data.get("flags") or []
-    return Session(
-        id=_label(data, "id"),
-        transcript=transcript,
-        started_at=read_time(data.get("started_at")),
-        agent_version=_label(data, "agent_version"),
-        status=_label(data, "status"),
-        metadata={key: value for key, value in data.items() if key not in _FIELDS | _TRANSCRIPT_FIELDS} | metadata,
-        flags=tuple(map(_flag, flags if isinstance(flags, list) else [flags])),
-    )
+    def _each(self, line: int, values: list[Json]) -> Iterator[Item]:
+        for number, value in enumerate(values, 1):
+            for item in self._guarded(Record(line, value)):
+                yield Rejected(line, f"item {number}: {item.reason}") if isinstance(item, Rejected) else item
+
+    def _spans(self, data: JsonObject) -> Iterable[Span | InvalidInput] | None:
+        spans: Iterable[Span | InvalidInput]
+        if isinstance(data.get("messages"), list):
+            return None
+        if isinstance(first_of(data, *otlp.RESOURCE_KEYS), list):
+            name, spans = "OpenTelemetry spans", otlp.json_spans(data)
+        elif objects(data.get("spans")):
+            name, spans = "OpenTelemetry spans", listed_spans(data)
+        elif is_langsmith(data):
+            name, spans = "LangSmith runs", langsmith_spans(data)
+        elif is_langfuse(data):
+            name, spans = "Langfuse traces", langfuse_spans(data)
+        elif is_span(data):
+            name, spans = "OpenTelemetry spans", [read_span(data)]
+        else:
+            return None
+        self.formats[name] = None
+        return spans
+
+    def _keep(self, line: int, spans: Iterable[Span | InvalidInput]) -> Iterator[Rejected]:
+        for span in spans:
+            if isinstance(span, InvalidInput):
+                yield Rejected(line, str(span))
+            else:
+                self._spool.add(f"trace {span.trace_id}", (line, span.to_json()), span.conversation)
+
+    def _row(self, line: int, record: JsonObject, mapping: dict[str, str] | None) -> Iterator[Session]:
+        self.unformatted = self.unformatted or (record, mapping)
+        if mapping is None:
+            raise InvalidInput('"messages" should be a list' if "messages" in record else _UNKNOWN)
+        row = mappings.read_row(record, mapping)
+        self.formats["rows"] = None
+        if row["id"] or row["is_message"]:
+            self._spool.add(f"rows {row['id']}", (line, row))
+        else:
+            yield mappings.joined([row])
+
+    def _gathered(self) -> Iterator[Item]:
+        """Traces of no agent, such as health checks, are passed over unless there is nothing else."""
+        idle_at, found = 0, False
+        for group in self._spool.groups():
+            line, pieces = group[0][0], [piece for _, piece in group]
+            try:
+                session = _session_of(pieces)
+            except InvalidInput as error:
+                yield Rejected(line, str(error))
+                continue
+            idle_at, found = idle_at or line, found or session is not None
+            yield from [session] if session else []
+        if idle_at and not found:
+            yield Rejected(idle_at, _NO_AGENT)
 
 
-def _label(data: Json, key: str) -> str:
-    text = "" if data.get(key) is None else as_text(data[key]).strip()
-    if len(text) > MAX_ID_LENGTH:
-        raise InvalidInput(f'"{key}" is longer than {MAX_ID_LENGTH} characters')
-    return text
+def _session_of(pieces: list[Json]) -> Session | None:
+    if isinstance(pieces[0], dict):
+        return mappings.joined(pieces)
+    found = woven(Span(*piece) for piece in pieces)
+    return found.session if found else None
 
 
-def read_time(value: Json) -> datetime | None:
-    """An ISO time (UTC unless it says otherwise), or seconds or milliseconds since 1970."""
-    if value is None or value == "":
-        return None
-    try:
-        if is_number(value):
-            return datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
-        time = datetime.fromisoformat(value.strip())
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    except (ValueError, AttributeError, OverflowError, OSError):
-        raise InvalidInput('"started_at" should be an ISO time such as 2026-03-01T09:30:00Z') from None
-
-
-def _flag(data: Json) -> Flag:
-    """A reason that we do not know is still a reason to look: it becomes "other", and opens the note."""
-    given = data if isinstance(data, dict) else {"reason": data}
-    said, note = as_text(given.get("reason") or "other"), as_text(given.get("note") or "")
-    reason = said.strip().lower().replace(" ", "_").replace("-", "_")
-    if reason in FLAG_REASONS:
-        return Flag(reason, note)
-    return Flag("other", f"{said}: {note}" if note else said)
+def _enclosed(data: JsonObject) -> list[Json]:
+    """What an API's answer or an export wraps: a list under a usual name, or one trace."""
+    if lists := [item for key in (*_ENVELOPES, "patch") if objects(data.get(key)) for item in data[key]]:
+        return lists
+    inner = first_of(data, "trace", "data", "result")
+    return [inner] if isinstance(inner, dict) and not inner.keys().isdisjoint(("spans", *otlp.RESOURCE_KEYS)) else []
