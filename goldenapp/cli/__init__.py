@@ -18,6 +18,7 @@ COMMANDS = {
     "adduser": "adduser",
     "run": "run",
     "convert": "convert",
+    "import-sessions": "import_sessions",
     "export": "releases",
     "verify": "releases",
 }

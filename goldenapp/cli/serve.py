@@ -10,8 +10,6 @@ import click
 from goldenapp.cli.startup import start_django
 from triage.core.errors import Refusal
 
-WEB_THREADS = 12
-
 
 @click.command()
 @click.option("--demo", is_flag=True, help="Add a demo project with a scripted agent, and one-click sign-in.")
@@ -21,8 +19,8 @@ def serve(demo: bool, host: str, port: int) -> None:
     """Migrate the database and serve the app. With no REDIS_URL, this process runs the jobs too."""
     start_django()
     from django.conf import settings
-    from waitress.server import create_server
 
+    from goldenapp.web_server import web_server
     from goldenapp.wsgi import application
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -37,10 +35,7 @@ def serve(demo: bool, host: str, port: int) -> None:
 
             stack.enter_context(embedded_worker())
             stack.enter_context(embedded_beat())
-        # Request bodies stay in memory up to the API's limit, since they may hold personal data.
-        server = create_server(
-            application, sockets=[listener], threads=WEB_THREADS, inbuf_overflow=settings.FILE_UPLOAD_MAX_MEMORY_SIZE
-        )
+        server = web_server(application, listener)
         _announce(host, listener.getsockname()[1])
         server.run()
 

@@ -203,6 +203,16 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='FieldMapping',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=100)),
+                ('paths', triage.models.fields.JsonText()),
+                ('saved_at', models.DateTimeField(auto_now=True)),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='field_mappings', to='triage.project')),
+            ],
+        ),
+        migrations.CreateModel(
             name='EarlyFlag',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -409,6 +419,50 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='cases', to='triage.session'),
         ),
         migrations.CreateModel(
+            name='SessionImport',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('name', models.TextField(blank=True)),
+                ('status', models.CharField(choices=[('receiving', 'Receiving'), ('preview', 'Waiting to be confirmed'), ('queued', 'Queued'), ('running', 'Running'), ('finished', 'Finished'), ('failed', 'Failed'), ('cancelled', 'Cancelled')], db_index=True, default='receiving', max_length=10)),
+                ('mapping', triage.models.fields.JsonText(null=True)),
+                ('size', models.BigIntegerField(default=0)),
+                ('bytes_read', models.BigIntegerField(default=0)),
+                ('created', models.BigIntegerField(default=0)),
+                ('updated', models.BigIntegerField(default=0)),
+                ('duplicates', models.BigIntegerField(default=0)),
+                ('rejected_count', models.BigIntegerField(default=0)),
+                ('rejected', triage.models.fields.JsonText(default=list)),
+                ('error', models.TextField(blank=True)),
+                ('created_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='session_imports', to='triage.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='SessionImportPart',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('sealed', models.BinaryField()),
+                ('upload', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='parts', to='triage.sessionimport')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='SpanBundle',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('trace', models.CharField(max_length=32)),
+                ('conversation', models.CharField(blank=True, max_length=32)),
+                ('sealed', models.BinaryField()),
+                ('received_at', models.DateTimeField()),
+                ('due_at', models.DateTimeField(null=True)),
+                ('expires_at', models.DateTimeField(db_index=True, null=True)),
+                ('stored_as', models.CharField(blank=True, max_length=32)),
+                ('earlier', triage.models.fields.JsonText(null=True)),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='span_bundles', to='triage.project')),
+                ('sent_by', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Tool',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -530,6 +584,10 @@ class Migration(migrations.Migration):
             model_name='member',
             constraint=models.CheckConstraint(condition=models.Q(('role__in', ['viewer', 'author', 'reviewer', 'admin'])), name='member_role_is_known'),
         ),
+        migrations.AddConstraint(
+            model_name='fieldmapping',
+            constraint=models.UniqueConstraint(fields=('project', 'name'), name='field_mapping_name_once'),
+        ),
         migrations.AddIndex(
             model_name='earlyflag',
             index=models.Index(fields=['project', 'origin'], name='triage_earl_project_d26cea_idx'),
@@ -609,6 +667,18 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='flag',
             constraint=models.UniqueConstraint(fields=('session', 'content_hash'), name='flag_once'),
+        ),
+        migrations.AddIndex(
+            model_name='spanbundle',
+            index=models.Index(fields=['project', 'trace'], name='triage_span_project_985a23_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='spanbundle',
+            index=models.Index(fields=['project', 'conversation'], name='triage_span_project_189aca_idx'),
+        ),
+        migrations.AddIndex(
+            model_name='spanbundle',
+            index=models.Index(fields=['project', 'due_at'], name='triage_span_project_d9ce8e_idx'),
         ),
         migrations.AddConstraint(
             model_name='tool',

@@ -1,0 +1,68 @@
+"""A real server on an empty SQLite database, for the benchmarks of intake."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+CONVERSATIONS = ROOT.parent / "shared/data/tau2-retail/sessions.jsonl"
+
+
+@dataclass
+class Server:
+    url: str
+    token: str
+    pid: int
+
+    def send(self, path: str, body: Any = None, headers: dict[str, str] | None = None) -> bytes:
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"} | (headers or {})
+        with urllib.request.urlopen(urllib.request.Request(self.url + path, body, headers), timeout=900) as response:
+            return bytes(response.read())
+
+    def api(self, path: str, body: Any = None, headers: dict[str, str] | None = None) -> Any:
+        return json.loads(self.send(f"/api/v1/projects/bench{path}", body, headers))
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def peak_megabytes(self) -> int:
+        return int(Path(f"/proc/{self.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) // 1024
+
+
+@contextmanager
+def empty_server() -> Iterator[Server]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        env = os.environ | {"GOLDEN_DATA_DIR": folder, "DATABASE_URL": "", "REDIS_URL": ""}
+        command = [sys.executable, "-m", "goldenapp"]
+        adding = [*command, "adduser", "bench", "--project", "bench", "--token"]
+        token = subprocess.check_output(adding, env=env, cwd=ROOT, text=True).split()[-1]
+        process = subprocess.Popen(
+            [*command, "serve", "--port", str(port)], env=env, cwd=ROOT, stdout=subprocess.DEVNULL
+        )
+        try:
+            server = Server(f"http://127.0.0.1:{port}", token, process.pid)
+            while process.poll() is None and not _is_up(server):
+                time.sleep(0.2)
+            yield server
+        finally:
+            process.terminate()
+            process.wait()
+
+
+def _is_up(server: Server) -> bool:
+    with suppress(OSError):
+        return bool(server.api("/sessions"))
+    return False

@@ -1,0 +1,17 @@
+from playwright.sync_api import expect
+
+
+def test_a_table_is_uploaded_mapped_previewed_and_imported(team, page_as):
+    page = page_as(team.author)
+    page.goto("/p/shop/sessions/upload/")
+    table = b"q,a\nWhere is my parcel?,It comes on Friday.\nCan I pay later?,Yes.\n"
+    page.get_by_label("Sessions file").set_input_files({"name": "desk.csv", "mimeType": "text/csv", "buffer": table})
+    page.get_by_role("button", name="Upload and preview").click()
+    expect(page.get_by_text("Match up the fields")).to_be_visible()
+    page.wait_for_load_state()
+    page.get_by_label("What the user said").select_option("q")
+    page.get_by_label("What the agent answered").select_option("a")
+    expect(page.get_by_text("It comes on Friday.")).to_be_visible()
+    page.get_by_role("button", name="Import").click()
+    page.get_by_role("link", name="See the sessions").click()
+    expect(page.get_by_text("Can I pay later?")).to_be_visible()

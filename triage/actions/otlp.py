@@ -1,0 +1,151 @@
+"""Live spans: kept encrypted as they come, and stored as sessions by one worker a project."""
+
+import hmac
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from triage.actions.jobs import Lease, enqueue, hold
+from triage.actions.locks import lock
+from triage.actions.sessions import store_sessions
+from triage.core.continuation import continued, extent_of
+from triage.core.redaction import RedactedSession
+from triage.formats.spans import Span
+from triage.formats.traces import tells_of_an_agent
+from triage.models.jobs import Job
+from triage.models.otlp import SpanBundle
+from triage.models.people import Member, Role
+from triage.models.projects import Project
+from triage.models.sealing import seal
+from triage.models.search import unindex
+from triage.models.sessions import Session, Triage
+from triage.queries.otlp import projects_with_work
+
+#: How long a trace waits for its root span, which ends last. SDKs send a batch every five seconds.
+ROOT_WAIT = timedelta(seconds=5)
+#: A conversation's spans are deleted when it has been quiet for the first, or has gone on for the second.
+KEPT_QUIET, KEPT_AT_MOST = timedelta(minutes=30), timedelta(hours=2)
+
+_JOB = "store_spans"
+_OUTCOME = ["due_at", "expires_at", "stored_as", "earlier"]
+
+
+@dataclass
+class Assembled:
+    bundles: list[SpanBundle]
+    #: None if the spans make no session, at least not yet.
+    redacted: RedactedSession | None
+    sources: list[str]
+
+
+def receive_spans(*, by: Member, spans: Iterable[Span]) -> None:
+    """The audit entry is written when they become sessions."""
+    by.require(Role.AUTHOR)
+    traces: dict[str, list[Span]] = {}
+    for span in spans:
+        traces.setdefault(span.trace_id, []).append(span)
+    key, now = salted_hmac("golden.spans", by.project.slug, algorithm="sha256").digest(), timezone.now()
+    bundles = [_bundle(by, trace, key, now) for trace in traces.values() if any(map(_matters, trace))]
+    with transaction.atomic():
+        SpanBundle.objects.bulk_create(bundles, batch_size=500)
+        for due_at in {bundle.due_at or now for bundle in bundles}:
+            enqueue(_JOB, by.project.pk, lane=f"spans:{by.project.pk}", delay=due_at - now)
+
+
+def _matters(span: Span) -> bool:
+    """A service's other traffic is not kept at all."""
+    scored = any(key.startswith(("user.feedback", "user.rating", "feedback", "rating")) for key in span.attributes)
+    return tells_of_an_agent(span) or bool(span.conversation) or scored
+
+
+def _bundle(by: Member, spans: list[Span], key: bytes, now: datetime) -> SpanBundle:
+    def hashed(text: str) -> str:
+        return text and hmac.digest(key, text.encode(), "sha256")[:16].hex()
+
+    return SpanBundle(
+        project_id=by.project_id,
+        sent_by_id=by.user_id,
+        trace=hashed(spans[0].trace_id),
+        conversation=hashed(next(filter(None, (span.conversation for span in spans)), "")),
+        sealed=seal(json.dumps([span.to_json() for span in spans]).encode()),
+        received_at=now,
+        due_at=now + ROOT_WAIT if all(span.parent_id for span in spans) else now,
+    )
+
+
+def drop_erased(project: Project, conversations: list[list[SpanBundle]]) -> list[list[SpanBundle]]:
+    """A late span must not bring back a session that was erased."""
+    origins = {bundle.stored_as for bundles in conversations for bundle in bundles} - {""}
+    if gone := origins - set(project.sessions.filter(origin__in=origins).values_list("origin", flat=True)):
+        project.span_bundles.filter(stored_as__in=gone).delete()
+    return [[bundle for bundle in bundles if bundle.stored_as not in gone] for bundles in conversations]
+
+
+@transaction.atomic
+def store_assembled(lease: Lease, project: Project, conversations: list[Assembled]) -> None:
+    hold(lease, progressed=True)
+    origins = [one.redacted.origin for one in conversations if one.redacted]
+    stored = {row.origin: row for row in lock(project).sessions.filter(origin__in=origins).prefetch_related("flags")}
+    by_sender: dict[int, list[RedactedSession]] = {}
+    for one in conversations:
+        _mark_done(one.bundles)
+        if one.redacted:
+            before = stored.get(one.redacted.origin)
+            _gather_strays(project, one.bundles, one.redacted, is_new=before is None)
+            by_sender.setdefault(one.bundles[-1].sent_by_id, []).append(_whole(one, one.redacted, before))
+    for user_id, sessions in by_sender.items():
+        # The right to send was checked when the spans came, and they are not lost if it has gone since.
+        store_sessions(by=Member(project=project, user_id=user_id, role=Role.AUTHOR), sessions=sessions)
+    bundles = [bundle for one in conversations for bundle in one.bundles]
+    SpanBundle.objects.bulk_create(bundles, 500, update_conflicts=True, update_fields=_OUTCOME, unique_fields=["id"])
+
+
+def _mark_done(bundles: list[SpanBundle]) -> None:
+    """They are saved by one upsert, which is many times quicker than updates, and leaves their spans alone."""
+    for bundle in bundles:
+        bundle.due_at, bundle.sealed = None, b""
+        bundle.expires_at = min(bundles[-1].received_at + KEPT_QUIET, bundles[0].received_at + KEPT_AT_MOST)
+
+
+def _gather_strays(project: Project, bundles: list[SpanBundle], redacted: RedactedSession, *, is_new: bool) -> None:
+    """A trace is a session of its own until a span names its conversation. It then becomes that, or gives way."""
+    if not (origins := {bundle.stored_as for bundle in bundles} - {"", redacted.origin}):
+        return
+    strays, key = list(project.sessions.filter(origin__in=origins).values_list("pk", flat=True)), redacted.session.id
+    if strays and is_new and not project.sessions.filter(key=key).exists():
+        project.sessions.filter(pk=strays.pop()).update(origin=redacted.origin, key=key)
+    untouched = project.sessions.filter(pk__in=strays, cases=None, triage__in=(Triage.UNFLAGGED, Triage.OPEN))
+    ids = list(untouched.exclude(flags__flagged_by__isnull=False).values_list("pk", flat=True))
+    project.sessions.filter(pk__in=ids).delete()
+    unindex(ids)
+
+
+def _whole(one: Assembled, later: RedactedSession, before: Session | None) -> RedactedSession:
+    """What the session held before these bundles, and what they add."""
+    noted = [bundle.earlier for bundle in one.bundles if bundle.stored_as == later.origin]
+    earlier = noted[0] if noted else before and extent_of(before.to_core())
+    for bundle in one.bundles:
+        bundle.stored_as, bundle.earlier = later.origin, earlier
+    if not (before and earlier):
+        return later
+    replaced = {made.stand_in: made for made in (*before.replaced, *later.replaced)}
+    session = continued(before.to_core(), earlier, later.session, one.sources)
+    return replace(later, session=session, replaced=tuple(replaced.values()))
+
+
+def delete_expired(project: Project) -> None:
+    """Only the worker that stores the project's spans may, or it could store half a conversation over the whole."""
+    project.span_bundles.filter(expires_at__lte=timezone.now()).delete()
+
+
+@transaction.atomic
+def wake_for_spans() -> None:
+    """For spans that have expired, and any that a failed job left behind."""
+    waiting = Job.objects.filter(name=_JOB).values("subject")
+    for project_id in projects_with_work(timezone.now()).exclude(project_id__in=waiting):
+        enqueue(_JOB, project_id, lane=f"spans:{project_id}")

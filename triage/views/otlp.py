@@ -1,0 +1,97 @@
+"""The OTLP/HTTP receiver. An exporter retries a 503 and drops its batch on any other error."""
+
+import logging
+import zlib
+
+from django.db import DatabaseError, InterfaceError
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+from django.views.decorators.csrf import csrf_exempt
+
+from triage.actions.otlp import receive_spans
+from triage.core.errors import Forbidden, InvalidInput, Refusal, TooLarge
+from triage.formats import otlp
+from triage.formats.decoding import loads
+from triage.formats.spans import Span
+from triage.formats.streams import MB, unpacked
+from triage.forms.uploads import body_of
+from triage.models.people import Role
+from triage.models.tokens import Scope
+from triage.queries.people import live_token
+
+MAX_BODY = 64 * MB
+
+_TYPES = {otlp.PROTOBUF: otlp.PROTOBUF, "application/protobuf": otlp.PROTOBUF, otlp.JSON: otlp.JSON}
+
+logger = logging.getLogger(__name__)
+
+
+@csrf_exempt
+def otlp_traces(request: HttpRequest) -> HttpResponse:
+    media_type = _TYPES.get(request.content_type or "")
+    if request.method != "POST":
+        return _status(otlp.JSON, 405, "Send spans here with POST.", {"Allow": "POST"})
+    if media_type is None:
+        return _status(otlp.JSON, 415, f"Send {otlp.PROTOBUF} or {otlp.JSON}. OTLP over gRPC is not served.")
+    try:
+        return _receive(request, media_type)
+    except InvalidInput as error:
+        return _status(media_type, 400, f"The body is unusable: {error}")
+    except Refusal as refusal:
+        return _status(media_type, refusal.status, str(refusal))
+    except (DatabaseError, InterfaceError) as error:
+        logger.warning("Spans were turned away, to be sent again: %s", type(error).__name__)
+        return _status(media_type, 503, "The database is not available. Try again.", {"Retry-After": "1"})
+
+
+def _receive(request: HttpRequest, media_type: str) -> HttpResponse:
+    scheme, _, secret = request.headers.get("Authorization", "").replace("%20", " ").partition(" ")
+    if scheme.lower() != "bearer" or (token := live_token(secret.strip())) is None:
+        message = 'Send a valid API token as "Authorization: Bearer TOKEN".'
+        return _status(media_type, 401, message, {"WWW-Authenticate": "Bearer"})
+    if token.scope not in (Scope.FULL, Scope.SESSIONS):
+        raise Forbidden("This token may not send sessions. Make one that may.")
+    token.member.require(Role.AUTHOR)
+    if (encoding := request.headers.get("Content-Encoding", "").lower()) not in ("", "identity", "gzip", "deflate"):
+        return _status(media_type, 415, "Compress with gzip or deflate, or not at all.")
+    items = _spans(_body(request, encoding), media_type)
+    receive_spans(by=token.member, spans=[item for item in items if isinstance(item, Span)])
+    faults = [str(item) for item in items if isinstance(item, InvalidInput)]
+    return HttpResponse(otlp.export_response(media_type, len(faults), "".join(faults[:1])), content_type=media_type)
+
+
+def _body(request: HttpRequest, encoding: str) -> bytes:
+    body = body_of(request).read(MAX_BODY + 1)
+    if not body and "Transfer-Encoding" in request.headers and "CONTENT_LENGTH" not in request.META:
+        raise InvalidInput("the web server in front of Golden dropped a chunked body")
+    if len(body) <= MAX_BODY:
+        body = _inflated(body) if encoding == "deflate" else b"".join(unpacked([body], MAX_BODY))
+    if len(body) > MAX_BODY:
+        raise TooLarge(f"The request is larger than {MAX_BODY // MB} MB. Lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE.")
+    return body
+
+
+def _inflated(body: bytes) -> bytes:
+    inflater = zlib.decompressobj()
+    try:
+        inflated = inflater.decompress(body, MAX_BODY + 1)
+    except zlib.error:
+        inflated = b""
+    if not inflater.eof and len(inflated) <= MAX_BODY:
+        raise InvalidInput("it is not whole deflate data")
+    return inflated
+
+
+def _spans(body: bytes, media_type: str) -> list[Span | InvalidInput]:
+    if media_type == otlp.PROTOBUF:
+        return list(otlp.protobuf_spans(body))
+    if not isinstance(request := loads(body) if body.strip() else {}, dict):
+        raise InvalidInput('it should be an object with "resourceSpans"')
+    return list(otlp.json_spans(request))
+
+
+def _status(media_type: str, status: int, message: str, headers: dict[str, str] | None = None) -> HttpResponse:
+    return HttpResponse(otlp.status_message(media_type, message), media_type, status, headers=headers)
+
+
+urlpatterns = [path("v1/traces", otlp_traces, name="otlp_traces")]
