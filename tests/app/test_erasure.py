@@ -13,6 +13,7 @@ from tests.support.tables import tables_holding
 from triage.actions.cases import create_case
 from triage.core.case import Case as Spec
 from triage.jobs.erasure import enforce_retention
+from triage.models.agents import CannedCase
 from triage.models.sessions import Session
 
 
@@ -37,6 +38,13 @@ def test_an_erased_session_is_in_no_table_and_its_case_keeps_the_reference(trans
     assert team.viewer.web.get(team.project.url("case", "refund-late")).status_code == 200
 
 
+def test_erasing_a_session_also_drops_the_words_of_a_copy_that_it_superseded(team):
+    send(team.author, a_session(says="A palimpsest"), a_session("copy", says="A palimpsest"))
+    Session.objects.filter(key="copy").delete()
+    team.admin.ok("DELETE", "/sessions/s1")
+    assert tables_holding("alimpsest") == set()
+
+
 def test_a_purged_case_is_in_no_table_and_its_releases_are_withdrawn(transactional_db, team, serve_agent):
     team.approved(a_case("other"))
     team.author.post("/releases")
@@ -49,6 +57,7 @@ def test_a_purged_case_is_in_no_table_and_its_releases_are_withdrawn(transaction
     team.admin.post("/agents", {"name": "a", "kind": "http", "url": serve_agent(careless)})
     run = team.author.post("/runs", {"agent": "a", "release": "v2", "trials": 1})
     do_jobs()
+    CannedCase.objects.create(agent=team.project.agents.get(), key="refund-late", count=1, entries=["A quincunx?"])
     assert {"triage_version", "triage_releasefile", "triage_review"} <= tables_holding("quincunx")
     assert "v2" in team.admin.web.get(team.project.url("case_purge", "refund-late")).text
 

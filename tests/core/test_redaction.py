@@ -93,6 +93,7 @@ def test_ordinary_text_and_numbers_survive(text):
     "value",
     [
         {"items": [{"name": "Desk Lamp", "item_id": "4155550132", "price": 3}]},
+        {"shipping": {"name": "Express Delivery"}, "token": "ETH", "authorization": "approved"},
         {"name": "get_weather", "description": "Weather", "model_name": "gpt-4o", "file_name": "Report"},
         {"hotel": {"name": "Grand Budapest", "email": ""}, "repo_full_name": "acme/shop"},
         {"first_name": "Unknown", "dob": "0000-00-00", "zip": "", "address": "home", "phone": "none"},
@@ -111,6 +112,9 @@ def test_fields_that_only_look_personal_survive(value):
         {"name": {"first": "Mei", "last": "Kovacs"}},
         {"customer": {"name": "Dr. Mei Kovacs"}},
         {"name": "Mei Kovacs", "email": "m@example.org"},
+        {"user_name": "Mei Kovacs"},
+        {"username": "mei.kovacs"},
+        {"shipping": {"name": "Mei Kovacs", "address": {}}},
         {"passengers": ["Mei Kovacs"]},
         {"full_name": "KOVACS, Mei"},
     ],
@@ -136,6 +140,11 @@ def test_names_in_other_scripts_and_without_their_accents_are_found():
 def test_thousands_of_names_are_all_replaced():
     names = [f"Zq{a}{b}{c}x" for a in "abcdefghij" for b in "abcdefghij" for c in "abcdefghij"]
     assert "Zq" not in dumps(redactor.value([[{"last_name": name} for name in names], " and ".join(names)]))
+
+
+def test_each_place_of_a_value_is_counted():
+    session = a_session(says="ann@example.org", calls=[("find", {"q": "ann@example.org"}, "Is ann@example.org")])
+    assert redacted(session).replaced == (("email", redactor.text("ann@example.org"), 3),)
 
 
 def test_roles_tool_names_and_keys_are_not_taken_for_names():

@@ -11,6 +11,7 @@ from triage.actions.jobs import Lease, enqueue, hold
 from triage.actions.locks import lock
 from triage.actions.runs import cancel_run
 from triage.core.errors import InvalidInput
+from triage.models.agents import CannedCase
 from triage.models.cases import Case
 from triage.models.jobs import Job
 from triage.models.people import Member, Role
@@ -79,6 +80,8 @@ def purge_case(*, by: Member, case: Case, confirm: str, erase_source: bool = Fal
     for release in purge.releases:
         _withdraw(by, release)
     _delete(Case, [one.pk for one in purge.cases])
+    # An agent's recorded trials and scripts name their case by its id, with no relation to follow.
+    CannedCase.objects.filter(agent__project=by.project, key__in=[one.key for one in purge.cases]).delete()
     if erase_source and purge.source:
         erase_session(by=by, session=purge.source)
     elif connection.vendor == "sqlite":

@@ -39,9 +39,12 @@ def unindex(ids: Sequence[int]) -> None:
 
 
 def compact_index() -> None:
-    """FTS5 only marks a word as deleted. This rewrites the index without it."""
-    if _is_sqlite():
-        with connection.cursor() as cursor:
+    """Drop the words of every session that is gone. FTS5 only marks them deleted, until its index is rewritten."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "DELETE FROM session_search WHERE NOT EXISTS (SELECT 1 FROM triage_session WHERE id = session_search.rowid)"
+        )
+        if _is_sqlite():
             cursor.execute("INSERT INTO session_search (session_search) VALUES ('optimize')")
 
 

@@ -17,10 +17,13 @@ _FILE_TYPES = (".png", ".jpg", ".jpeg", ".svg", ".webp", ".gif")
 _SECRETS = [
     (clues, re.compile(pattern))
     for clues, pattern in (
-        (("sk-",), r"\bsk-(?:proj-|ant-(?:api\d\d-)?|lf-)?((?=[\w-]*[\dA-Z])[\w-]{16,})"),
+        (("sk-",), r"\bsk-(?:proj-|ant-(?:api\d\d-)?|lf-)?((?=[\w-]{0,40}[\dA-Z])[\w-]{16,})"),
         (("k_live_", "k_test_", "whsec_"), r"\b(?:[srp]k_(?:live|test)|whsec)_(\w{10,})"),
         (("ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_"), r"\b(?:gh[pousr]|github_pat)_(\w{20,})"),
-        (("glpat-", "hf_", "npm_", "gsk_", "lsv2_"), r"\b(?:glpat-|hf_|npm_|gsk_|lsv2_)((?=\w*[\dA-Z])[\w-]{20,})"),
+        (
+            ("glpat-", "hf_", "npm_", "gsk_", "lsv2_"),
+            r"\b(?:glpat-|hf_|npm_|gsk_|lsv2_)((?=\w{0,40}[\dA-Z])[\w-]{20,})",
+        ),
         (("xox",), r"\bxox[abeprs]-([\w-]{10,})"),
         (("akia", "asia"), r"\bA[KS]IA([A-Z\d]{16})\b"),
         (("aiza", "ya29."), r"\b(?:AIza|ya29\.)([\w-]{30,})"),

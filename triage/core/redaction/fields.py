@@ -7,15 +7,16 @@ from functools import lru_cache
 _PERSON = (
     "user|customer|client|passenger|travell?er|guest|patient|member|employee|person|people|contact|recipient|sender|"
     "buyer|owner|(?:card|account|policy)?holder|payee|payer|beneficiary|applicant|candidate|attendee|driver|tenant|"
-    "student|subscriber|caller|requester|spouse|profile|billing|shipping"
+    "student|subscriber|caller|requester|spouse|profile"
 )
 #: Matched against the end of a key, written as lower-case words with "_" between them. The first that fits decides.
 _KINDS = {
     "": r"(?:ip|mac|web|e_?mail|wallet|server|host|contract|memory|remote|base)_addr(?:ess)?"
     r"|(?:page|next|continuation|sync|cursor|eos|bos|pad|stop)_token"
     r"|(?:repo|repository|product|file|model|tool|company|font|item)_(?:full|last|first|family)_name",
+    "user_name": r"user_?name",
     "name": r"(?:first|last|middle|given|family|maiden|sur|fore|nick|legal|preferred)_?names?|[fl]name|name_on_card"
-    rf"|full_?name|(?:{_PERSON})_?names?",
+    rf"|full_?name|(?:{_PERSON}|billing|shipping)_?names?",
     "maybe_name": r"^(?:display_?)?name",
     "handle": rf"(?:{_PERSON})_?id|login|handle",
     "person": rf"(?:{_PERSON})s?",
@@ -30,8 +31,9 @@ _KINDS = {
     "card": r"(?:card|cc)_?(?:number|num|no)",
     "national_id": r"(?:ssn|nino|dni|cpf|bsn|aadhaar|passport|social_?security|national_?insurance|"
     r"drivers?_?licen[sc]e)(?:_?(?:number|num|no|id))?|(?:national|tax|taxpayer|government)_?id(?:_number)?",
-    "secret": r"pass(?:word|wd|code|phrase)|secret(?:_?(?:access_)?key)?|(?:api|private|access)_?key|token|"
-    r"authorization|cookie|cv[vc]2?|security_code|^pin|otp",
+    "secret": r"pass(?:word|wd|code|phrase)|secret(?:_?(?:access_)?key)?|(?:api|private|access)_?key|"
+    r"cv[vc]2?|security_code|^pin|otp",
+    "maybe_secret": r"token|authorization|cookie",
     "email": r"e_?mail",
     "reference": r"(?:order|item|product|tracking|invoice|ticket|booking|reservation|part|serial)_?"
     r"(?:ids?|numbers?|no|ref)|sku",
@@ -58,8 +60,6 @@ def kind_of(key: str) -> str:
     spelt = _spelt(key)
     if _EMAIL_ADDRESS.search(spelt):
         return "email"
-    if spelt in ("username", "user_name"):
-        return "person"
     return next((kind for kind, pattern in _PATTERNS if pattern.search(spelt)), "")
 
 

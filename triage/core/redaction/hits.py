@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 KINDS = {
@@ -92,8 +92,13 @@ def _look_up(needles: Iterable[str], folded: str) -> Iterator[tuple[int, int]]:
                 yield start, start + length
 
 
-def substitute(text: str, hits: Iterable[Hit], tally: Counter[tuple[str, str]]) -> str:
-    """Of two hits that overlap, the one given first wins. One whose stand-in is the text itself shields it."""
+def substitute(
+    text: str, hits: Iterable[Hit], tally: Counter[tuple[str, str]], copies: Callable[[int], int] = lambda at: 1
+) -> str:
+    """Of two hits that overlap, the one given first wins. One whose stand-in is the text itself shields it.
+
+    `copies` tells how many places the text at a position stands for.
+    """
     taken, chosen = bytearray(len(text)), []
     for hit in hits:
         if taken.find(1, hit.start, hit.end) < 0:
@@ -102,7 +107,7 @@ def substitute(text: str, hits: Iterable[Hit], tally: Counter[tuple[str, str]]) 
     parts, done = [], 0
     for start, end, kind, stand_in in sorted(chosen):
         if stand_in != text[start:end]:
-            tally[kind, stand_in.title() if kind == "name" else stand_in] += 1
+            tally[kind, stand_in.title() if kind == "name" else stand_in] += copies(start)
             parts += [text[done:start], stand_in]
             done = end
     return "".join(parts) + text[done:]

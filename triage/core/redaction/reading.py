@@ -4,8 +4,10 @@ A name is often typed before a field shows it to be one, so nothing is final unt
 """
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any
 
 from triage.core.redaction.addresses import Addresses, is_made
@@ -51,8 +53,9 @@ class Reading:
 
     def add_id(self, text: str) -> JsonObject:
         """An object whose one key is the id, redacted by `finish` as sparingly as keys are."""
-        box: JsonObject = self.add({text: None})[0]
-        return box
+        self._keys[text] = None
+        self._objects.append({text: None})
+        return self._objects[-1]
 
     def _read(self, holder: Any, at: Any, about: str, kind: str) -> None:
         value = holder[at]
@@ -97,14 +100,16 @@ class Reading:
         made = self._learn(kind, value)
         if made is None or made == value:
             return value
-        self._tally["address" if kind in _UNMARKED else kind, made] += 1
+        self._tally["address" if kind in _UNMARKED else kind.removeprefix("maybe_"), made] += 1
         return made
 
     def _learn(self, kind: str, value: str) -> str | None:
         match kind:
             case "person":
                 self.names.person(value)
-            case "handle":
+            case "user_name" if value.istitle():
+                self.names.field(value)
+            case "handle" | "user_name":
                 self.names.handle(value)
             case "street":
                 self._addresses.street(value)
@@ -116,7 +121,9 @@ class Reading:
                 return self._addresses.unit(value)
             case "postcode":
                 return self._addresses.postcode(value)
-            case "secret":
+            case "maybe_secret" if len(value) < 20 and not any(map(str.isdigit, value)):
+                return None
+            case "secret" | "maybe_secret":
                 return self._secrets.field(value)
             case "phone" | "card" | "national_id":
                 made = self._numbers.field(kind, value)
@@ -158,7 +165,9 @@ class Reading:
             *self.names.find(text, folded, keys_from),
         ]
         hits = self._rules.apply(text, folded, hits, self._stand_ins)
-        return substitute(text, hits, self._tally).split(BETWEEN)
+        ends = list(accumulate(len(value) + 1 for value in values)) if hits else []
+        copies = [*map(len, self._places.values()), 1]
+        return substitute(text, hits, self._tally, lambda at: copies[bisect(ends, at)]).split(BETWEEN)
 
     def _rename(self, renamed: dict[str, str]) -> None:
         for copy in self._objects if renamed else ():
