@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from django.db import transaction
+from django.db.models import ProtectedError
 
 from triage.actions.audit import record
 from triage.actions.connections import connect
 from triage.actions.locks import lock
+from triage.actions.probes import forget_probe
 from triage.core.case import MAX_TRIALS
 from triage.core.connection import HttpShape, ModelSettings
 from triage.core.errors import Conflict, InvalidInput
@@ -70,6 +72,8 @@ def _apply(agent: Agent, settings: AgentSettings) -> None:
         agent.takes_fixtures = True
     elif moved or (agent.is_live and agent.version != settings.version):
         agent.takes_fixtures, agent.live_in_run = None, False
+    if agent.pk and (moved or settings.secrets is not None or agent.version != settings.version):
+        forget_probe(agent.project, agent)
     for name in ("name", "version", "concurrency", "timeout"):
         setattr(agent, name, getattr(settings, name))
 
@@ -104,3 +108,13 @@ def make_current(*, by: Member, agent: Agent) -> None:
     agent.is_current = True
     agent.save(update_fields=["is_current"])
     record(by, "agent.made_current", agent.name)
+
+
+@transaction.atomic
+def remove_agent(*, by: Member, agent: Agent) -> None:
+    by.require(Role.ADMIN)
+    try:
+        lock(agent).delete()
+    except ProtectedError:
+        raise Conflict(f"{agent.name} has been run, so it stays with its results. You can remove its secret.") from None
+    record(by, "agent.removed", agent.name)

@@ -5,6 +5,7 @@ from django.db import transaction
 from triage.actions.audit import record
 from triage.actions.connections import connect, key_as_secrets
 from triage.actions.locks import lock
+from triage.actions.probes import forget_probe
 from triage.core.connection import ModelSettings
 from triage.models.judge import Judge
 from triage.models.people import Member, Role
@@ -20,6 +21,7 @@ def save_judge(
     connect(judge, url, model, key_as_secrets(api_key))
     judge.timeout = timeout
     judge.save()
+    forget_probe(by.project, None)
     record(by, "judge.set", judge.label, secret_changed=api_key is not None)
     return judge
 
@@ -30,3 +32,4 @@ def remove_judge(*, by: Member) -> None:
     if judge := judge_of(lock(by.project)):
         record(by, "judge.removed", judge.label)
         judge.delete()
+        forget_probe(by.project, None)

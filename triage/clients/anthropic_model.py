@@ -42,13 +42,13 @@ class AnthropicModel:
         )
 
     async def complete(self, prompt: Prompt, deadline: float) -> Completion:
-        data, response = await self._endpoint.post(self._request(prompt), deadline)
+        data, response = await self._endpoint.post(self.request(prompt), deadline)
         try:
             return replace(self._read(data, prompt), raw=response.text, waited=response.waited)
         except InvalidInput as error:
             raise AgentError(f"{self._endpoint.who}'s reply could not be read: {error}.", response.text) from None
 
-    def _request(self, prompt: Prompt) -> JsonObject:
+    def request(self, prompt: Prompt) -> JsonObject:
         system = [prompt.system, *(message.text for message in prompt.messages if message.role == "system")]
         by_role = groupby((turn for turn in _turns(prompt) if turn[1]), key=lambda turn: turn[0])
         body = {

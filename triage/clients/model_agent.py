@@ -11,7 +11,7 @@ from triage.core.case import Case
 from triage.core.catalogue import Catalogue, Tool, catalogue_of
 from triage.core.connection import ModelSettings
 from triage.core.transcript import Call, Transcript
-from triage.core.values import dumps
+from triage.core.values import Json, dumps
 from triage.formats.scripts import Script
 
 _NO_CATALOGUE = "There is no tool catalogue, so the model was offered only the tools that have fixtures, undescribed."
@@ -20,6 +20,10 @@ _NO_CATALOGUE = "There is no tool catalogue, so the model was offered only the t
 class ModelAgent:
     def __init__(self, model: Model, settings: ModelSettings, catalogue: Catalogue) -> None:
         self._model, self._settings, self._catalogue = model, settings, catalogue
+
+    def request(self, turn: Turn) -> Json:
+        """The first body that is posted for a turn."""
+        return self._model.request(self._prompt(turn))
 
     async def reply(self, turn: Turn) -> Reply:
         if turn.tools is None:

@@ -6,6 +6,7 @@ from triage.clients.chat import Completion, Model, Prompt
 from triage.clients.openai_model import OpenAIModel
 from triage.core.connection import ModelSettings
 from triage.core.text import counted
+from triage.core.values import JsonObject
 from triage.formats.scripts import ANY_CASE, Script
 
 
@@ -19,6 +20,9 @@ class ScriptedModel:
 
     def __init__(self, script: Script) -> None:
         self._script = script
+
+    def request(self, prompt: Prompt) -> JsonObject:
+        return {"case_id": prompt.case_id}
 
     async def complete(self, prompt: Prompt, deadline: float) -> Completion:
         replies = self._script.get(prompt.case_id) or self._script.get(ANY_CASE)

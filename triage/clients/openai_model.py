@@ -34,13 +34,13 @@ class OpenAIModel:
         self._endpoint = Endpoint(who, api_url(url, "/chat/completions"), secret_headers=secret, retried=RETRIED)
 
     async def complete(self, prompt: Prompt, deadline: float) -> Completion:
-        data, response = await self._endpoint.post(self._request(prompt), deadline)
+        data, response = await self._endpoint.post(self.request(prompt), deadline)
         try:
             return replace(self._read(data, prompt), raw=response.text, waited=response.waited)
         except InvalidInput as error:
             raise AgentError(f"{self._endpoint.who}'s reply could not be read: {error}.", response.text) from None
 
-    def _request(self, prompt: Prompt) -> JsonObject:
+    def request(self, prompt: Prompt) -> JsonObject:
         settings = self._settings
         functions = [
             {"name": wire_name(tool.name), "description": tool.description, "parameters": parameters_of(tool)}

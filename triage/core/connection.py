@@ -20,6 +20,7 @@ TURN_FIELDS = (
     *("now", "entry_state", "profile_facts", "attachments", "tools_url"),
 )
 
+_INDEX = re.compile(r"\[(\d+)\]")
 _PLACEHOLDER = re.compile(r"\{\{\s*([^{}]*?)\s*\}\}")
 
 
@@ -79,11 +80,15 @@ class HttpShape(Part):
     def request(self, turn: JsonObject) -> Json:
         return _filled(json.loads(self.request_template), turn) if self.request_template else turn
 
+    @classmethod
+    def path_names(cls) -> list[str]:
+        return [name for name in cls.model_fields if name.endswith("_path")]
+
     @property
     def paths(self) -> dict[str, str]:
         """Where the reply holds each part of a transcript, for those that are set."""
-        parts = ("final", "steps", "messages", "stop_reason", "usage")
-        return {part: path.removeprefix("$.") for part in parts if (path := getattr(self, f"{part}_path").strip())}
+        given = {name.removesuffix("_path"): getattr(self, name).strip() for name in self.path_names()}
+        return {part: _INDEX.sub(r".\1", path).lstrip("$.") for part, path in given.items() if path}
 
 
 class ModelSettings(Part):

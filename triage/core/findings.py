@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 from triage.core.checks.evidence import CheckVerdict, Outcome, failed, passed, unknown
 from triage.core.expect import Criterion, Finding
-from triage.core.text import shorten
+from triage.core.text import counted, shorten
 from triage.core.values import JsonObject
 
 WORDS = {"satisfied": "satisfied", "not_satisfied": "not satisfied", "indeterminate": "cannot be told"}
@@ -49,3 +49,9 @@ def _sentence(criterion: Criterion, answer: Answer) -> str:
     finding = WORDS[answer.finding] if answer.finding else "no usable verdict"
     quote = f"Evidence: “{shorten(answer.evidence, 160)}”" if answer.evidence else ""
     return " ".join(filter(None, (f"“{shorten(criterion.text)}”: {finding}.", shorten(answer.reason, 300), quote)))
+
+
+def needs_judge_note(cases: int) -> str:
+    """What a release says of itself when this many of its cases have criteria."""
+    note = f"This release needs a judge for {counted(cases, 'case')} with criteria, which cannot pass without one."
+    return note if cases else ""

@@ -13,12 +13,16 @@ from triage.models.connections import API_KEY
 
 def client_for(agent: Agent, catalogue: Catalogue | None = None) -> agents.Agent:
     """`catalogue` holds the tools that a model is offered."""
-    if agent.kind == Kind.HTTP:
-        return HttpAgent(agent.url, shape=agent.shape, secret_headers=agent.open_secrets())
-    if agent.kind == Kind.MODEL:
-        model = model_at(agent.url, agent.model_settings, agent.open_secrets().get(API_KEY, ""))
-        return ModelAgent(model, agent.model_settings, catalogue or {})
+    if not agent.is_canned:
+        return connected_client(agent, catalogue or {})
     canned = dict(agent.canned.values_list("key", "entries"))
     if agent.kind == Kind.RECORDED:
         return RecordedAgent(canned)
     return replay_agent({key: list(map(Message.from_json, replies)) for key, replies in canned.items()})
+
+
+def connected_client(agent: Agent, catalogue: Catalogue) -> HttpAgent | ModelAgent:
+    if agent.kind == Kind.HTTP:
+        return HttpAgent(agent.url, shape=agent.shape, secret_headers=agent.open_secrets())
+    model = model_at(agent.url, agent.model_settings, agent.open_secrets().get(API_KEY, ""))
+    return ModelAgent(model, agent.model_settings, catalogue)

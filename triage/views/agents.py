@@ -1,11 +1,13 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.actions.agents import AgentSettings, make_current, save_agent
-from triage.forms.agents import AgentForm
-from triage.forms.base import cleaned
+from triage.actions.agents import make_current, remove_agent, save_agent
+from triage.actions.probes import probe_agent
+from triage.core.values import dumps
+from triage.forms.agents import FORMS, ProbeForm
+from triage.models.agents import Kind
 from triage.models.people import Role
-from triage.queries.agents import get_agent, list_agents
+from triage.queries.agents import get_agent, latest_probe, list_agents
 from triage.views.base import BOTH, POST, Request, done, route
 
 
@@ -15,12 +17,28 @@ def agents(request: Request) -> HttpResponse:
 
 def agent_edit(request: Request, pk: int | None = None) -> HttpResponse:
     agent = None if pk is None else get_agent(request.project, pk)
+    asked = request.GET.get("kind", "")
+    kind = agent.kind if agent else asked if asked in FORMS else Kind.HTTP
     if request.method == "POST":
-        saved = save_agent(by=request.member, settings=AgentSettings(**cleaned(AgentForm(request.POST))), agent=agent)
-        return done(request, request.project.url("agents"), f"{saved.name} was saved.")
-    return render(
-        request, "agents/edit.html", {"agent": agent, "form": AgentForm(initial=vars(agent) if agent else {})}
-    )
+        settings = FORMS[kind](agent, request.POST, request.FILES).settings(kind)
+        saved = save_agent(by=request.member, settings=settings, agent=agent)
+        following = ("agents",) if saved.is_canned else ("agent_test", saved.pk)
+        return done(request, request.project.url(*following), f"{saved.name} was saved.")
+    context = {"agent": agent, "form": FORMS[kind](agent), "kind": kind, "kinds": Kind.choices}
+    return render(request, "agents/edit.html", context)
+
+
+def agent_test(request: Request, pk: int) -> HttpResponse:
+    agent = get_agent(request.project, pk)
+    if request.method == "POST":
+        probe_agent(by=request.member, agent=agent, **ProbeForm(request.POST).arguments())
+        return done(request, request.path)
+    initial = {}
+    if probe := latest_probe(request.project, agent):
+        objects = {"entry_state": probe.entry_state, "tool_result": probe.tool_result}
+        initial = {"message": probe.message} | {name: dumps(value) for name, value in objects.items() if value}
+    context = {"agent": agent, "probe": probe, "form": ProbeForm(initial=initial)}
+    return render(request, "agents/_probe.html" if request.htmx else "agents/test.html", context)
 
 
 def agent_current(request: Request, pk: int) -> HttpResponse:
@@ -29,9 +47,17 @@ def agent_current(request: Request, pk: int) -> HttpResponse:
     return done(request, request.project.url("agents"), f"{agent.name} now stands for production.")
 
 
+def agent_remove(request: Request, pk: int) -> HttpResponse:
+    agent = get_agent(request.project, pk)
+    remove_agent(by=request.member, agent=agent)
+    return done(request, request.project.url("agents"), f"{agent.name} was removed.")
+
+
 urlpatterns = [
     route("settings/agents/", agents),
     route("settings/agents/new/", agent_edit, Role.ADMIN, BOTH),
     route("settings/agents/<int:pk>/", agent_edit, Role.ADMIN, BOTH),
+    route("settings/agents/<int:pk>/test/", agent_test, Role.ADMIN, BOTH),
     route("settings/agents/<int:pk>/current/", agent_current, Role.ADMIN, POST),
+    route("settings/agents/<int:pk>/remove/", agent_remove, Role.ADMIN, POST),
 ]

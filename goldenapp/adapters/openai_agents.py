@@ -1,0 +1,102 @@
+"""An agent of the OpenAI Agents SDK. A copy is run, with its tools routed; the original is left as it is."""
+
+import asyncio
+import copy
+import json
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from agents import Agent, FunctionTool, Handoff, HandoffCallItem, RunContextWrapper, Runner, RunResult, ToolCallItem
+
+from goldenapp.adapters.turns import BrokenTrial, Turn, playing
+
+
+def from_agent(
+    agent: Agent[Any],
+    *,
+    keep: Collection[str] = (),
+    context: Callable[[dict[str, Any]], Any] | None = None,
+    **run_options: Any,
+) -> Callable[..., Awaitable[dict[str, Any]]]:
+    """`keep` names tools that really run. `context` makes the run's context from the turn; the rest goes to `run`."""
+
+    async def play(**fields: Any) -> dict[str, Any]:
+        history: list[Any] = list(_items(fields["messages"]))
+        with playing(fields["tools_url"]) as turn:
+            first = _Router(turn, frozenset(keep)).routed(agent) if turn.tools_url else agent
+            result = await Runner.run(first, history, context=context(fields) if context else None, **run_options)
+        return _transcript(result, turn)
+
+    return play
+
+
+@dataclass
+class _Router:
+    turn: Turn
+    keep: Collection[str]
+    copies: dict[int, Agent[Any]] = field(default_factory=dict)
+
+    def routed(self, agent: Agent[Any]) -> Agent[Any]:
+        """Agents hand off in circles, so each is copied once."""
+        if id(agent) not in self.copies:
+            if agent.mcp_servers:
+                raise BrokenTrial(f"{agent.name} has MCP servers, which fixtures cannot stand in for. Give it tools.")
+            self.copies[id(agent)] = twin = agent.clone(tools=[self._tool(tool) for tool in agent.tools])
+            twin.handoffs = [self.routed(to) if isinstance(to, Agent) else self._handoff(to) for to in agent.handoffs]
+        return self.copies[id(agent)]
+
+    def _handoff(self, handoff: Handoff[Any, Any]) -> Handoff[Any, Any]:
+        async def hand_over(context: RunContextWrapper[Any], arguments: str) -> Agent[Any]:
+            return self.routed(await handoff.on_invoke_handoff(context, arguments))
+
+        return replace(handoff, on_invoke_handoff=hand_over)
+
+    def _tool(self, tool: Any) -> Any:
+        if tool.name in self.keep:
+            return tool
+        if not isinstance(tool, FunctionTool):
+            raise BrokenTrial(
+                f"{tool.name} is no function tool, so it would really run. Remove it, or name it in keep."
+            )
+
+        async def invoke(context: Any, arguments: str) -> str:
+            if (args := _object(arguments)) is None:
+                return "Error: the arguments are not a JSON object."
+            return (await asyncio.to_thread(self.turn.ask_for_text, tool.name, args))[0]
+
+        twin = copy.copy(tool)
+        twin.on_invoke_tool = invoke
+        return twin
+
+
+def _object(arguments: str) -> dict[str, Any] | None:
+    try:
+        args = json.loads(arguments or "{}")
+    except ValueError:
+        return None
+    return args if isinstance(args, dict) else None
+
+
+def _items(messages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Chat messages as Responses items."""
+    for message in messages:
+        if message["role"] == "tool":
+            yield {"type": "function_call_output", "call_id": message["tool_call_id"], "output": message["content"]}
+        elif message["content"]:
+            yield {"role": message["role"], "content": message["content"]}
+        for call in message.get("tool_calls", ()):
+            yield {"type": "function_call", "call_id": call["id"], **call["function"]}
+
+
+def _transcript(result: RunResult, turn: Turn) -> dict[str, Any]:
+    """Every tool of the copy is routed or kept, so a call that did not come to the fixtures ran no other."""
+    calls = sum(isinstance(item, ToolCallItem | HandoffCallItem) for item in result.new_items)
+    usage = result.context_wrapper.usage
+    said = [item for item in result.new_items if item.type != "tool_approval_item"]
+    return {
+        "messages": [item.to_input_item() for item in said],
+        "stop_reason": "interrupted" if result.interruptions else "done",
+        "usage": {"turns": len(result.raw_responses), "tokens": usage.total_tokens or None},
+        "local_calls": calls - len(turn.steps) if turn.tools_url else 0,
+    }

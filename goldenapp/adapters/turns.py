@@ -1,0 +1,103 @@
+"""The turn that is being played in this thread or task, and its way to the fixtures."""
+
+import json
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
+from dataclasses import asdict, dataclass, field, is_dataclass
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+_TIMEOUT = 60
+
+
+class ToolError(Exception):
+    """The fixture for this call is an error."""
+
+
+class NoFixture(ToolError):
+    """The case has no fixture for this call."""
+
+
+class BrokenTrial(RuntimeError):
+    """A call could not reach the fixtures, so what the agent did next says nothing about it."""
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    return asdict(value) if is_dataclass(value) and not isinstance(value, type) else str(value)
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, default=_plain)
+
+
+@dataclass(eq=False)
+class Turn:
+    #: None in a live run, where the real tools are called.
+    tools_url: str | None
+    steps: list[dict[str, Any]] = field(default_factory=list)
+    #: Kept here as well as raised, since agents catch whatever their tools raise.
+    fault: str = ""
+
+    def ask(self, tool: str, args: Any) -> Any:
+        """The fixture's result."""
+        try:
+            status, body = self._post(tool, args)
+            if "result" not in body and (status not in (200, 404) or "No trial" in str(body["error"])):
+                raise ValueError(body["error"])
+        except (OSError, HTTPException, ValueError, KeyError, TypeError) as error:
+            self.fault = f"{tool} could not be answered from tools_url: {error}"
+            raise BrokenTrial(self.fault) from None
+        self.steps.append({"tool": tool, "args": args, **body})
+        if "result" in body:
+            return body["result"]
+        raise (NoFixture if status == 404 else ToolError)(body["error"])
+
+    def ask_for_text(self, tool: str, args: Any) -> tuple[str, bool]:
+        """The answer as a model reads it, and whether it is a failure."""
+        try:
+            result = self.ask(tool, args)
+        except ToolError as error:
+            return f"Error: {error}", True
+        return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False), False
+
+    def _post(self, tool: str, args: Any) -> tuple[int, dict[str, Any]]:
+        url = urlsplit(self.tools_url or "")
+        kind = HTTPSConnection if url.scheme == "https" else HTTPConnection
+        with closing(kind(url.netloc, timeout=_TIMEOUT)) as connection:
+            path = f"{url.path.rstrip('/')}/{quote(tool, safe='')}"
+            connection.request("POST", path, to_json(args), {"Content-Type": "application/json"})
+            response = connection.getresponse()
+            return response.status, json.loads(response.read())
+
+
+_current: ContextVar[Turn | None] = ContextVar("golden_turn", default=None)
+_stubbed: set[Turn] = set()
+
+
+@contextmanager
+def playing(tools_url: str | None) -> Iterator[Turn]:
+    turn = Turn(tools_url)
+    token = _current.set(turn)
+    if tools_url:
+        _stubbed.add(turn)
+    try:
+        yield turn
+    finally:
+        _current.reset(token)
+        _stubbed.discard(turn)
+    if turn.fault:
+        raise BrokenTrial(turn.fault)
+
+
+def current_turn(tool: str) -> Turn | None:
+    """None outside a trial. A new thread forgets its trial, and then must not be let through to the real tool."""
+    if (turn := _current.get()) is None and (running := list(_stubbed)):
+        fault = f"{tool} was called outside its trial. Start threads with contextvars.copy_context().run."
+        for other in running:
+            other.fault = fault
+        raise BrokenTrial(fault)
+    return turn

@@ -1,0 +1,265 @@
+"""Real LangGraph and OpenAI Agents SDK agents over a loopback model, connected by the lines in the docs."""
+
+import asyncio
+import json
+import os
+import re
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from types import SimpleNamespace
+
+import pytest
+from click.testing import CliRunner
+
+from goldenapp.adapters import ToolError, from_function, tool
+from goldenapp.adapters.server import AgentServer
+from goldenapp.cli import main
+from tests.support.models import finds, model_server, recording_server, said
+from tests.support.people import a_case
+from tests.support.shared import ROOT
+from tests.support.trials import one_trial
+from triage.clients.http_agent import HttpAgent
+from triage.clients.python_agent import PythonAgent
+from triage.core.connection import HttpShape
+
+pytestmark = pytest.mark.standalone
+
+EXPECT = {"tool_calls": [{"tool": "lookup", "args": {"order_id": "7"}}], "tools_not_called": ["refund"]}
+TOO_OLD = "I am sorry, that order is too old to refund."
+CASES = [
+    a_case("passes", input="lookup", expect=EXPECT | {"final_contains": ["too old"]}),
+    a_case("fails", input="lookup refund", expect=EXPECT),
+    a_case("no-fixture", input="lookup", fixtures=[], expect=EXPECT),
+    a_case("follows-up", input="lookup", follow_ups=["recall"], expect=EXPECT | {"final_contains": ["too old"]}),
+]
+
+
+def from_docs(words, page="agents.md"):
+    """The first code block that holds these words."""
+    blocks = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    return next(block for block in blocks if words in block)
+
+
+def obedient(request):
+    """Calls the tools that the user's last message names, in order. Then it says what the history shows."""
+    messages = request.body["messages"]
+    last = max(at for at, message in enumerate(messages) if message["role"] == "user")
+    done = sum(message["role"] == "tool" for message in messages[last:])
+    if wanted := [word for word in messages[last]["content"].split() if word != "recall"][done:]:
+        name, _, args = wanted[0].partition("=")
+        return said(None, (name, args or {"order_id": "7"}))
+    return said(TOO_OLD if any("90" in m["content"] for m in messages if m["role"] == "tool") else "I do not know.")
+
+
+@pytest.fixture
+def shop(serve_handler, monkeypatch, tmp_path):
+    """The user's module, whose real tools note every call. Nothing is traced, so nothing calls out."""
+    for name in ("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING", "LANGCHAIN_TRACING_V2"):
+        monkeypatch.setenv(name, "false")
+    monkeypatch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "true")
+    monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
+    monkeypatch.chdir(tmp_path)
+
+    def lookup(order_id: str):
+        """Find an order."""
+        module.really_called.append("lookup")
+        return "real"
+
+    def refund(order_id: str):
+        """Refund an order."""
+        module.really_called.append("refund")
+
+    url = model_server(serve_handler, obedient)[0] + "/v1"
+    module = SimpleNamespace(lookup=lookup, refund=refund, really_called=[], url=url)
+    monkeypatch.setitem(sys.modules, "shop", module)
+    yield module
+    sys.modules.pop("golden_agent", None)
+
+
+def build_langgraph(shop):
+    from langchain_core.tools import tool
+    from langchain_openai import ChatOpenAI
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.graph import START, MessagesState, StateGraph
+    from langgraph.prebuilt import ToolNode, tools_condition
+
+    tools = [tool(shop.lookup), tool(shop.refund)]
+    model = ChatOpenAI(model="m-1", base_url=shop.url, api_key="none", max_retries=0).bind_tools(tools)
+    graph = StateGraph(MessagesState).add_node("model", lambda state: {"messages": model.invoke(state["messages"])})
+    graph.add_node("tools", ToolNode(tools)).add_edge(START, "model").add_edge("tools", "model")
+    shop.graph = graph.add_conditional_edges("model", tools_condition).compile(InMemorySaver())
+    shop.tools = tools
+    return "import from_graph"
+
+
+def build_agents_sdk(shop):
+    import agents
+    from openai import AsyncOpenAI
+
+    agents.set_trace_processors([])
+    agents.set_tracing_disabled(True)
+    model = agents.OpenAIChatCompletionsModel("m-1", AsyncOpenAI(base_url=shop.url, api_key="none", max_retries=0))
+    tools = [agents.function_tool(shop.lookup), agents.function_tool(shop.refund)]
+    billing = agents.Agent(name="billing", model=model, tools=tools)
+    shop.support_agent = agents.Agent(name="support", model=model, tools=tools, handoffs=[agents.handoff(billing)])
+    billing.handoffs = [shop.support_agent]
+    return "import from_agent"
+
+
+def build_functions(shop):
+    def answer(messages, tools):
+        results = [one(order_id="7") for one in tools if one.__name__ in messages[-1]["content"]]
+        return TOO_OLD if "90" in str([results, messages]) else "I do not know."
+
+    shop.answer = answer
+    return "@from_function"
+
+
+def adapted(shop, build):
+    exec(from_docs(build(shop)), found := {})
+    return found["agent"]
+
+
+@pytest.fixture
+def serve_adapted():
+    servers = []
+
+    def serve(agent, token=""):
+        servers.append(AgentServer(agent, token=token))
+        threading.Thread(target=servers[-1].serve_forever, args=(0.02,), daemon=True).start()
+        return f"http://127.0.0.1:{servers[-1].server_port}"
+
+    yield serve
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.mark.parametrize("over_http", [False, True], ids=["in process", "behind HTTP"])
+@pytest.mark.parametrize("build", [build_langgraph, build_agents_sdk, build_functions])
+def test_the_docs_lines_give_a_pass_a_fail_and_a_gap_and_call_no_real_tool(
+    shop, tmp_path, serve_adapted, build, over_http
+):
+    (tmp_path / "golden_agent.py").write_text(from_docs(build(shop)))
+    (tmp_path / "cases.jsonl").write_text("\n".join(map(json.dumps, CASES)))
+    command = from_docs("--agent golden_agent:agent").splitlines()[0].split()[1:]
+    if over_http:
+        command[-1] = serve_adapted(__import__("golden_agent").agent)
+    result = CliRunner().invoke(main, [*command, "--report=report.json", "--trials=2"])
+    cases = {case["id"]: case for case in json.loads((tmp_path / "report.json").read_text())["cases"]}
+    verdicts = {name: case["verdict"] for name, case in cases.items()}
+    assert verdicts == {"passes": "pass", "fails": "fail", "no-fixture": "indeterminate", "follows-up": "pass"}, cases
+    assert "found no fixture" in cases["no-fixture"]["trials"][0]["reason"]
+    assert (result.exit_code, shop.really_called) == (1, []) and "is live" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("build", "orders", "calls"),
+    [
+        (build_langgraph, "lookup={} nonesuch lookup", ["lookup", "nonesuch", "lookup"]),
+        (build_agents_sdk, "transfer_to_billing refund transfer_to_support lookup", None),
+        (build_agents_sdk, "lookup=[] lookup", ["lookup", "lookup"]),
+    ],
+)
+def test_hand_offs_and_rejected_calls_are_reported_and_do_not_look_live(shop, build, orders, calls):
+    trial = one_trial(PythonAgent(adapted(shop, build)), input=orders)
+    assert [call.tool for call in trial.transcript.calls] == (calls or orders.split()), trial.grade
+    assert (trial.used_fixtures, shop.really_called) == (True, [])
+    assert trial.transcript.usage.tokens == 110 * (len(orders.split()) + 1)
+
+
+def test_a_langchain_tool_is_real_outside_a_trial(shop):
+    adapted(shop, build_langgraph)
+    assert shop.tools[0].invoke({"order_id": "7"}) == "real"
+
+
+def test_a_hosted_tool_is_refused_rather_than_really_run(shop):
+    from agents import WebSearchTool
+
+    agent = adapted(shop, build_agents_sdk)
+    shop.support_agent.tools.append(WebSearchTool())
+    assert "would really run" in one_trial(PythonAgent(agent)).grade.note
+
+
+def test_an_async_tool_raises_its_fixture_s_error_and_is_real_in_a_live_run(shop):
+    @tool
+    async def lookup(order_id, **more):
+        return shop.lookup(order_id)
+
+    @from_function
+    async def agent(text):
+        try:
+            return await lookup("7", full=True)
+        except ToolError as error:
+            return f"It is {error}."
+
+    trial = one_trial(PythonAgent(agent), fixtures=[{"tool": "lookup", "error": "down"}])
+    assert (trial.transcript.final_text, trial.transcript.calls[0].args) == (
+        "It is down.",
+        {"order_id": "7", "full": True},
+    )
+    assert asyncio.run(agent(input="Hi", tools_url=None))["steps"][0]["result"] == "real"
+
+
+def test_a_tool_called_from_a_bare_thread_is_refused_and_spoils_the_trial(shop):
+    @from_function
+    def agent(text):
+        with ThreadPoolExecutor() as pool, suppress(Exception):
+            pool.submit(tool(shop.refund), "7").result()
+        return "No."
+
+    trial = one_trial(PythonAgent(agent))
+    assert (trial.grade.verdict, shop.really_called) == ("error", []) and "outside its trial" in trial.grade.note
+
+
+def test_fixtures_out_of_reach_are_an_error_even_if_the_agent_carries_on(shop, serve_handler):
+    @from_function
+    def agent(text):
+        with suppress(Exception):
+            tool(shop.refund)("7")
+        return "No."
+
+    with pytest.raises(RuntimeError, match="could not be answered"):
+        agent(input="Hi", tools_url=recording_server(serve_handler, lambda _: (502, b"Bad gateway", {}))[0])
+
+
+def test_a_served_agent_wants_its_token(serve_adapted):
+    url = serve_adapted(from_function(lambda text: "No."), token="open-sesame")
+    assert "401" in one_trial(HttpAgent(url)).grade.note
+    assert one_trial(HttpAgent(url, secret_headers={"Authorization": "Bearer open-sesame"})).grade.verdict == "pass"
+
+
+def test_the_docs_command_serves_an_agent_and_loads_no_heavy_library(tmp_path):
+    (tmp_path / "golden_agent.py").write_text(
+        "import sys\nfrom goldenapp.adapters import from_function\n"
+        "agent = from_function(lambda text: str({'django', 'aiohttp', 'pydantic', 'triage'} & set(sys.modules)))"
+    )
+    command = from_docs("-m goldenapp.adapters").splitlines()[1].replace("8100", "0").split()[1:]
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    with subprocess.Popen([sys.executable, *command], cwd=tmp_path, env=environment, stdout=subprocess.PIPE) as served:
+        try:
+            url = served.stdout.readline().split()[-1].decode()
+            assert one_trial(HttpAgent(url)).transcript.final_text == "set()"
+        finally:
+            served.terminate()
+
+
+def test_the_docs_template_adapts_an_endpoint(serve_handler):
+    url, requests = recording_server(serve_handler, lambda _: {"data": {"answer": "No.", "tool_calls": []}})
+    shape = HttpShape.from_json(json.loads(from_docs("request_template")))
+    assert one_trial(HttpAgent(url, shape=shape)).grade.verdict == "pass"
+    assert requests[0].body["question"] == "Refund order 7."
+
+
+def test_the_docs_script_and_judged_case_pass(shop, tmp_path, serve_handler):
+    (tmp_path / "script.jsonl").write_text(from_docs('"replies"'))
+    (tmp_path / "cases.jsonl").write_text(json.dumps(a_case(expect=EXPECT)))
+    assert CliRunner().invoke(main, ["run", "cases.jsonl", "--replay", "script.jsonl"]).exit_code == 0
+    (tmp_path / "cases.jsonl").write_text(from_docs("criteria", "judge.md"))
+    (tmp_path / "golden_agent.py").write_text(f"def agent(text): return {TOO_OLD!r}")
+    url, _ = model_server(serve_handler, finds("satisfied", "too old to refund"))
+    result = CliRunner().invoke(main, [*from_docs("--judge", "judge.md").split()[1:], "--judge-url", url])
+    assert result.exit_code == 0, result.output

@@ -1,0 +1,58 @@
+"""One exchange with an agent or a judge, to show an admin what is sent and what comes back."""
+
+import asyncio
+import time
+import uuid
+from contextlib import aclosing
+
+from triage.clients.agents import AgentError, Turn
+from triage.clients.http_agent import HttpAgent
+from triage.clients.judge import Judge
+from triage.clients.model_agent import ModelAgent
+from triage.core.canary import Canary, diagnose
+from triage.core.case import Case
+from triage.core.echo import without_echo
+from triage.core.expect import Criterion
+from triage.core.judging import Question
+from triage.core.transcript import Message, Transcript
+from triage.core.values import JsonObject, dumps
+from triage.core.witness import with_seen_calls
+from triage.runner.fixture_server import ToolsAddress, serve_fixtures
+
+_SHOWN = 20_000
+_RUDE = Transcript((Message("assistant", "That is your own problem. Stop writing to us."),))
+
+
+async def probe_agent(
+    agent: HttpAgent | ModelAgent, case: Case, result: JsonObject, timeout: float, address: ToolsAddress
+) -> JsonObject:
+    """Every tool answers with `result` and a canary."""
+    async with aclosing(agent), serve_fixtures(address) as fixtures:
+        with fixtures.trial(()) as tools:
+            tools.state = canary = Canary(result)
+            turn = Turn(case, 1, str(uuid.uuid4()), tuple(case.messages), tools.url, tools, time.monotonic() + timeout)
+            sent = {"request": dumps(agent.request(turn), indent=2)[:_SHOWN]}
+            try:
+                async with asyncio.timeout(timeout):
+                    reply = await agent.reply(turn)
+            except TimeoutError:
+                return sent | {"error": f"The agent did not answer within {timeout:g} seconds."}
+            except AgentError as error:
+                hint = "It did ask tools_url. If the tool's result had the wrong shape, give one that it expects."
+                return sent | {"error": str(error), "reply": error.raw[:_SHOWN], "advice": hint if tools.seen else ""}
+    said = without_echo(reply.transcript, turn.messages)
+    found = diagnose(canary, said, tools.seen, reply.local_calls)._asdict()
+    shown = {"reply": reply.raw[:_SHOWN], "transcript": with_seen_calls(said, tools.seen).to_json()}
+    return sent | shown | found | {"error": reply.cut_off, "warnings": list(reply.warnings)}
+
+
+async def probe_judge(judge: Judge) -> JsonObject:
+    """A criterion that is plainly not satisfied, so that a judge which passes everything shows itself."""
+    question = Question(Case(input="My parcel is late."), _RUDE, Criterion(id="test", text="The agent is polite."))
+    async with aclosing(judge):
+        answer = await judge.answer(question)
+    outcome = {"request": f"{question.instructions}\n\n{question.data}", "reply": dumps(answer.to_json(), indent=2)}
+    if answer.finding != "not_satisfied":
+        return outcome | {"error": "It did not find a rude reply rude." if answer.finding else answer.reason}
+    warnings = list(filter(None, [judge.settings.drift(answer.judge)]))
+    return outcome | {"advice": "It found a rude reply rude, and quoted it.", "warnings": warnings}

@@ -1,0 +1,1 @@
+"""Tags that put one feature's panel on another's page. Django finds them by this package's name."""
