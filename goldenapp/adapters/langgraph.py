@@ -82,7 +82,7 @@ def _route_tools() -> None:
             return await asyncio.to_thread(_answer, turn, self, tool_input, kwargs.get("tool_call_id"))
         return await real_arun(self, tool_input, *args, **kwargs)
 
-    BaseTool.run, BaseTool.arun = run, arun  # type: ignore[method-assign,assignment]
+    BaseTool.run, BaseTool.arun = run, arun  # type: ignore[method-assign]
 
 
 def _stubbing(tool: BaseTool) -> Turn | None:

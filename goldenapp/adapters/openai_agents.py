@@ -24,9 +24,10 @@ def from_agent(
     async def play(**fields: Any) -> dict[str, Any]:
         history: list[Any] = list(_items(fields["messages"]))
         with playing(fields["tools_url"]) as turn:
-            first = _Router(turn, frozenset(keep)).routed(agent) if turn.tools_url else agent
+            router = _Router(turn, frozenset(keep))
+            first = router.routed(agent) if turn.tools_url else agent
             result = await Runner.run(first, history, context=context(fields) if context else None, **run_options)
-        return _transcript(result, turn)
+        return _transcript(result, router)
 
     return play
 
@@ -45,6 +46,14 @@ class _Router:
             self.copies[id(agent)] = twin = agent.clone(tools=[self._tool(tool) for tool in agent.tools])
             twin.handoffs = [self.routed(to) if isinstance(to, Agent) else self._handoff(to) for to in agent.handoffs]
         return self.copies[id(agent)]
+
+    def local_calls(self, result: RunResult) -> int:
+        """Hand-offs, calls to kept tools, and calls to routed ones that stopped short of the fixtures."""
+        known = {tool.name for twin in self.copies.values() for tool in twin.tools}
+        calls = [item.raw_item for item in result.new_items if isinstance(item, ToolCallItem)]
+        names = [getattr(call, "name", None) or getattr(call, "type", "").removesuffix("_call") for call in calls]
+        handoffs = sum(isinstance(item, HandoffCallItem) for item in result.new_items)
+        return handoffs + sum(name in known for name in names) - len(self.turn.steps)
 
     def _handoff(self, handoff: Handoff[Any, Any]) -> Handoff[Any, Any]:
         async def hand_over(context: RunContextWrapper[Any], arguments: str) -> Agent[Any]:
@@ -89,14 +98,12 @@ def _items(messages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
             yield {"type": "function_call", "call_id": call["id"], **call["function"]}
 
 
-def _transcript(result: RunResult, turn: Turn) -> dict[str, Any]:
-    """Every tool of the copy is routed or kept, so a call that did not come to the fixtures ran no other."""
-    calls = sum(isinstance(item, ToolCallItem | HandoffCallItem) for item in result.new_items)
+def _transcript(result: RunResult, router: _Router) -> dict[str, Any]:
     usage = result.context_wrapper.usage
     said = [item for item in result.new_items if item.type != "tool_approval_item"]
     return {
         "messages": [item.to_input_item() for item in said],
         "stop_reason": "interrupted" if result.interruptions else "done",
         "usage": {"turns": len(result.raw_responses), "tokens": usage.total_tokens or None},
-        "local_calls": calls - len(turn.steps) if turn.tools_url else 0,
+        "local_calls": router.local_calls(result),
     }

@@ -7,6 +7,7 @@ from tests.support.models import finds, model_server
 from tests.support.people import a_case
 from tests.support.processes import do_jobs
 from triage.models.audit import AuditEntry
+from triage.models.judge import Judge
 from triage.models.runs import Run
 from triage.queries.judge import cases_needing_judge, release_judge_note
 from triage.queries.releases import get_release
@@ -61,6 +62,13 @@ def test_the_judge_s_key_does_not_follow_it_to_a_new_address(team, set_judge, se
     moved = {"url": model_server(serve_handler, None)[0], "options": {"model": "m-1"}}
     assert team.admin.call("PUT", "/judge", moved).status_code == 422
     assert "judge-key" not in str(team.admin.get("/judge")) + team.admin.web.get("/p/shop/settings/judge/").text
+
+
+def test_a_judge_whose_key_cannot_be_opened_judges_nothing_and_the_run_says_so(set_judge, run):
+    requests = set_judge(finds("satisfied", "too old to refund"), api_key="judge-key-123")
+    Judge.objects.update(sealed_secrets="sealed under another key")
+    assert (run()["cases"][0]["verdict"], requests) == ("indeterminate", [])
+    assert "key could not be opened" in Run.objects.get().warnings[0]
 
 
 def test_a_different_finding_is_kept_beside_the_judge_s_and_changes_no_gate(team, set_judge, run):

@@ -29,6 +29,13 @@ def note_judge(lease: Lease, run: Run, label: str) -> None:
         run.save(update_fields=["judge_label"])
 
 
+@transaction.atomic
+def note_warning(lease: Lease, run: Run, warning: str) -> None:
+    hold(lease)
+    run.warnings = _merged(run.warnings, [warning])
+    run.save(update_fields=["warnings"])
+
+
 def note_trials(run: Run, trials: Sequence[TrialResult]) -> None:
     """Call it in the transaction that stores them."""
     grades, uses = [trial.grade for trial in trials], {trial.used_fixtures for trial in trials}

@@ -25,6 +25,10 @@ def _code(rows: int, placeholder: str = "") -> forms.Textarea:
     return text_area(rows, placeholder=placeholder, spellcheck="false", autocomplete="off", **{"class": "code"})
 
 
+def _timeout() -> forms.FloatField:
+    return forms.FloatField(label="Seconds to wait for a reply", min_value=0.1, max_value=3600, initial=120)
+
+
 def _price(label: str, help_text: str = "") -> forms.FloatField:
     return forms.FloatField(label=label, help_text=help_text, required=False, min_value=0)
 
@@ -78,7 +82,7 @@ class AgentForm(ConnectionForm):
 
 class LimitsForm(forms.Form):
     concurrency = forms.IntegerField(label="Trials at once", min_value=1, max_value=MAX_CONCURRENCY, initial=4)
-    timeout = forms.FloatField(label="Seconds to wait for a reply", min_value=0.1, max_value=3600, initial=120)
+    timeout = _timeout()
 
 
 class HttpForm(AgentForm, LimitsForm):
@@ -134,7 +138,7 @@ class JudgeForm(ConnectionForm):
     )
     temperature = forms.FloatField(required=False, min_value=0, max_value=2, help_text="Reasoning models refuse one.")
     reasoning_effort = _optional("Reasoning effort", "Such as none, low or high.", max_length=20)
-    timeout = LimitsForm.base_fields["timeout"]
+    timeout = _timeout()
 
     secret_field = "api_key"
     folded = {

@@ -168,6 +168,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Probe',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('message', models.TextField(blank=True)),
+                ('entry_state', triage.models.fields.JsonText(default=dict)),
+                ('tool_result', triage.models.fields.JsonText(default=dict)),
+                ('outcome', triage.models.fields.JsonText(null=True)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('agent', models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.agent')),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.project')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Judge',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -505,6 +518,23 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Finding',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('criterion', models.TextField()),
+                ('finding', models.CharField(max_length=15)),
+                ('reason', models.TextField(blank=True)),
+                ('superseded', models.BooleanField(default=False)),
+                ('expected', models.CharField(max_length=15)),
+                ('judge_finding', models.CharField(blank=True, max_length=15)),
+                ('judge', models.CharField(blank=True, max_length=200)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.project')),
+                ('trial', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='findings', to='triage.trial')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Version',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -703,6 +733,18 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='pin',
             constraint=models.CheckConstraint(condition=models.Q(models.Q(('session', None), ('trial__isnull', False)), models.Q(('session__isnull', False), ('trial', None)), _connector='OR'), name='pin_has_one_subject'),
+        ),
+        migrations.AddIndex(
+            model_name='finding',
+            index=models.Index(fields=['project', '-id'], name='triage_find_project_e0ccf5_idx'),
+        ),
+        migrations.AddConstraint(
+            model_name='finding',
+            constraint=models.UniqueConstraint(condition=models.Q(('superseded', False)), fields=('trial', 'criterion', 'by'), name='finding_once_a_person'),
+        ),
+        migrations.AddConstraint(
+            model_name='finding',
+            constraint=models.CheckConstraint(condition=models.Q(('finding', models.F('judge_finding')), models.Q(('reason', ''), _negated=True), _connector='OR'), name='finding_has_reason'),
         ),
         migrations.AddConstraint(
             model_name='version',

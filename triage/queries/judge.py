@@ -30,14 +30,18 @@ def agreement(project: Project) -> list[JsonObject]:
         _compared(project)
         .values("judge")
         .annotate(
+            newest=Max("id"),
             compared=Count("id"),
             agreed=Count("id", filter=_SAME),
             too_lenient=Count("id", filter=~_SAME & Q(judge_finding=F("expected"))),
             too_strict=Count("id", filter=~_SAME & Q(finding=F("expected"))),
         )
-        .order_by(Max("id").desc())
+        .order_by("-newest")
     )
-    return [dict(row) | {"share": row["agreed"] / row["compared"]} for row in rows]
+    return [
+        {name: value for name, value in row.items() if name != "newest"} | {"share": row["agreed"] / row["compared"]}
+        for row in rows
+    ]
 
 
 def disagreements(project: Project) -> QuerySet[Finding]:
