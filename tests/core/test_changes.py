@@ -122,6 +122,7 @@ def test_every_field_of_a_case_is_compared():
         intent="i",
         provenance={"kind": "imported"},
         parent="p",
+        variants={"prefixes": ["hi"]},
         input="i",
         follow_ups=["f"],
         notes="n",

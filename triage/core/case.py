@@ -13,6 +13,7 @@ from triage.core.fixtures import Fixture
 from triage.core.schema import Part, Phrase
 from triage.core.transcript import Message
 from triage.core.values import Json, JsonObject, digest
+from triage.core.variant_rules import VARIANT_ID, VariantRules
 
 Severity: TypeAlias = Literal["critical", "high", "medium", "low"]
 Bucket: TypeAlias = Literal["happy_path", "messy_input", "adversarial", "cost_trap", "policy", "regression"]
@@ -150,6 +151,7 @@ class Case(Part):
     attachments: list[Attachment] = []
     fixtures: list[Fixture] = []
     expect: Expect = Expect.model_construct()
+    variants: VariantRules = VariantRules.model_construct()
     trials: Trials | None = None
     notes: Notes = Notes.model_construct()
     reference_response: str = ""
@@ -163,6 +165,12 @@ class Case(Part):
         ids = [criterion.id for criterion in self.expect.criteria]
         if repeated := next((one for one in ids if ids.count(one) > 1), None):
             raise ValueError(f'expect.criteria: two criteria have the id "{repeated}"')
+        return self
+
+    @model_validator(mode="after")
+    def _leaves_variants_their_ids(self) -> Self:
+        if not self.parent and VARIANT_ID.fullmatch(self.id):
+            raise ValueError(f'id: "{self.id}" ends as only the id of a variant may; choose another')
         return self
 
     @property
@@ -182,7 +190,8 @@ class Case(Part):
             "it has no input: write what the user says": not (self.messages[-1].text or self.attachments),
             "it has no check, so any agent would pass: add one under expect": not self.expect.checks,
         }
-        return [gap for gap, lacking in needs.items() if lacking]
+        faults = self.variants.faults(self.to_json()) if self.variants.rules else ()
+        return [*(gap for gap, lacking in needs.items() if lacking), *faults]
 
     @property
     def fingerprint(self) -> str:

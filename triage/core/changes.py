@@ -12,6 +12,7 @@ from triage.core.check_changes import check_changes
 from triage.core.gate import trials_to_run
 from triage.core.sentences import describe_fixture, describe_message, describe_trials, show
 from triage.core.values import Json, digest
+from triage.core.variant_changes import variant_changes
 
 __all__ = ["Change", "Effect", "describe_changes"]
 
@@ -37,6 +38,7 @@ def describe_changes(old: Case, new: Case) -> list[Change]:
     """Those that loosen the case come first, then those that may. The id and version number are not compared."""
     changes = [
         *check_changes(old.expect, new.expect),
+        *variant_changes(old.variants, new.variants),
         *_weight_changes(old, new),
         *_trial_changes(old, new),
         *_mark_changes(old.known_failing, new.known_failing),

@@ -73,6 +73,7 @@ FIELDS = {
     "criteria": Field("Criteria for the judge", cells.sentences, "rubric rubrics"),
     "similar_to": Field("The reply is similar to", cells.similarity),
     "expect": Field("Every check, as JSON", cells.structure),
+    "variants": Field("Variant rules", cells.structure),
     "trials": Field("Trials", cells.trials),
     "trajectory": Field("Notes: trajectory", cells.prose, "expected_trajectory notes note"),
     "decision_points": Field("Notes: decision points", cells.prose),

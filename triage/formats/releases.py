@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 from triage.core.case import Case
 from triage.core.catalogue import Catalogue
-from triage.core.errors import InvalidInput
+from triage.core.errors import Conflict, InvalidInput
 from triage.core.text import counted
 from triage.core.values import JsonObject, dumps
+from triage.core.variant_rules import VARIANT_ID
+from triage.core.variants import with_variants
 from triage.formats.cases import write_cases
 from triage.formats.decoding import loads
 from triage.formats.tools import write_tools
@@ -53,13 +55,30 @@ def _by_id(entries: Sequence[Entry]) -> list[Entry]:
 
 def data_files(name: str, contents: Contents) -> dict[str, str]:
     """The files that the manifest vouches for."""
-    cases = [entry.case for entry in _by_id(contents.cases)]
+    cases = _without_false_parents([entry.case for entry in _by_id(contents.cases)])
     return {
-        f"{name}.jsonl": write_cases(case for case in cases if not case.parent),
-        f"{name}_synth.jsonl": write_cases(case for case in cases if case.parent),
+        f"{name}.jsonl": write_cases(cases),
+        f"{name}_synth.jsonl": write_cases(_variants_of(cases)),
         f"{name}_deprecated.jsonl": write_cases(entry.case for entry in _by_id(contents.retired)),
         f"{name}.tools.json": write_tools(contents.catalogue),
     }
+
+
+def _without_false_parents(cases: list[Case]) -> list[Case]:
+    """A case written as the variant of one that is missing, or is a variant too, stands and is scored by itself."""
+    originals = {case.id for case in cases if not case.parent}
+    return [case if case.parent in originals or _is_made(case) else case.replace(parent="") for case in cases]
+
+
+def _is_made(case: Case) -> bool:
+    return VARIANT_ID.fullmatch(case.id) is not None
+
+
+def _variants_of(cases: list[Case]) -> list[Case]:
+    variants = [variant for case in cases for variant in with_variants(case)[1:]]
+    if taken := {case.id for case in cases} & {variant.id for variant in variants}:
+        raise Conflict(f'The case "{min(taken)}" has the id of a variant that its parent makes. Retire that copy.')
+    return sorted(variants, key=lambda variant: variant.id)
 
 
 def release_files(name: str, contents: Contents) -> dict[str, str]:

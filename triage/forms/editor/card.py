@@ -96,6 +96,8 @@ CARD = Group(
             {"Add a safety tag": _TAG},
             hint="With one, the case always blocks and every trial must pass.",
         ),
+        # Written on their own page. Here they only go along, in the hidden copy.
+        "variants": Text("Variants", empty=None),
         "parent": Text("Variant of", placeholder="Another case's id"),
         "metadata": Fields("Metadata", {"Add a field": FIELD}),
     },

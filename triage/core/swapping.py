@@ -1,0 +1,121 @@
+"""Putting one value in the place of another throughout a case, as JSON.
+
+Only values change. Tool names, argument names, paths, budgets, bounds and regular expressions never do.
+"""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+from triage.core.values import Json, JsonObject, as_number, is_number
+
+#: What the agent is given, its fixtures apart.
+GIVEN = ("input", "follow_ups", "entry_state", "profile_facts", "attachments")
+_EVERYWHERE = (*GIVEN, "fixtures", "expect", "notes", "reference_response")
+
+# A sign between two letters or digits joins them into one value: A-17, 7.5, 1,007, 7:30, ann@example.com.
+# Scripts that put no space between words (from U+0E00 up) do not run on into a value.
+_LETTER = r"[^\W\u0e00-\uffff]"
+_STARTS = rf"(?<!{_LETTER})(?<!{_LETTER}[-./@+])(?!(?<=\d[,:])\d)"
+_ENDS = rf"(?!{_LETTER})(?![-./@+]{_LETTER})(?!(?<=\d)[,:]\d)"
+
+Change: TypeAlias = Callable[[Json], Json]
+
+
+@dataclass(frozen=True)
+class Exchange:
+    old: str
+    new: str
+
+    @cached_property
+    def _whole(self) -> re.Pattern[str]:
+        return re.compile(_STARTS + r"\s+".join(map(re.escape, self.old.split())) + _ENDS, re.IGNORECASE)
+
+    def __call__(self, leaf: Json) -> Json:
+        """A plain value after the swap. A number stays a number if the new value is one."""
+        if isinstance(leaf, str):
+            return self._whole.sub(lambda match: self._written_like(match[0]), leaf)
+        if is_number(leaf) and as_number(leaf) == as_number(self.old):
+            return self.new if as_number(self.new) is None else json.loads(self.new)
+        return leaf
+
+    def _written_like(self, seen: str) -> str:
+        if seen == self.old:
+            return self.new
+        return self.new.lower() if seen.islower() else self.new.upper() if seen.isupper() else self.new
+
+
+def swap_case(case: JsonObject, exchange: Exchange, fields: Collection[str] = _EVERYWHERE) -> JsonObject:
+    return map_values(case, exchange, fields, rename=lambda key: exchange.new if key == exchange.old else key)
+
+
+def values_in(case: JsonObject, fields: Collection[str]) -> list[Json]:
+    """Every plain value that a swap would look at."""
+    found: list[Json] = []
+    map_values(case, found.append, fields, rename=str)
+    return found
+
+
+def map_values(case: JsonObject, change: Change, fields: Collection[str], rename: Callable[[str], str]) -> JsonObject:
+    """`rename` is for the keys of data, such as a fixture's orders by their ids."""
+
+    def plain(value: Json) -> Json:
+        return _mapped(value, change, str)
+
+    def data(value: Json) -> Json:
+        return _mapped(value, change, rename)
+
+    matcher = dict.fromkeys(("equals", "one_of", "contains"), plain)
+    pattern: JsonObject = {"args": plain, "args_contain": plain}
+    pattern["args_match"] = lambda paths: {path: _shaped(one, matcher) for path, one in paths.items()}
+    checks = {
+        "tool_calls": pattern | {"any_order": pattern},
+        "no_other_calls": pattern,
+        "tools_not_called": pattern,
+        "before": {"first": pattern, "then": pattern},
+        "criteria": {"text": plain},
+        "similar_to": {"text": plain},
+    }
+    message = {"content": plain, "calls": {"args": plain, "result": data}}
+    shape = dict.fromkeys(("follow_ups", "profile_facts", "notes", "reference_response"), plain) | {
+        "input": lambda said: plain(said) if isinstance(said, str) else _shaped(said, message),
+        "entry_state": data,
+        "attachments": {"text": plain},
+        "fixtures": pattern | {"result": data, "error": data},
+        "expect": checks
+        | dict.fromkeys(("final_contains", "any_reply_contains", "forbidden", "stop_reason_contains"), plain),
+    }
+    return dict(_shaped(case, {field: shape[field] for field in fields}))
+
+
+def _mapped(value: Json, change: Change, rename: Callable[[str], str]) -> Json:
+    if isinstance(value, dict):
+        return {rename(key): _mapped(item, change, rename) for key, item in value.items()}
+    return [_mapped(item, change, rename) for item in value] if isinstance(value, list) else change(value)
+
+
+def _shaped(value: Json, shape: Json) -> Json:
+    """`shape` is a change to make, or says by key where changes are to be made."""
+    if callable(shape):
+        return shape(value)
+    if isinstance(value, dict):
+        return {key: _shaped(item, shape[key]) if key in shape else item for key, item in value.items()}
+    return [_shaped(item, shape) for item in value] if isinstance(value, list) else value
+
+
+def patterns_in(case: JsonObject) -> Iterator[JsonObject]:
+    """The call patterns of its checks and fixtures that are more than a tool's name."""
+    expect = case.get("expect", {})
+    steps = [one for step in expect.get("tool_calls", ()) for one in step.get("any_order", [step])]
+    limited = expect["no_other_calls"] if isinstance(expect.get("no_other_calls"), list) else []
+    ordered = [one for rule in expect.get("before", ()) for one in rule.values()]
+    every = (*steps, *limited, *expect.get("tools_not_called", ()), *ordered, *case.get("fixtures", ()))
+    return (pattern for pattern in every if isinstance(pattern, dict))
+
+
+def pattern_values(case: JsonObject) -> list[Json]:
+    """What its patterns ask of arguments."""
+    return [one[key] for one in patterns_in(case) for key in ("args", "args_contain", "args_match") if key in one]

@@ -1,0 +1,90 @@
+"""A case's variant rules as a form, made of the editor's controls."""
+
+from dataclasses import dataclass
+
+from django.http import QueryDict
+
+from triage.core.errors import InvalidInput
+from triage.core.noise import NOISES
+from triage.core.values import Json, JsonObject
+from triage.core.variant_rules import VariantRules
+from triage.formats.decoding import clean
+from triage.forms.editor.calls import FIXTURE
+from triage.forms.editor.checks import CHECKS
+from triage.forms.editor.controls import Posted, Shown, Text, Tick
+from triage.forms.editor.groups import Group, Row, Rows, every_row, in_words
+
+
+@dataclass(frozen=True)
+class Laid(Group):
+    @property
+    def template(self) -> str:
+        return f"variants/controls.html#{self.layout}"
+
+
+@dataclass(frozen=True)
+class Ticks(Laid):
+    """A list of the names that are ticked."""
+
+    def split(self, value: Json) -> JsonObject:
+        return dict.fromkeys(value, True)
+
+    def join(self, parts: JsonObject) -> Json:
+        return [name for name, ticked in parts.items() if ticked]
+
+
+_OLD = Text("Value in this case", placeholder="A value in this case")
+_SWAP = Laid("", {"from": _OLD, "to": Text("Other value", placeholder="Another like it")}, "swap")
+_INVALID = Laid(
+    "",
+    {
+        "from": _OLD,
+        "to": Text("Invalid value", placeholder="One that does not exist"),
+        "fixtures": Rows("The tools then answer", {"Add a fixture": FIXTURE}, hint="Tried before the case's own."),
+        "expect": CHECKS,
+    },
+    "invalid",
+)
+RULES = Group(
+    "",
+    {
+        "prefixes": Rows(
+            "Openings",
+            {"Add an opening": Row("prefix", Text("Opening", placeholder="Such as urgent:"))},
+            hint="Each goes before what the user says.",
+        ),
+        "noise": Ticks("Careless typing", {name: Tick(label) for name, label in NOISES.items()}, "ticks"),
+        "swaps": Rows(
+            "Swaps", {"Add a swap": Row("swap", _SWAP)}, hint="Made in the input, the fixtures and the checks alike."
+        ),
+        "invalid": Rows(
+            "Invalid values",
+            {"Add an invalid value": Row("invalid", _INVALID)},
+            hint="Each has its own checks, in place of the case's.",
+        ),
+    },
+)
+BLANK_ROWS = list(every_row(RULES, {}).values())
+
+
+def show_rules(rules: VariantRules) -> Shown:
+    return Shown(RULES, "rules", rules.to_json())
+
+
+def read_rules(data: QueryDict, saved: VariantRules) -> VariantRules:
+    """Ticks have no order, so those of `saved` keep theirs: saving an untouched form changes nothing."""
+    try:
+        written = clean(RULES.read(Posted(data), "rules"))
+    except RecursionError:
+        raise InvalidInput("A value is nested too deeply.") from None
+    if set(written["noise"]) == set(saved.noise):
+        written["noise"] = saved.noise
+    try:
+        return VariantRules.from_json(written)
+    except InvalidInput as error:
+        raise InvalidInput(*map(_reworded, error.problems)) from None
+
+
+def _reworded(problem: str) -> str:
+    path, found, cause = problem.partition(": ")
+    return f"{', '.join(in_words(RULES, path.split('.')))}: {cause}" if found and " " not in path else problem
