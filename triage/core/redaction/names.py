@@ -25,9 +25,15 @@ class Names:
         self._stand_ins = stand_ins
         #: Each word in lower case, and whether it is sure to be a name wherever it stands alone.
         self._sure: dict[str, bool] = {}
+        self._fields: dict[str, list[Hit]] = {}
 
     def field(self, value: str) -> list[Hit]:
         """Learn the value of a name field, and give its words."""
+        if value not in self._fields:
+            self._fields[value] = self._words_of(value)
+        return self._fields[value]
+
+    def _words_of(self, value: str) -> list[Hit]:
         words = [word for word in WORD.finditer(value) if fold(word[0]) not in TITLES]
         if len(words) > 6 or "@" in value or any(fold(word[0]) in NOT_A_NAME for word in words):
             return []
