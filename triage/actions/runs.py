@@ -14,6 +14,7 @@ from triage.actions.run_notes import first_warnings
 from triage.core.case import Case as Spec
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.gate import DEFAULT_TRIALS, trials_to_run
+from triage.core.summary import digests_of
 from triage.core.text import counted
 from triage.core.values import dumps
 from triage.models.agents import Agent
@@ -132,6 +133,8 @@ def _result(planned: Planned, trials: int) -> Result:
         key=spec.id,
         body="" if version.state != State.DRAFT and body == version.body else body,
         fingerprint=spec.fingerprint,
+        digests=digests_of(spec),
+        parent=spec.parent,
         known_failing=spec.known_failing.to_json() if spec.known_failing else None,
         trials_planned=trials,
     )

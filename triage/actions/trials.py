@@ -16,7 +16,6 @@ from triage.core.case import Severity
 from triage.core.gate import Policy, Standing, case_verdict, decide
 from triage.core.grading import Verdict
 from triage.core.report import TrialResult, decision_entry
-from triage.core.text import shorten
 from triage.models.agents import Kind
 from triage.models.cases import Case
 from triage.models.runs import Result, Run, RunStatus, Trial
@@ -43,29 +42,14 @@ def save_trials(lease: Lease, run: Run, played: Sequence[tuple[Result, TrialResu
     new = [(result, trial) for result, trial in played if str(trial.number) not in result.trial_verdicts]
     if not new:
         return True
-    Trial.objects.bulk_create((_row(result, trial) for result, trial in new), batch_size=200)
-    for result, trial in new:
-        result.trial_verdicts[str(trial.number)] = trial.grade.verdict
-        result.summary = result.summary or shorten(trial.grade.summary, 200)
+    Trial.objects.bulk_create([result.take(trial) for result, trial in new], batch_size=200)
     for result in dict.fromkeys(result for result, _ in new):
         result.verdict = _verdict(run, result)
-        result.save(update_fields=["trial_verdicts", "verdict", "summary"])
+        result.save(update_fields=["trial_verdicts", "verdict", "summary", "usages", "judges", "trials_cached"])
     run.trials_done += len(new)
     run.save(update_fields=["trials_done"])
     note_trials(run, [trial for _, trial in new])
     return True
-
-
-def _row(result: Result, trial: TrialResult) -> Trial:
-    return Trial(
-        result=result,
-        number=trial.number,
-        verdict=trial.grade.verdict,
-        grade_json=trial.grade.to_json(),
-        transcript_json=trial.transcript.to_json(),
-        raw_replies=list(trial.raw_replies),
-        has_criteria=trial.grade.has("criteria"),
-    )
 
 
 def _verdict(run: Run, result: Result) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from triage.core.case import Case
 from triage.core.gate import Decision, Standing, case_verdict
 from triage.core.grading import Grade
+from triage.core.summary import Summary, digests_of, judge_name, judges_of, mean_usage, usage_of
 from triage.core.transcript import Transcript
 from triage.core.values import JsonObject
 
@@ -20,6 +21,12 @@ class TrialResult:
     raw_replies: tuple[str, ...] = ()
     #: Whether the agent took its tools from the fixtures; None if it called none.
     used_fixtures: bool | None = None
+    #: The agent was stopped before it had finished.
+    cut_off: bool = False
+    #: The reply came from the cache, and the agent was not called.
+    cached: bool = False
+    #: The key under which the reply was put in the cache, if it was.
+    cache_key: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,13 +39,24 @@ class CaseResult:
         verdicts = [trial.grade.verdict for trial in self.trials]
         return Standing(self.case, case_verdict(self.case, verdicts), verdicts.count("pass"), verdicts.count("fail"))
 
+    @property
+    def summary(self) -> Summary:
+        return Summary(
+            id=self.case.id,
+            version=self.case.version or 1,
+            verdict=self.standing.verdict,
+            digests=digests_of(self.case),
+            judge=judge_name(judge for trial in self.trials for judge in judges_of(trial.grade)),
+            usage=mean_usage([usage_of(trial.transcript) for trial in self.trials if trial.grade.verdict != "error"]),
+            parent=self.case.parent,
+        )
+
     def to_json(self) -> JsonObject:
-        grades = [trial.grade for trial in self.trials]
-        return case_entry(self.case.id, self.case.version, self.standing.verdict, grades)
+        return self.summary.to_json() | {"trials": [trial_entry(t.grade.to_json(), t.cached) for t in self.trials]}
 
 
-def case_entry(case_id: str, version: int | None, verdict: str, grades: Sequence[Grade]) -> JsonObject:
-    return {"id": case_id, "version": version or 1, "verdict": verdict, "trials": [g.to_json() for g in grades]}
+def trial_entry(grade: JsonObject, cached: bool) -> JsonObject:
+    return grade | {"cached": True} if cached else grade
 
 
 def decision_entry(decision: Decision) -> JsonObject:
@@ -50,5 +68,12 @@ def decision_entry(decision: Decision) -> JsonObject:
     }
 
 
-def report(decision: Decision, results: Sequence[CaseResult]) -> JsonObject:
-    return decision_entry(decision) | {"cases": [result.to_json() for result in results]}
+def report(decision: Decision, results: Sequence[CaseResult], *, judge: str = "") -> JsonObject:
+    """`judge` names the judge's model and settings, so that a comparison can tell when they moved."""
+    return report_of(decision_entry(decision), [result.to_json() for result in results], judge)
+
+
+def report_of(decision: JsonObject, cases: Sequence[JsonObject], judge: str) -> JsonObject:
+    cached = sum("cached" in trial for case in cases for trial in case["trials"])
+    notes = {name: value for name, value in (("judge", judge), ("cached_trials", cached)) if value}
+    return decision | notes | {"cases": list(cases)}

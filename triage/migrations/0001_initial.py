@@ -377,9 +377,14 @@ class Migration(migrations.Migration):
                 ('key', models.CharField(max_length=100)),
                 ('body', models.TextField(blank=True)),
                 ('fingerprint', models.CharField(max_length=64)),
+                ('digests', triage.models.fields.JsonText(default=dict)),
+                ('parent', models.CharField(blank=True, max_length=100)),
                 ('known_failing', triage.models.fields.JsonText(null=True)),
                 ('trials_planned', models.PositiveIntegerField()),
                 ('trial_verdicts', triage.models.fields.JsonText(default=dict)),
+                ('usages', triage.models.fields.JsonText(default=list)),
+                ('judges', triage.models.fields.JsonText(default=list)),
+                ('trials_cached', models.PositiveIntegerField(default=0)),
                 ('verdict', models.CharField(blank=True, max_length=15)),
                 ('summary', models.TextField(blank=True)),
                 ('blocks', models.BooleanField(default=True)),
@@ -498,6 +503,8 @@ class Migration(migrations.Migration):
                 ('transcript_json', triage.models.fields.JsonText()),
                 ('raw_replies', triage.models.fields.JsonText(default=list)),
                 ('has_criteria', models.BooleanField(default=False)),
+                ('cached', models.BooleanField(default=False)),
+                ('cache_key', models.CharField(blank=True, max_length=64)),
                 ('result', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='trials', to='triage.result')),
             ],
             options={
@@ -717,6 +724,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='trial',
             index=models.Index(condition=models.Q(('has_criteria', True)), fields=['-id'], name='trial_with_criteria'),
+        ),
+        migrations.AddIndex(
+            model_name='trial',
+            index=models.Index(condition=models.Q(('cache_key__gt', '')), fields=['cache_key'], name='trial_in_cache'),
         ),
         migrations.AddConstraint(
             model_name='trial',

@@ -1,11 +1,15 @@
 import json
 from functools import cached_property
+from typing import cast
 
 from django.db import models
 
 from triage.core.case import Case as Spec
 from triage.core.case import KnownFailing
-from triage.core.grading import Grade
+from triage.core.grading import Grade, Verdict
+from triage.core.report import TrialResult
+from triage.core.summary import Summary, digests_of, judge_name, judges_of, mean_usage, usage_of
+from triage.core.text import shorten
 from triage.core.transcript import Transcript
 from triage.models.agents import Agent
 from triage.models.cases import Case, Version
@@ -99,10 +103,18 @@ class Result(models.Model):
     #: What was run, unless that is the version's own frozen body. A draft changes, so it is copied here.
     body = models.TextField(blank=True)
     fingerprint = models.CharField(max_length=64)
+    #: The fingerprint in two parts, the case and its fixtures, so that a comparison can say which moved.
+    digests = JsonText(default=dict)
+    #: For a variant, its case's id.
+    parent = models.CharField(max_length=100, blank=True)
     known_failing = JsonText(null=True)
     trials_planned = models.PositiveIntegerField()
     #: Each stored trial's verdict, by trial number.
     trial_verdicts = JsonText(default=dict)
+    #: The usage of each trial that was not an error, and the judges that answered.
+    usages = JsonText(default=list)
+    judges = JsonText(default=list)
+    trials_cached = models.PositiveIntegerField(default=0)
     #: Blank until its last trial is stored.
     verdict = models.CharField(max_length=15, blank=True)
     #: Why it did not pass, from the first trial that did not.
@@ -129,6 +141,38 @@ class Result(models.Model):
     def passes(self) -> int:
         return self.verdicts.count("pass")
 
+    def take(self, trial: TrialResult) -> "Trial":
+        """Count a trial in, and give its row. Neither is saved."""
+        grade = trial.grade
+        self.trial_verdicts[str(trial.number)] = grade.verdict
+        self.summary = self.summary or shorten(grade.summary, 200)
+        self.usages += [usage_of(trial.transcript)] if grade.verdict != "error" else []
+        self.judges = sorted({*self.judges, *judges_of(grade)})
+        self.trials_cached += trial.cached
+        return Trial(
+            result=self,
+            number=trial.number,
+            verdict=grade.verdict,
+            grade_json=grade.to_json(),
+            transcript_json=trial.transcript.to_json(),
+            raw_replies=list(trial.raw_replies),
+            has_criteria=grade.has("criteria"),
+            cached=trial.cached,
+            cache_key=trial.cache_key,
+        )
+
+    def summarised(self, judge_settings: str = "") -> Summary:
+        return Summary(
+            id=self.key,
+            version=self.version.number,
+            verdict=cast(Verdict, self.verdict or "error"),
+            digests=self.digests or digests_of(self.spec),
+            judge=judge_name(self.judges),
+            judge_settings=judge_settings,
+            usage=mean_usage(self.usages),
+            parent=self.parent,
+        )
+
 
 class Trial(models.Model):
     result = models.ForeignKey(Result, models.CASCADE, related_name="trials", db_index=False)
@@ -139,11 +183,18 @@ class Trial(models.Model):
     raw_replies = JsonText(default=list)
     #: It got as far as its criteria, so a reviewer can answer them.
     has_criteria = models.BooleanField(default=False)
+    #: Its reply is an earlier trial's, graded afresh.
+    cached = models.BooleanField(default=False)
+    #: Set if later runs may reuse its reply. The cache is these rows, so a purge leaves nothing behind in it.
+    cache_key = models.CharField(max_length=64, blank=True)
 
     class Meta:
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["result", "number"], name="trial_once")]
-        indexes = [models.Index(fields=["-id"], condition=models.Q(has_criteria=True), name="trial_with_criteria")]
+        indexes = [
+            models.Index(fields=["-id"], condition=models.Q(has_criteria=True), name="trial_with_criteria"),
+            models.Index(fields=["cache_key"], condition=models.Q(cache_key__gt=""), name="trial_in_cache"),
+        ]
 
     @cached_property
     def grade(self) -> Grade:

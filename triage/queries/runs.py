@@ -1,7 +1,7 @@
 from django.db.models import Prefetch, QuerySet
 
 from triage.core.catalogue import Catalogue
-from triage.core.report import case_entry
+from triage.core.report import report_of, trial_entry
 from triage.core.values import JsonObject
 from triage.formats.tools import read_tools
 from triage.models.cases import Case
@@ -42,9 +42,9 @@ def run_catalogue(run: Run) -> Catalogue:
 
 def run_report(run: Run) -> JsonObject:
     """The same report as `goldenapp run --report` writes."""
-    trials = Prefetch("trials", Trial.objects.only("result", "number", "grade_json"))
+    trials = Prefetch("trials", Trial.objects.only("result", "number", "grade_json", "cached"))
     cases = [
-        case_entry(result.key, result.version.number, result.verdict, [trial.grade for trial in result.trials.all()])
+        result.summarised().to_json() | {"trials": [trial_entry(t.grade_json, t.cached) for t in result.trials.all()]}
         for result in results_of(run).prefetch_related(trials)
     ]
-    return {**run.decision, "cases": cases}
+    return report_of(run.decision, cases, run.judge_label)

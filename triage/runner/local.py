@@ -14,6 +14,7 @@ from triage.core.catalogue import Catalogue
 from triage.core.gate import DEFAULT_TRIALS, trials_to_run
 from triage.core.report import CaseResult, TrialResult
 from triage.formats.recorded import Recording
+from triage.runner.cache import CacheKeys, Memory, TrialCache
 from triage.runner.fixture_server import ToolsAddress, serve_fixtures
 from triage.runner.lanes import in_lanes
 from triage.runner.opinions import needs_opinion, with_opinions
@@ -33,6 +34,17 @@ class RunOptions:
     catalogue: Catalogue = field(default_factory=dict)
     tools_address: ToolsAddress = field(default_factory=ToolsAddress)
     judge: "Judge | None" = None
+    cache: TrialCache | None = None
+    #: Names the agent and its version. Without it nothing says when a reply is stale, so the cache is not used.
+    agent_version: str = ""
+    #: The agent gets no `tools_url`, and calls its real tools. The cache is not used.
+    live: bool = False
+
+    @property
+    def memory(self) -> Memory | None:
+        if self.cache is None or self.live or not self.agent_version.strip():
+            return None
+        return Memory(self.cache, CacheKeys(self.agent_version, self.catalogue))
 
 
 def agent_from(reference: str) -> Agent:
@@ -51,7 +63,9 @@ async def play_trials(
     """Play each (case, trial number), and close the agent and the judge."""
     judging = aclosing(options.judge) if options.judge else nullcontext()
     async with aclosing(agent), judging, serve_fixtures(options.tools_address) as fixtures:
-        player = Player(agent, fixtures, options.catalogue, options.timeout, options.judge)
+        player = Player(
+            agent, fixtures, options.catalogue, options.timeout, options.judge, options.memory, options.live
+        )
 
         async def play(item: tuple[Case, int]) -> None:
             on_trial(item[0], await player.play(*item))

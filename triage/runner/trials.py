@@ -19,6 +19,7 @@ from triage.core.report import TrialResult
 from triage.core.transcript import Call, Message, Transcript, Usage
 from triage.core.values import JsonObject, dumps
 from triage.core.witness import with_seen_calls
+from triage.runner.cache import Memory
 from triage.runner.fixture_server import MAX_CALLS_PER_TRIAL, FixtureServer, TrialTools
 from triage.runner.opinions import needs_opinion, with_opinions
 
@@ -38,16 +39,24 @@ class Player:
     #: Seconds allowed for each reply.
     timeout: float = DEFAULT_TIMEOUT
     judge: "Judge | None" = None
+    memory: Memory | None = None
+    live: bool = False
 
     async def play(self, case: Case, number: int) -> TrialResult:
-        result = await self._converse(case, number)
+        result = await self._recall_or_converse(case, number)
         return await with_opinions(case, result, self.judge) if needs_opinion(result, self.judge) else result
+
+    async def _recall_or_converse(self, case: Case, number: int) -> TrialResult:
+        if self.memory is None:
+            return await self._converse(case, number)
+        key = self.memory.keys.of(case, number)
+        return self.memory.recall(key, case, number) or self.memory.keep(key, await self._converse(case, number))
 
     async def _converse(self, case: Case, number: int) -> TrialResult:
         if isinstance(self.agent, RecordedAgent) and (lines := self.agent.replies.get(case.id, ())[number - 1 :]):
             return grade_recorded(case, number, lines[0], self.catalogue)
         with self.fixtures.trial(case.fixtures) as tools:
-            conversation = _Conversation(case, number, tools)
+            conversation = _Conversation(case, number, tools, self.live)
             try:
                 for follow_up in (None, *case.follow_ups):
                     await conversation.take_turn(self.agent, follow_up, self.timeout)
@@ -66,6 +75,7 @@ class _Conversation:
     case: Case
     number: int
     tools: TrialTools
+    live: bool = False
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
     added: list[Message] = field(default_factory=list)
     replies: list[Transcript] = field(default_factory=list)
@@ -77,7 +87,8 @@ class _Conversation:
         if follow_up is not None:
             self.added.append(Message("user", follow_up))
         sent, started = (*self.case.messages, *self.added), time.perf_counter()
-        turn = Turn(self.case, self.number, self.id, sent, self.tools.url, self.tools, time.monotonic() + timeout)
+        url, tools = (None, None) if self.live else (self.tools.url, self.tools)
+        turn = Turn(self.case, self.number, self.id, sent, url, tools, time.monotonic() + timeout)
         try:
             async with asyncio.timeout(timeout):
                 reply = await agent.reply(turn)
@@ -108,9 +119,10 @@ class _Conversation:
         models = tuple(dict.fromkeys(model for answer in self.answers for model in answer.models))
         warnings = tuple(dict.fromkeys(warning for answer in self.answers for warning in answer.warnings))
         made = max(len(transcript.calls) - sum(answer.local_calls for answer in self.answers), len(self.tools.seen))
-        used = made == len(self.tools.seen) if made else None
+        used = made == len(self.tools.seen) if made and not self.live else None
         graded = replace(graded, models=models, warnings=warnings) if models or warnings else graded
-        return TrialResult(self.number, graded, transcript, tuple(self.raw_replies), used)
+        cut_off = any(answer.cut_off for answer in self.answers)
+        return TrialResult(self.number, graded, transcript, tuple(self.raw_replies), used, cut_off)
 
     def transcript(self) -> Transcript:
         return Transcript(

@@ -1,0 +1,67 @@
+"""Replies kept from earlier runs. What is kept is what the agent did; the grade is always made afresh."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+from triage.core.case import Case
+from triage.core.catalogue import Catalogue
+from triage.core.expect import Expect
+from triage.core.grading import grade
+from triage.core.report import TrialResult
+from triage.core.transcript import Transcript
+from triage.core.values import JsonObject, digest
+
+
+class TrialCache(Protocol):
+    """Keys are 64 hex digits. Both methods are called on the runner's event loop, so they must be quick."""
+
+    def get(self, key: str) -> JsonObject | None: ...
+
+    def put(self, key: str, entry: JsonObject) -> None: ...
+
+
+@dataclass(frozen=True)
+class CacheKeys:
+    agent_version: str
+    #: A model is offered these tools, so they are part of what it is sent.
+    catalogue: Catalogue
+
+    @cached_property
+    def _shared(self) -> str:
+        return digest([self.agent_version, [asdict(tool) for tool in self.catalogue.values()]])
+
+    def of(self, case: Case, number: int) -> str:
+        """With the trial's number in it, three trials are never one call."""
+        sent = case.replace(expect=Expect.model_construct()).fingerprint
+        return digest([self._shared, case.id, sent, number])
+
+
+def cache_entry(transcript: JsonObject, raw_replies: Sequence[str], models: Sequence[str]) -> JsonObject:
+    return {"transcript": transcript, "raw_replies": list(raw_replies), "models": list(models)}
+
+
+@dataclass(frozen=True)
+class Memory:
+    """A cache, as one run uses it."""
+
+    store: TrialCache
+    keys: CacheKeys
+
+    def recall(self, key: str, case: Case, number: int) -> TrialResult | None:
+        if (entry := self.store.get(key)) is None:
+            return None
+        try:
+            transcript, raw = Transcript.from_json(entry["transcript"]), tuple(entry["raw_replies"])
+            graded = replace(grade(case, transcript, self.keys.catalogue), models=tuple(entry["models"]))
+        except (KeyError, TypeError, AttributeError, ValueError):  # a damaged entry is only a miss
+            return None
+        return TrialResult(number, graded, transcript, raw, cached=True)
+
+    def keep(self, key: str, trial: TrialResult) -> TrialResult:
+        """Neither an error nor half a conversation is kept: graded afresh, either might pass."""
+        if trial.grade.verdict == "error" or trial.cut_off:
+            return trial
+        self.store.put(key, cache_entry(trial.transcript.to_json(), trial.raw_replies, trial.grade.models))
+        return replace(trial, cache_key=key)
