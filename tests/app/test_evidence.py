@@ -33,11 +33,11 @@ def test_the_card_shows_what_a_version_makes_of_its_pins(team):
     assert "<button" not in shown
 
 
-def test_a_pin_goes_with_its_session(team):
+def test_a_pin_goes_when_its_session_is_erased(team):
     team.author.post("/cases", a_case())
     pin(team, a_session("bad", "refund"), "fail")
     assert Pin.objects.count() == 1
-    team.project.sessions.all().delete()
+    team.admin.ok("DELETE", "/sessions/bad")
     assert not Pin.objects.exists()
 
 
@@ -100,3 +100,12 @@ def test_pinning_a_trial_again_changes_what_it_should_do(team, trial_with_a_gap)
         assert f"Pinned: should {should}" in answer.text
     [example] = team.viewer.get("/cases/refund-late/evidence")["examples"]
     assert (example["trial"], example["should"], example["standing"]) == (1, "fail", "open")
+
+
+@pytest.mark.parametrize("words", ["chat-1", "parcel"])
+def test_a_session_to_pin_is_found_by_its_id_or_its_words(team, words):
+    team.author.post("/cases", a_case())
+    team.author.post("/sessions", a_session("chat-1", request="Where is my parcel?"))
+    team.author.post("/sessions", a_session("other"))
+    found = team.author.web.get(team.project.url("pin_search", "refund-late"), {"words": words}).text
+    assert ("chat-1" in found, "other" in found) == (True, False)

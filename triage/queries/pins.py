@@ -1,4 +1,4 @@
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from triage.models.cases import Case
 from triage.models.pins import Pin
@@ -6,6 +6,7 @@ from triage.models.projects import Project
 from triage.models.runs import Trial
 from triage.models.sessions import Session
 from triage.queries.lookup import one
+from triage.queries.sessions import Filters, list_sessions
 
 
 def pins_of(case: Case) -> QuerySet[Pin]:
@@ -21,12 +22,10 @@ def get_trial(project: Project, pk: int) -> Trial:
     return one(trials.defer("raw_replies"), "such trial", pk=pk)
 
 
-def sessions_to_pin(project: Project, words: str, *, among: int = 5000) -> list[Session]:
-    """The session with this id, then recent ones whose first request has these words."""
-    sessions = project.sessions.defer("body", "metadata").order_by("-id")
-    oldest = next(iter(sessions.values_list("id", flat=True)[among : among + 1]), 0)
-    alike = sessions.filter(*(Q(summary__icontains=word) for word in words.split()[:8]), id__gt=oldest)
-    return list(dict.fromkeys([*sessions.filter(key=words.strip()), *alike[:6]]))
+def sessions_to_pin(project: Project, words: str) -> list[Session]:
+    """The session with this id, then the newest that hold these words."""
+    searches = project.sessions.filter(key=words.strip()), list_sessions(project, filters=Filters(q=words))
+    return list(dict.fromkeys(session for found in searches for session in found.defer("body", "metadata")[:5]))
 
 
 def trial_of(case: Case, run: int, number: int) -> Trial:
