@@ -2,81 +2,118 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from itertools import groupby
 
-from triage.core.case import Case, Provenance
+from triage.core.case import Bucket, Case, Provenance
+from triage.core.catalogue import Catalogue
 from triage.core.errors import InvalidInput
-from triage.core.expect import Before, Expect
-from triage.core.fixtures import Fixture
-from triage.core.patterns import Pattern
+from triage.core.expect import AnyOrder, Expect, Similarity, Step
+from triage.core.grading import Grade, grade
+from triage.core.mistakes import Mistake, MistakeKind, check_on_call, check_on_words
+from triage.core.patterns import Matcher, Pattern
+from triage.core.recording import UNSEEN_RESULT, names_a_thing, recorded_fixtures
 from triage.core.session import Session
-from triage.core.transcript import Call, Message
-from triage.core.values import Json
+from triage.core.transcript import Call, Message, Transcript
+from triage.core.values import Json, digest, is_number
 
-MistakeKind: TypeAlias = Literal["not_called", "called_first", "said", "not_said"]
+__all__ = ["Draft", "Mistake", "MistakeKind", "cuts_before", "draft_case", "draft_happy_path"]
 
 
 @dataclass(frozen=True)
-class Mistake:
-    """Where the session went wrong, and how. `call` is None when it is the message's text."""
+class Draft:
+    case: Case
+    #: How many of the session's messages are the case's input.
+    cut: int
+    #: What the agent did in the turns that the case replays.
+    replayed: Transcript
 
-    kind: MistakeKind
-    message: int
-    call: int | None = None
-    #: The tool that should have come first, or the phrase.
-    detail: str = ""
-
-
-def draft_case(session: Session, mistake: Mistake, defaults: Mapping[str, Json]) -> Case:
-    """`defaults` are results for tools that the session never called, but that a correct agent might."""
-    messages = session.transcript.messages
-    cut = cut_before(messages, mistake.message)
-    given = [message for message in messages[:cut] if message.role != "system"]
-    calls = [call for message in (*messages[cut:], *given) for call in message.calls]
-    return Case(
-        bucket="regression",
-        provenance=Provenance(kind="production", ref=session.id),
-        input=given[0].content if len(given) == 1 and given[0].content else given,
-        now=session.started_at.isoformat() if session.started_at else None,
-        fixtures=_fixtures(calls, defaults),
-        expect=_check(messages[mistake.message], mistake),
-    )
+    @property
+    def grade(self) -> Grade:
+        return grade(self.case, self.replayed)
 
 
-def cut_before(messages: Sequence[Message], step: int) -> int:
-    """The length of the conversation up to the last user message before a step."""
-    if not 0 <= step < len(messages):
-        raise InvalidInput("The session has no such step.")
-    users = [at for at, message in enumerate(messages[:step]) if message.role == "user"]
-    if not users:
+def cuts_before(messages: Sequence[Message], step: int) -> list[int]:
+    """Where a case's input can end: after any message of the user's that comes before a step."""
+    if not 0 <= step < len(messages) or messages[step].role != "assistant":
+        raise InvalidInput("The session has no such step of the agent's.")
+    cuts = [at for at, message in enumerate(messages[:step], 1) if message.role == "user" and message.text]
+    if not cuts:
         raise InvalidInput("The user had said nothing before this step. Point at a later one.")
-    return users[-1] + 1
+    return cuts
 
 
-def _fixtures(calls: Sequence[Call], defaults: Mapping[str, Json]) -> list[Fixture]:
-    """Each call's own answer, then a default for each tool, since agents vary their arguments."""
-    exact: dict[str, Fixture] = {}
-    fallback: dict[str, Fixture] = {}
-    for call in (call for call in calls if call.failed is not None):
-        answer = {"error": call.result or "Error"} if call.failed else {"result": call.result}
-        fallback.setdefault(call.tool, Fixture(tool=call.tool, **answer))
-        if isinstance(call.args, dict):
-            exact.setdefault(repr((call.tool, call.args)), Fixture(tool=call.tool, args=call.args, **answer))
-    needed = [one for one in exact.values() if one.replace(args=None).to_json() != fallback[one.tool].to_json()]
-    others = [Fixture(tool=tool, result=result) for tool, result in sorted(defaults.items()) if tool not in fallback]
-    return [*needed, *fallback.values(), *others]
+def draft_case(session: Session, mistake: Mistake, defaults: Mapping[str, Json], cut: int | None = None) -> Draft:
+    """`defaults` are results for tools that the session never called, but that a correct agent might.
+
+    After an earlier cut, the user's later messages are follow-ups: without them no agent would reach the step.
+    """
+    messages = session.transcript.messages
+    cuts = cuts_before(messages, mistake.message)
+    if (cut := cuts[-1] if cut is None else cut) not in cuts:
+        raise InvalidInput("The cut must come after a message of the user's, and before the step that went wrong.")
+    end = next((at for at in range(mistake.message, len(messages)) if messages[at].role == "user"), len(messages))
+    return _draft(session, cut, end, _check(messages, mistake, cut), defaults, "regression")
 
 
-def _check(step: Message, mistake: Mistake) -> Expect:
-    if mistake.kind != "not_called" and not mistake.detail.strip():
-        raise InvalidInput("Say which tool, or which words.")
-    if mistake.kind == "said":
-        return Expect(any_reply_contains=[mistake.detail])
-    if mistake.kind == "not_said":
-        return Expect(forbidden=[mistake.detail])
-    if mistake.call is None or not 0 <= mistake.call < len(step.calls):
+def draft_happy_path(session: Session, catalogue: Catalogue, defaults: Mapping[str, Json]) -> Draft:
+    """The whole conversation, with the calls that went through as its steps."""
+    messages = session.transcript.messages
+    last = max((at for at, m in enumerate(messages) if m.role == "assistant" and (m.text or m.calls)), default=None)
+    if last is None:
+        raise InvalidInput("The agent said and did nothing in this session, so there is no path to keep.")
+    cut = cuts_before(messages, last)[0]
+    done = Transcript(messages[cut : last + 1])
+    draft = _draft(session, cut, last + 1, _same_steps(done, catalogue), defaults, "happy_path")
+    return Draft(draft.case.replace(reference_response=done.final_text), cut, draft.replayed)
+
+
+def _draft(session: Session, cut: int, end: int, expect: Expect, defaults: Mapping[str, Json], bucket: Bucket) -> Draft:
+    messages = session.transcript.messages
+    given = [message for message in messages[:cut] if message.role != "system"]
+    defaults = dict.fromkeys(expect.tools, UNSEEN_RESULT) | dict(defaults)
+    case = Case(
+        bucket=bucket,
+        provenance=Provenance(kind="production", ref=session.id),
+        input=given[0].text if len(given) == 1 else given,
+        follow_ups=[message.text for message in messages[cut:end] if message.role == "user" and message.text],
+        now=session.started_at.isoformat() if session.started_at else None,
+        fixtures=recorded_fixtures(_calls(messages[cut:]), _calls(given), defaults),
+        expect=expect,
+    )
+    return Draft(case, cut, Transcript(messages[cut:end], calls_reported=session.transcript.calls_reported))
+
+
+def _calls(messages: Sequence[Message]) -> list[Call]:
+    return [call for message in messages for call in message.calls]
+
+
+def _check(messages: Sequence[Message], mistake: Mistake, cut: int) -> Expect:
+    if mistake.kind in ("said", "not_said"):
+        return check_on_words(mistake)
+    if mistake.call is None or not 0 <= mistake.call < len(messages[mistake.message].calls):
         raise InvalidInput("That kind of mistake is about a tool call. Point at one.")
-    called = Pattern(tool=step.calls[mistake.call].tool)
-    if mistake.kind == "not_called":
-        return Expect(tools_not_called=[called])
-    return Expect(before=[Before(first=Pattern(tool=mistake.detail), then=called)])
+    calls, at = _calls(messages[cut:]), len(_calls(messages[cut : mistake.message])) + mistake.call
+    return check_on_call(mistake, calls[at], calls[:at], calls[at + 1 :])
+
+
+def _same_steps(done: Transcript, catalogue: Catalogue) -> Expect:
+    """Writes keep their order and no other write may happen. Look-ups between them may come in any order."""
+    writers = sorted(name for name, tool in catalogue.items() if tool.writes)
+    steps: list[Step] = []
+    for writes, calls in groupby((c for c in done.calls if c.failed is not True), lambda call: call.tool in writers):
+        patterns = [_like(call, writes=writes) for call in calls]
+        if not writes:
+            patterns = list({digest(pattern.to_json()): pattern for pattern in patterns}.values())
+        steps += patterns if writes or len(patterns) == 1 else [AnyOrder(any_order=patterns)]
+    tried = {call.tool for call in done.calls if call.failed}
+    banned = [Pattern(tool=tool, succeeds=True if tool in tried else None) for tool in writers]
+    reply = Similarity(text=done.final_text) if done.final_text and not steps else None
+    return Expect(tool_calls=steps, no_other_calls=banned, similar_to=reply)
+
+
+def _like(call: Call, *, writes: bool) -> Pattern:
+    """Which thing it was about, and for a write its figures. Free text would never be the same twice."""
+    arguments = call.args if isinstance(call.args, dict) else {}
+    fixed = {k: v for k, v in arguments.items() if k.strip() and (names_a_thing(k) or (writes and is_number(v)))}
+    matchers = {key: Matcher(equals=value) for key, value in fixed.items()}
+    return Pattern(tool=call.tool, args_match=matchers, succeeds=True if call.failed is False else None)
