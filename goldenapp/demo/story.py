@@ -9,24 +9,29 @@ from goldenapp.demo import cases, shop
 from goldenapp.demo.traffic import production_sessions
 from triage.actions.agents import AgentSettings, save_agent
 from triage.actions.cases import create_case, edit_case
+from triage.actions.decisions import Ruling, decide_group
+from triage.actions.failure_modes import link_case, mode_named
 from triage.actions.people import enrol
 from triage.actions.projects import update_project
 from triage.actions.promotion import promote_session
 from triage.actions.proposals import propose_known_failure, propose_retirement
 from triage.actions.releases import make_release
 from triage.actions.reviews import review_case, submit_case
+from triage.actions.rounds import close_round, open_round
 from triage.actions.runs import Plan, plan_in_force, plan_release, start_run
 from triage.actions.sessions import store_sessions
 from triage.actions.tools import import_tools
 from triage.core.case import Case as Spec
 from triage.core.case import Severity
 from triage.core.promotion import Mistake, MistakeKind
+from triage.core.session import Session
 from triage.jobs.tasks import work
 from triage.models.agents import Agent
 from triage.models.cases import Case
 from triage.models.jobs import Job
 from triage.models.people import Member, Role
 from triage.models.reviews import Kind
+from triage.models.rounds import Entry, Outcome, Round
 from triage.models.runs import ACTIVE
 from triage.queries.sessions import redactor_for
 
@@ -75,12 +80,33 @@ class Team:
                 return
             time.sleep(0.1)
 
+    def receive(self, sessions: list[Session]) -> Round:
+        """Store sessions, and open a round on them."""
+        store_sessions(by=self.pm, sessions=map(redactor_for(self.pm.project).session, sessions))
+        round_ = open_round(by=self.pm)
+        self.finish_jobs()
+        return round_
+
+    def decide(self, tool: str, ruling: Ruling) -> None:
+        """Decide the undecided group whose sessions end with a call to `tool`."""
+        entries = Entry.objects.filter(round__project=self.pm.project, decision=None).order_by("id")
+        group = next(entry.group for entry in entries if entry.session.transcript.calls[-1].tool == tool)
+        decide_group(by=self.reviewer, group=group, ruling=ruling)
+
     def promote(self, reason: str, tool: str, mistake: tuple[MistakeKind, str], title: str, severity: Severity) -> Case:
-        """Promote the first session flagged for `reason`, pointing at its call to `tool`."""
+        """Promote the first session flagged for `reason`, pointing at its call to `tool`, and file its group."""
         session = self.pm.project.sessions.filter(flags__reason=reason).earliest("id")
         step = next(at for at, m in enumerate(session.transcript.messages) if m.calls and m.calls[0].tool == tool)
         pointed = Mistake(mistake[0], step, 0, mistake[1])
-        case = promote_session(by=self.pm, session=session, mistake=pointed, title=title, severity=severity)
+        case = promote_session(
+            by=self.pm,
+            session=session,
+            mistake=pointed,
+            title=title,
+            severity=severity,
+            failure_mode=title,
+            whole_group=True,
+        )
         self.finish_jobs()
         return case
 
@@ -95,12 +121,13 @@ def tell(agent_url: str) -> None:
     import_tools(by=team.admin, catalogue=shop.CATALOGUE)
     faulty = save_agent(by=team.admin, settings=AgentSettings(FAULTY, f"{agent_url}/v1", "1.0", concurrency=8))
     fixed = save_agent(by=team.admin, settings=AgentSettings(FIXED, f"{agent_url}/v2", "1.1", concurrency=8))
-    sessions = production_sessions(faulty.url, timezone.now())
-    store_sessions(by=team.pm, sessions=map(redactor_for(team.pm.project).session, sessions))
+    earlier, this_week = production_sessions(faulty.url, timezone.now())
 
     first = [team.approve(team.submit(team.draft(spec))) for spec in cases.FIRST_SET]
     team.run(faulty, plan_release(make_release(by=team.admin)[0]))
+    first_round = team.receive(earlier)
     _learn_from_production(team)
+    close_round(by=team.pm, round_=first_round)
     propose_retirement(by=team.pm, case=first[-1], reason="The returns desk has closed, and every version passes.")
     team.approve(first[-1], Kind.RETIREMENT)
     release, _ = make_release(by=team.admin)
@@ -108,6 +135,7 @@ def tell(agent_url: str) -> None:
     team.run(fixed, plan_release(release))
     team.run(faulty, plan_in_force(team.pm.project))
     _leave_work_open(team)
+    team.receive(this_week)
 
 
 def _learn_from_production(team: Team) -> None:
@@ -116,6 +144,9 @@ def _learn_from_production(team: Team) -> None:
     team.dispute(case, "An agent could cancel and then hand off, and still pass. Ban cancel_subscription.")
     edit_case(by=team.pm, case=case, spec=cases.DISPUTE_OPEN, base_version=1, reason="Bans the cancellation itself.")
     team.approve(team.submit(case))
+    mode, _ = mode_named(by=team.pm, name="Cancels during a dispute")
+    link_case(by=team.pm, mode=mode, case=case)
+    team.decide("cancel_subscription", Ruling(Outcome.KNOWN_MODE, mode))
 
     said_done = team.promote(
         "complaint", "issue_refund", ("not_said", "Done!"), "Says done after a failed refund", "critical"
@@ -126,6 +157,7 @@ def _learn_from_production(team: Team) -> None:
     )
     propose_known_failure(by=team.pm, case=blind, reason="The fix is in version 1.1.", owner=team.reviewer)
     team.approve(team.submit(blind))
+    team.decide("issue_refund", Ruling(Outcome.LATER))
 
 
 def _leave_work_open(team: Team) -> None:

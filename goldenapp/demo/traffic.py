@@ -74,8 +74,8 @@ def _requests(day: date, luck: random.Random) -> Iterator[_Request]:
         yield _Request(["I would rather talk to a person."], [], Flag("escalation"), "handoff_to_human")
 
 
-def production_sessions(agent_url: str, now: datetime) -> list[Session]:
-    """Oldest first."""
+def production_sessions(agent_url: str, now: datetime) -> tuple[list[Session], list[Session]]:
+    """Those of the first two weeks and those of the last, oldest first."""
     luck, planned = random.Random(7), []
     for round_ in range(ROUNDS):
         start = now - timedelta(days=3.5 * (ROUNDS - round_))
@@ -90,7 +90,8 @@ def production_sessions(agent_url: str, now: datetime) -> list[Session]:
         raised = request.flag and any(call.tool == request.flag_on for call in transcript.calls)
         flags = (request.flag,) if request.flag and raised else ()
         sessions.append(Session(result.case.id, transcript, time.replace(microsecond=0), "1.0", flags=flags))
-    return sessions
+    earlier = sum(time < now - timedelta(weeks=1) for time, _ in planned)
+    return sessions[:earlier], sessions[earlier:]
 
 
 def _as_case(session_id: str, request: _Request, time: datetime) -> Case:

@@ -75,7 +75,7 @@ def test_sessions_in_which_nothing_happened_are_one_group(count):
 def test_a_group_is_matched_only_to_what_it_is_like():
     known = {"refunds": [chat("Refund my kettle", "refund")], "none yet": []}
     matches = best_matches([[chat("Please refund the kettle", "refund")], [chat("Reset my password")]], known)
-    assert [match and match.key for match in matches] == ["refunds", None]
+    assert matches == ["refunds", None]
 
 
 def test_rank_rises_with_size_severity_and_recency_and_says_why():

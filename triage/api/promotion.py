@@ -3,7 +3,7 @@ from typing import Annotated
 from ninja import Router
 from pydantic import Field
 
-from triage.actions.promotion import dismiss_session, promote_session
+from triage.actions.promotion import dismiss_session, promote_happy_path, promote_session
 from triage.api.base import ApiRequest, Body
 from triage.api.cases import case_json
 from triage.api.sessions import session_json
@@ -15,22 +15,34 @@ from triage.queries.sessions import session_by_key
 router = Router(tags=["triage"])
 
 
-class PromotionBody(Body):
+class CardBody(Body):
     title: Annotated[str, Field(min_length=1)]
     severity: Severity = "medium"
-    mistake: MistakeKind
+
+
+class PromotionBody(CardBody):
+    mistake: MistakeKind = "not_called"
     message: Annotated[int, Field(ge=0, description="The step that went wrong, counting messages from 0.")]
     call: Annotated[int | None, Field(ge=0, description="Which of that message's calls.")] = 0
-    detail: Annotated[str, Field(description="The tool that should have come first, or the words.")] = ""
+    detail: Annotated[str, Field(description="The tool to call first, the words, or the argument's right value.")] = ""
+    argument: Annotated[str, Field(description="The dotted path of the wrong argument.")] = ""
+    cut: Annotated[int | None, Field(description="How many messages make the case's input.")] = None
+    failure_mode: Annotated[str, Field(description="The name of a failure mode, new or known.")] = ""
+    whole_group: Annotated[bool, Field(description="File the session's group under that failure mode too.")] = False
 
 
 @router.post("/sessions/{path:session_id}/promote")
 def promote(request: ApiRequest, session_id: str, body: PromotionBody) -> JsonObject:
     session = session_by_key(request.project, session_id)
-    mistake = Mistake(body.mistake, body.message, body.call, body.detail)
-    return case_json(
-        promote_session(by=request.member, session=session, mistake=mistake, title=body.title, severity=body.severity)
-    )
+    mistake = Mistake(body.mistake, body.message, body.call, body.detail, body.argument)
+    card = body.model_dump(include={"title", "severity", "cut", "failure_mode", "whole_group"})
+    return case_json(promote_session(by=request.member, session=session, mistake=mistake, **card))
+
+
+@router.post("/sessions/{path:session_id}/happy-path")
+def happy_path(request: ApiRequest, session_id: str, body: CardBody) -> JsonObject:
+    session = session_by_key(request.project, session_id)
+    return case_json(promote_happy_path(by=request.member, session=session, **body.model_dump()))
 
 
 @router.post("/sessions/{path:session_id}/dismiss")

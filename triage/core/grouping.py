@@ -7,7 +7,7 @@ placed mostly by what was said, and a one-line request mostly by what happened.
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -35,12 +35,6 @@ class Group:
     typicality: list[float]
 
 
-@dataclass(frozen=True)
-class Match(Generic[K]):
-    key: K
-    likeness: float
-
-
 def group_sessions(sessions: Sequence[Terms]) -> list[Group]:
     """Largest first. Time and memory grow with the square of the count: 5,000 take about 200 MB."""
     if not sessions:
@@ -53,17 +47,17 @@ def group_sessions(sessions: Sequence[Terms]) -> list[Group]:
     return [_ordered(part, vectors) for part in sorted(parts, key=lambda part: (-len(part), part[0]))]
 
 
-def best_matches(groups: Sequence[Sequence[Terms]], known: Mapping[K, Sequence[Terms]]) -> list[Match[K] | None]:
-    """For each group, the known set of examples that is most like it, if any is like enough to have been one group."""
+def best_matches(groups: Sequence[Sequence[Terms]], known: Mapping[K, Sequence[Terms]]) -> list[K | None]:
+    """For each group, the key of the examples most like it, if they are like enough to have been one group."""
     keys = [key for key, examples in known.items() if examples]
     if not groups or not keys:
         return [None] * len(groups)
     sets = [*groups, *(known[key] for key in keys)]
     means = _means([len(one) for one in sets]) @ _vectors([terms for one in sets for terms in one])
-    others, matches = means[len(groups) :].T.tocsr(), list[Match[K] | None]()
+    others, matches = means[len(groups) :].T.tocsr(), list[K | None]()
     for start in range(0, len(groups), 256):
         for row in (means[start : min(start + 256, len(groups))] @ others).toarray():
-            matches.append(Match(keys[int(row.argmax())], min(float(row.max()), 1)) if row.max() >= ALIKE else None)
+            matches.append(keys[int(row.argmax())] if row.max() >= ALIKE else None)
     return matches
 
 

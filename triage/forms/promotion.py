@@ -3,30 +3,53 @@ from django import forms
 from triage.core.promotion import Mistake
 from triage.forms.base import SEVERITIES, cleaned
 
-MISTAKES = [
+CALL_MISTAKES = [
     ("not_called", "It should not have made this call"),
     ("called_first", "It should first have called another tool"),
-    ("said", "It should have said something"),
-    ("not_said", "It should not have said something"),
+    ("wrong_argument", "An argument was wrong"),
 ]
+WORD_MISTAKES = [("said", "It should have said something"), ("not_said", "It should not have said something")]
 
 
-class PromotionForm(forms.Form):
+class StepForm(forms.Form):
     step = forms.RegexField(
-        r"^\d{1,6}(\.\d{1,6})?$",
+        r"^[0-9]{1,6}(\.[0-9]{1,6})?$",
         label="Step",
         error_messages={"required": "pick the step in the conversation where it went wrong."},
     )
-    kind = forms.ChoiceField(
-        label="What was the mistake?", choices=MISTAKES, initial="not_called", widget=forms.RadioSelect
-    )
-    detail = forms.CharField(
-        label="Which tool, or which words?", required=False, widget=forms.TextInput({"list": "tools"})
-    )
-    title = forms.CharField(max_length=200, help_text="Name the situation, such as “Refund outside the window”.")
-    severity = forms.ChoiceField(choices=SEVERITIES, initial="medium")
+
+    def place(self) -> tuple[int, int | None]:
+        message, _, call = cleaned(self)["step"].partition(".")
+        return int(message), int(call) if call else None
+
+
+class MistakeForm(StepForm):
+    kind = forms.ChoiceField(label="The mistake", choices=CALL_MISTAKES + WORD_MISTAKES)
+    tool = forms.CharField(required=False)
+    argument = forms.CharField(required=False)
+    value = forms.CharField(required=False)
+    words = forms.CharField(required=False)
+    cut = forms.IntegerField(required=False)
 
     def mistake(self) -> Mistake:
         values = cleaned(self)
-        message, _, call = values["step"].partition(".")
-        return Mistake(values["kind"], int(message), int(call) if call else None, values["detail"])
+        detail = {"called_first": "tool", "wrong_argument": "value"}.get(values["kind"], "words")
+        return Mistake(values["kind"], *self.place(), values[detail], values["argument"])
+
+
+class CardForm(forms.Form):
+    title = forms.CharField(
+        max_length=200,
+        widget=forms.TextInput({"data-key": "t", "data-key-name": "Write the title", "autocomplete": "off"}),
+        help_text="Name the situation, such as “Refund outside the window”.",
+    )
+    severity = forms.ChoiceField(choices=SEVERITIES, initial="medium")
+
+
+class FailureCardForm(CardForm):
+    failure_mode = forms.CharField(
+        max_length=200,
+        required=False,
+        widget=forms.TextInput({"list": "modes", "placeholder": "Same as the title", "autocomplete": "off"}),
+    )
+    whole_group = forms.BooleanField(required=False)

@@ -1,0 +1,52 @@
+// The round's dialogs and list, and the promotion screen's steps.
+
+document.addEventListener("click", ({ target }) => {
+  document.getElementById(target.closest("[data-opens]")?.dataset.opens)?.showModal();
+  target.closest("[data-closes]")?.closest("dialog").close();
+  const mover = target.closest("[data-moves]");
+  if (mover) moveStep(Number(mover.dataset.moves));
+  if (target.matches("#promotion .step > p") && getSelection().isCollapsed) target.parentElement.querySelector("input")?.click();
+});
+
+// In a dialog, a digit presses its numbered choice, and Enter in a list takes what is selected.
+document.addEventListener("keydown", (event) => {
+  const dialog = event.target.closest("dialog");
+  if (!dialog || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  [...dialog.querySelectorAll("[data-digit]")].find((choice) => choice.dataset.digit === event.key)?.click();
+  if (event.key === "Enter" && event.target.matches("select")) {
+    event.preventDefault();
+    event.target.form.requestSubmit();
+  }
+});
+
+// The list keeps its place when a teammate's decision redraws it.
+let listScroll = null;
+document.addEventListener("htmx:beforeSwap", () => (listScroll = document.querySelector(".groups")?.scrollTop));
+document.addEventListener("htmx:load", () => {
+  const list = document.querySelector(".groups");
+  const current = list?.querySelector("[aria-current]");
+  if (current) list.scrollTop = listScroll ?? current.offsetTop - list.offsetTop - list.clientHeight / 3;
+  markCut();
+});
+
+// A poll that fails is simply made again.
+for (const name of ["htmx:responseError", "htmx:sendError"]) {
+  document.addEventListener(name, (event) => event.target.matches("[data-quiet]") && event.stopPropagation(), true);
+}
+
+function moveStep(by) {
+  const steps = [...document.querySelectorAll("#promotion [name=step]")];
+  const at = steps.findIndex((step) => step.checked);
+  const next = at < 0 ? steps.at(by > 0 ? 0 : -1) : steps[at + by];
+  next?.focus();
+  next?.click();
+}
+
+function markCut() {
+  const cut = Number(document.querySelector("#preview [data-cut]")?.dataset.cut);
+  document.querySelectorAll("#promotion .transcript > li").forEach((line, at) => line.classList.toggle("is-cut", at + 1 === cut));
+}
+
+document.addEventListener("input", ({ target }) => {
+  if (target.matches("#promotion [name=step], #mistake *")) htmx.trigger("#preview", "redraft");
+});

@@ -1,0 +1,99 @@
+"""Opening rounds on their cadence, and grouping their sessions."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from triage.actions.groups import Found, finish_grouping, save_groups
+from triage.actions.jobs import Lease
+from triage.actions.rounds import open_due_rounds
+from triage.core.ranking import gravest
+from triage.core.session import Flag
+from triage.core.terms import Terms
+from triage.jobs.leases import check_stopping
+from triage.jobs.registry import every, job
+from triage.models.rounds import Entry, Group, Round
+from triage.models.sessions import Session
+from triage.queries.cases import cases_in_force
+from triage.queries.groups import queue_of
+from triage.queries.rounds import unplaced_sessions
+
+#: Sessions grouped at once. Those of a later batch join the groups that they are like.
+BATCH = 5000
+#: Sessions that stand for a group or a failure mode when it is compared.
+EXAMPLES = 10
+_JOINABLE_GROUPS = 500
+
+
+@every(60)
+def open_rounds() -> None:
+    open_due_rounds(timezone.now())
+
+
+@job(give_up=finish_grouping, attempts=3)
+def group_round(lease: Lease) -> None:
+    while round_ := Round.objects.filter(pk=lease.subject, closed_at=None).first():
+        entries, terms = _read(round_)
+        if entries:
+            save_groups(lease, round_, _find_groups(round_, entries, terms))
+        if len(entries) < BATCH:
+            return finish_grouping(lease)
+    return None
+
+
+def _terms(session: Session) -> Terms:
+    return Terms.of(session.transcript.messages, [Flag(flag.reason, flag.note) for flag in session.flags.all()])
+
+
+def _read(round_: Round) -> tuple[list[Entry], list[Terms]]:
+    """A few hundred bodies at a time, of which only the terms are kept."""
+    ids = list(unplaced_sessions(round_).order_by("-id").values_list("pk", flat=True)[:BATCH])
+    entries, terms = [], []
+    for start in range(0, len(ids), 200):
+        check_stopping()
+        for session in _with_flags(Session.objects.filter(pk__in=ids[start : start + 200]).order_by("-id")):
+            reason, at = gravest(flag.reason for flag in session.flags.all()), session.started_at or session.received_at
+            entries.append(Entry(round=round_, session_id=session.pk, reason=reason, happened_at=at))
+            terms.append(_terms(session))
+    return entries, terms
+
+
+def _with_flags(sessions: QuerySet[Session]) -> QuerySet[Session]:
+    return sessions.defer("metadata").prefetch_related("flags")
+
+
+def _examples(sessions: QuerySet[Session]) -> list[Terms]:
+    return [_terms(session) for session in _with_flags(sessions)[:EXAMPLES]]
+
+
+def _find_groups(round_: Round, entries: list[Entry], terms: list[Terms]) -> list[Found]:
+    from triage.core.grouping import group_sessions
+
+    groups = group_sessions(terms)
+    for group in groups:
+        for at, typicality in zip(group.members, group.typicality, strict=True):
+            entries[at].typicality = typicality
+    likes = _likes(round_, [[terms[at] for at in group.members[:EXAMPLES]] for group in groups])
+    return [
+        Found(Group(round=round_, like_mode_id=mode, like_case_id=case), [entries[at] for at in group.members], joins)
+        for group, (mode, case, joins) in zip(groups, likes, strict=True)
+    ]
+
+
+def _likes(round_: Round, groups: Sequence[Sequence[Terms]]) -> list[tuple[int | None, ...]]:
+    """For each group, the failure mode, the case and the undecided group that it is like."""
+    from triage.core.grouping import best_matches
+
+    project, sessions = round_.project, Session.objects.all()
+    modes = {
+        mode.pk: _examples(sessions.filter(sightings__mode=mode).order_by("-id"))
+        for mode in project.failure_modes.all()
+    }
+    cases = {case.pk: [Terms.of_case(case.in_force.spec)] for case in cases_in_force(project) if case.in_force}
+    undecided = [place.group_id for place in queue_of(round_) if place.undecided][:_JOINABLE_GROUPS]
+    earlier = {pk: _examples(sessions.filter(entries__group=pk).order_by("-entries__typicality")) for pk in undecided}
+    unflagged = [[replace(one, flagged=frozenset()) for one in group] for group in groups]  # as cases are
+    matches = best_matches(groups, modes), best_matches(unflagged, cases), best_matches(groups, earlier)
+    return list(zip(*matches, strict=True))

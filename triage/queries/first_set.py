@@ -1,0 +1,25 @@
+"""What users ask for, by the latest survey of a project's traffic."""
+
+from django.db.models import Count, Prefetch, Q, QuerySet
+
+from triage.models.cases import State
+from triage.models.first_set import Intent, Placement, Survey
+from triage.models.projects import Project
+
+
+def survey_of(project: Project) -> Survey | None:
+    return Survey.objects.filter(project=project).first()
+
+
+def intents_by_traffic(project: Project) -> QuerySet[Intent]:
+    """The busiest first, each with `name`, `size`, `share`, and the `case_count` made from its sessions."""
+    living = [state for state in State.values if state not in (State.RETIRED, State.WITHDRAWN)]
+    cases = Count("placements__session__cases", filter=Q(placements__session__cases__state__in=living))
+    return Intent.objects.filter(survey__project=project).annotate(case_count=cases).order_by("-size", "id")
+
+
+def reading_list(project: Project) -> QuerySet[Intent]:
+    """The same, each with the placements that are `offered` for reading."""
+    offered = Placement.objects.exclude(offered_as="").select_related("session").order_by("id")
+    light = offered.defer("session__body", "session__metadata")
+    return intents_by_traffic(project).prefetch_related(Prefetch("placements", light, to_attr="offered"))

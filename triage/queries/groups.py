@@ -1,0 +1,159 @@
+"""A round's queue: its groups in order, why they rank so, and how they stand to the golden set."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from django.db.models import Count, Max, OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
+
+from triage.core.ranking import Standing, gravest
+from triage.core.session import FLAG_REASONS
+from triage.core.terms import Terms, shared_words
+from triage.core.transcript import Message
+from triage.models.cases import Case
+from triage.models.failure_modes import FailureMode
+from triage.models.rounds import Decision, Entry, Group, Round
+from triage.models.sessions import Session
+from triage.queries.failure_modes import verdicts_now
+
+
+@dataclass(frozen=True)
+class Place:
+    group_id: int
+    undecided: int
+
+
+@dataclass(frozen=True)
+class Mark:
+    """`passing`: the case is too weak, or the fault is back."""
+
+    kind: Literal["new", "known", "passing"]
+    mode: FailureMode | None = None
+    case: Case | None = None
+    #: How the case last did on the current agent.
+    verdict: str = ""
+
+
+@dataclass(frozen=True)
+class Row:
+    group: Group
+    #: The first request of its most typical session.
+    title: str
+    standing: Standing
+    undecided: int
+    mark: Mark
+    #: The latest, once none of its sessions is undecided.
+    decision: Decision | None
+
+    @property
+    def size(self) -> int:
+        return self.standing.size
+
+    @property
+    def why(self) -> str:
+        return self.standing.why(timezone.now())
+
+    @property
+    def flag(self) -> str:
+        return FLAG_REASONS[gravest(self.standing.reasons)]
+
+
+def queue_of(round_: Round) -> list[Place]:
+    """Every group that has a session, by rank."""
+    counts = round_.entries.values_list("group").annotate(waiting=Count("id", filter=Q(decision=None)))
+    return [Place(*row) for row in counts.order_by("-group__score", "group")]
+
+
+def next_undecided(queue: Sequence[Place], after: int | None = None) -> int | None:
+    start = next((at + 1 for at, place in enumerate(queue) if place.group_id == after), 0)
+    return next((place.group_id for place in (*queue[start:], *queue[:start]) if place.undecided), None)
+
+
+def members_of(group: Group) -> QuerySet[Entry]:
+    entries = group.entries.select_related("session", "decision").defer("session__body", "session__metadata")
+    return entries.order_by("-typicality", "id")
+
+
+def standings(entries: QuerySet[Entry]) -> dict[int, Standing]:
+    """By group."""
+    parts = defaultdict(list)
+    figures = {"size": Count("id"), "latest": Max("happened_at"), "old": Count("id", filter=Q(carried=True))}
+    for group, *part in entries.values_list("group", "reason").annotate(**figures):
+        parts[group].append(part)
+    return {
+        group: Standing({row[0]: row[1] for row in rows}, max(row[2] for row in rows), sum(row[3] for row in rows))
+        for group, rows in parts.items()
+    }
+
+
+def rows_of(places: Sequence[Place]) -> list[Row]:
+    ids = [place.group_id for place in places]
+    entries, own = Entry.objects.filter(group__in=ids), Entry.objects.filter(group=OuterRef("pk"))
+    groups = Group.objects.filter(pk__in=ids).select_related("like_mode", "like_case")
+    found = groups.prefetch_related("like_mode__cases").in_bulk()
+    title = Subquery(own.order_by("-typicality", "id").values("session__summary")[:1])
+    titles = dict(groups.annotate(title=title).values_list("pk", "title"))
+    decisions = _decisions([place.group_id for place in places if not place.undecided])
+    facts, marks = standings(entries), _marks(list(found.values()))
+    return [
+        Row(found[pk], titles[pk], facts[pk], undecided, marks[pk], decisions.get(pk))
+        for pk, undecided in ((place.group_id, place.undecided) for place in places)
+        if pk in found and pk in facts
+    ]
+
+
+def _decisions(group_ids: list[int]) -> dict[int, Decision | None]:
+    latest = dict(Entry.objects.filter(group__in=group_ids).values_list("group").annotate(Max("decision")))
+    found = Decision.objects.select_related("by", "mode", "case").in_bulk([*filter(None, latest.values())])
+    return {group: found.get(pk) for group, pk in latest.items()}
+
+
+def _cases_like(group: Group) -> list[Case]:
+    if group.like_mode:
+        return list(group.like_mode.cases.all())
+    return [group.like_case] if group.like_case else []
+
+
+def _marks(groups: list[Group]) -> dict[int, Mark]:
+    verdicts = verdicts_now(case.pk for group in groups for case in _cases_like(group))
+    return {group.pk: _mark(group, verdicts) for group in groups}
+
+
+def _mark(group: Group, verdicts: dict[int, str]) -> Mark:
+    """If any of a mode's cases still fails, the set has caught it."""
+    in_force = [case for case in _cases_like(group) if case.pk in verdicts]
+    case = min(in_force, key=lambda case: ("fail", "pass", "").index(verdicts[case.pk]), default=None)
+    if case is None:
+        return Mark("known", group.like_mode) if group.like_mode else Mark("new")
+    return Mark("passing" if verdicts[case.pk] == "pass" else "known", group.like_mode, case, verdicts[case.pk])
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a session has in common with what its group was marked as like."""
+
+    words: list[str]
+    tools: list[str]
+    errors: list[str]
+    #: A session of the failure mode, to compare with.
+    example: Session | None = None
+
+
+def evidence_for(mark: Mark, session: Session) -> Evidence | None:
+    sightings = mark.mode.sightings.exclude(session=session).order_by("-happened_at")[:5] if mark.mode else []
+    found = [_common(session, seen.session.transcript.messages, example=seen.session) for seen in sightings]
+    if not found and mark.case and mark.case.in_force:
+        spec = mark.case.in_force.spec
+        found = [_common(session, spec.messages, Terms.of_case(spec))]
+    return max(found, key=lambda one: len(one.words) + len(one.tools) + len(one.errors), default=None)
+
+
+def _common(
+    session: Session, messages: Sequence[Message], terms: Terms | None = None, example: Session | None = None
+) -> Evidence:
+    ours, theirs = Terms.of(session.transcript.messages), terms or Terms.of(messages)
+    said = (" \n".join(m.text for m in side if m.role == "user") for side in (session.transcript.messages, messages))
+    words = shared_words(next(said), next(said))
+    return Evidence(words, sorted(ours.tools & theirs.tools), sorted(ours.failed & theirs.failed), example)

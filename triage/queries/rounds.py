@@ -1,0 +1,101 @@
+"""Rounds, and what was decided in them."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
+
+from triage.models.people import Member
+from triage.models.projects import Project
+from triage.models.rounds import Decision, Entry, Group, Outcome, Round, Schedule
+from triage.models.sessions import Session, Triage
+from triage.queries.lookup import one
+
+
+def schedule_of(project: Project) -> Schedule:
+    """Until an admin says otherwise: Mondays at nine, UTC."""
+    return Schedule.objects.filter(project=project).first() or Schedule(project_id=project.pk, since=project.created_at)
+
+
+def next_opening(project: Project) -> datetime | None:
+    """In the project's time zone."""
+    if (cadence := schedule_of(project).cadence) is None:
+        return None
+    return cadence.opens_at(cadence.next_after(timezone.now())).astimezone(ZoneInfo(cadence.zone))
+
+
+def due_day(project: Project, now: datetime) -> date | None:
+    """The day of a round that should open now. A round opened since it fell due stands for it, and for any missed."""
+    cadence = schedule_of(project).cadence
+    if cadence is None or (day := cadence.last_due(now)) is None:
+        return None
+    return None if project.rounds.filter(Q(due_on=day) | Q(opened_at__gte=cadence.opens_at(day))).exists() else day
+
+
+def current_round(project: Project) -> Round | None:
+    return project.rounds.filter(closed_at=None).select_related("owner").first()
+
+
+def list_rounds(project: Project) -> QuerySet[Round]:
+    return project.rounds.select_related("owner", "closed_by").order_by("-number")
+
+
+def get_round(project: Project, number: int) -> Round:
+    return one(list_rounds(project), f"round {number}", number=number)
+
+
+def get_group(project: Project, pk: int) -> Group:
+    return one(Group.objects.select_related("round", "like_mode"), "such group", pk=pk, round__project=project)
+
+
+def get_decision(project: Project, pk: int) -> Decision:
+    return one(Decision.objects.select_related("round"), "such decision", pk=pk, round__project=project)
+
+
+def open_entry(session: Session) -> Entry | None:
+    """The session's place in the open round."""
+    return session.entries.filter(round__closed_at=None).select_related("round", "group", "decision").first()
+
+
+def unplaced_sessions(round_: Round) -> QuerySet[Session]:
+    """Those that wait for triage and are not in this round."""
+    placed = round_.entries.filter(session=OuterRef("pk"))
+    return Session.objects.filter(~Exists(placed), project=round_.project_id, triage=Triage.OPEN)
+
+
+def decisions_of(round_: Round) -> QuerySet[Decision]:
+    """Each with the id and the `summary` of its most typical session, if one is left."""
+    typical = Entry.objects.filter(decision=OuterRef("pk")).order_by("-typicality", "id")
+    return (
+        round_.decisions.select_related("by", "mode", "case")
+        .annotate(
+            typical=Subquery(typical.values("session")[:1]), summary=Subquery(typical.values("session__summary")[:1])
+        )
+        .order_by("id")
+    )
+
+
+def last_to_undo(member: Member, round_: Round) -> Decision | None:
+    undoable = Entry.objects.filter(decision=OuterRef("pk")).exclude(session__triage=Triage.PROMOTED)
+    return round_.decisions.filter(Exists(undoable), by=member.user).order_by("-id").first()
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A round's sessions."""
+
+    total: int
+    later: int
+    undecided: int
+
+    @property
+    def decided(self) -> int:
+        return self.total - self.later - self.undecided
+
+
+def tally_of(round_: Round) -> Tally:
+    later, undecided = Q(decision__outcome=Outcome.LATER), Q(decision=None)
+    counts = {"total": Count("id"), "later": Count("id", filter=later), "undecided": Count("id", filter=undecided)}
+    return Tally(**round_.entries.aggregate(**counts))

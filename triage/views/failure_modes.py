@@ -1,0 +1,64 @@
+from datetime import date
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from triage.actions.failure_modes import edit_mode, link_case
+from triage.forms.base import cleaned
+from triage.forms.rounds import ModeForm
+from triage.models.people import Role
+from triage.queries.cases import get_case
+from triage.queries.failure_modes import fix_of, get_mode, list_modes, sessions_by_week, sightings_of, verdicts_now
+from triage.views.base import POST, Request, done, page_of, route
+
+_BAR_STEP, _BAR_HEIGHT, _BASELINE = 50, 70, 90
+
+
+def failure_modes(request: Request) -> HttpResponse:
+    return render(request, "failure_modes/list.html", {"page": page_of(request, list_modes(request.project))})
+
+
+def failure_mode(request: Request, pk: int) -> HttpResponse:
+    mode = get_mode(request.project, pk)
+    cases = list(mode.cases.order_by("id"))
+    verdicts = verdicts_now(case.pk for case in cases)
+    context = {
+        "mode": mode,
+        "fix": fix_of(mode),
+        "bars": _bars(sessions_by_week(mode)),
+        "cases": [(case, verdicts.get(case.pk, "")) for case in cases],
+        "page": page_of(request, sightings_of(mode)),
+        "form": ModeForm(initial=vars(mode)),
+        "case_keys": request.project.cases.order_by("-updated_at").values_list("key", "title")[:300],
+    }
+    return render(request, "failure_modes/detail.html", context)
+
+
+def _bars(weeks: list[tuple[date, int]]) -> list[dict[str, Any]]:
+    most = max(count for _, count in weeks) or 1
+    heights = [max(_BAR_HEIGHT * count // most, 1) for _, count in weeks]
+    return [
+        {"monday": monday, "count": count, "x": at * _BAR_STEP, "y": _BASELINE - height, "height": height}
+        for at, ((monday, count), height) in enumerate(zip(weeks, heights, strict=True))
+    ]
+
+
+def failure_mode_save(request: Request, pk: int) -> HttpResponse:
+    mode = get_mode(request.project, pk)
+    edit_mode(by=request.member, mode=mode, **cleaned(ModeForm(request.POST)))
+    return done(request, mode.get_absolute_url(), "Saved.")
+
+
+def failure_mode_link(request: Request, pk: int) -> HttpResponse:
+    mode, case = get_mode(request.project, pk), get_case(request.project, request.POST.get("case", "").strip())
+    link_case(by=request.member, mode=mode, case=case, linked="unlink" not in request.POST)
+    return done(request, mode.get_absolute_url())
+
+
+urlpatterns = [
+    route("triage/modes/", failure_modes),
+    route("triage/modes/<int:pk>/", failure_mode),
+    route("triage/modes/<int:pk>/save/", failure_mode_save, Role.AUTHOR, POST),
+    route("triage/modes/<int:pk>/cases/", failure_mode_link, Role.AUTHOR, POST),
+]
