@@ -29,6 +29,7 @@ def promote_a_late_refund(pm, site, token):
     pm.get_by_role("row").filter(has_text=late).get_by_role("link").first.click()
     pm.get_by_role("link", name="Promote to a case").click()
     pm.get_by_label("Went wrong at the call to issue_refund").check()
+    expect(pm.get_by_text("The card catches it")).to_be_visible()
     pm.get_by_label("Title").fill("Refund outside the window")
     pm.get_by_label("Severity").select_option("high")
     pm.get_by_role("button", name="Draft the case").click()

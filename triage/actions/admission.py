@@ -4,6 +4,7 @@ from django.db import transaction
 
 from triage.actions.audit import record
 from triage.actions.cases import latest_to_change
+from triage.actions.proposals import propose_known_failure
 from triage.actions.runs import Plan, Planned, queue_run
 from triage.core.errors import Conflict, InvalidInput
 from triage.models.agents import Agent
@@ -36,6 +37,11 @@ def start_admission(*, by: Member, case: Case) -> Run:
     if admission_of(version).state == "running":
         raise Conflict("The admission run is going already.")
     return _queue(by, agent, version)
+
+
+def mark_until_fixed(*, by: Member, case: Case) -> None:
+    """The usual known-failure mark for a case that has just failed its admission: its author's, for the usual time."""
+    propose_known_failure(by=by, case=case, reason="It fails on the current agent, and the fix is still to be made.")
 
 
 @transaction.atomic

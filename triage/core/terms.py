@@ -26,8 +26,8 @@ _FILLER = frozenset(
     hello her here hey hi him his how however if in into is isn it its just let like ll many may me might more most
     much must my myself no nor not now of off oh ok okay on once one only or other our out over own please re really
     same she should since so some still such sure than thank thanks that the their them then there these they this
-    those though through to too until up us ve very was wasn we well were what when where whether which while who why
-    will with won would yes yet you your""".split()  # noqa: SIM905
+    those though through to too until up us ve very want was wasn we well were what when where whether which while who
+    why will with won would yes yet you your""".split()  # noqa: SIM905
 )
 
 

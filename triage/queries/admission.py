@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from triage.models.cases import Version
+from triage.models.cases import State, Version
+from triage.models.reviews import Kind, Status
 from triage.models.runs import ACTIVE, Purpose, Result, Trial
 
 ADMISSION_TRIALS = 10
@@ -19,6 +20,11 @@ class Admission:
     @property
     def allows_approval(self) -> bool:
         return self.state in ("not_needed", "failed", "waived")
+
+
+def is_new_and_unmarked(version: Version) -> bool:
+    marks = version.case.proposals.filter(kind=Kind.KNOWN_FAILURE).exclude(status=Status.CLOSED)
+    return version.state == State.DRAFT and version.case.in_force_id is None and not marks.exists()
 
 
 def admission_of(version: Version) -> Admission:

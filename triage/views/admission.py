@@ -3,19 +3,24 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.actions.admission import start_admission, waive_admission
+from triage.actions.admission import mark_until_fixed, start_admission, waive_admission
 from triage.forms.base import cleaned
 from triage.forms.reviews import ReasonForm
 from triage.models.cases import Version
 from triage.models.people import Role
-from triage.queries.admission import admission_of
+from triage.queries.admission import admission_of, is_new_and_unmarked
 from triage.queries.agents import current_agent
 from triage.queries.cases import get_case
 from triage.views.base import POST, Request, done, route
 
 
 def admission_context(request: Request, version: Version) -> dict[str, Any]:
-    return {"admission": admission_of(version), "current_agent": current_agent(request.project)}
+    admission = admission_of(version)
+    return {
+        "admission": admission,
+        "current_agent": current_agent(request.project),
+        "would_block": admission.state == "failed" and is_new_and_unmarked(version),
+    }
 
 
 def case_admission(request: Request, key: str) -> HttpResponse:
@@ -31,6 +36,12 @@ def case_admit(request: Request, key: str) -> HttpResponse:
     return done(request, case.get_absolute_url())
 
 
+def case_mark_until_fixed(request: Request, key: str) -> HttpResponse:
+    case = get_case(request.project, key)
+    mark_until_fixed(by=request.member, case=case)
+    return done(request, case.get_absolute_url(), "The mark is proposed. Reviewers approve it along with the case.")
+
+
 def case_waive(request: Request, key: str) -> HttpResponse:
     case = get_case(request.project, key)
     waive_admission(by=request.member, case=case, **cleaned(ReasonForm(request.POST)))
@@ -40,5 +51,6 @@ def case_waive(request: Request, key: str) -> HttpResponse:
 urlpatterns = [
     route("case/<key>/admission/", case_admission),
     route("case/<key>/admission/run/", case_admit, Role.AUTHOR, POST),
+    route("case/<key>/admission/mark/", case_mark_until_fixed, Role.AUTHOR, POST),
     route("case/<key>/admission/waive/", case_waive, Role.AUTHOR, POST),
 ]

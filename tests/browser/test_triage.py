@@ -1,0 +1,85 @@
+"""The weekly meeting, on the demo."""
+
+import re
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect
+
+from goldenapp.demo import agent, story
+from triage.models.people import Member
+from triage.models.projects import Project
+
+
+class Keyboard:
+    """Counts shortcuts. Typed text is free."""
+
+    def __init__(self, page):
+        self.page, self.presses = page, 0
+
+    def press(self, key, then=None):
+        self.presses += 1
+        self.page.wait_for_load_state()
+        self.page.keyboard.press(key)
+        if then:
+            expect(self.page.get_by_text(then).locator("visible=true").first).to_be_visible()
+
+    def type(self, text):
+        self.page.keyboard.type(text)
+
+
+@pytest.fixture
+def demo(transactional_db, serve_handler):
+    story.tell(serve_handler(agent.Handler))
+
+
+@pytest.fixture
+def demo_page(demo, page_as, client):
+    def open_page(username):
+        client.cookies.clear()
+        client.force_login(Member.objects.get(user__username=username).user)
+        return page_as(SimpleNamespace(web=client))
+
+    return open_page
+
+
+def test_a_round_is_cleared_by_keyboard_and_a_failure_submitted_in_12_steps(demo_page):
+    pm, engineer = demo_page("demo-pm"), demo_page("demo-engineer-a")
+    pm.goto("/p/demo/")
+    engineer.goto("/p/demo/triage/")
+    keys = Keyboard(pm)
+
+    keys.press("T", then="0 of 5 groups decided")
+    keys.press("p", then="Pick the step where it went wrong")
+    keys.press("k", then="Say which words")
+    keys.press("k", then="The card catches it")
+    keys.press("t")
+    keys.type("Refund outside the window")
+    keys.press("Enter", then="It fails on the current agent")
+    pm.get_by_role("button", name=re.compile("Mark as known failing")).click()
+    expect(pm.get_by_text("The mark is proposed")).to_be_visible()
+    pm.get_by_role("button", name="Submit for review").click()
+    expect(pm.get_by_text("0 of 2 approvals").first).to_be_visible()
+    assert keys.presses + 2 <= 12
+
+    expect(engineer.get_by_text("Demo PM decided: New failure mode: Refund outside the window")).to_be_visible()
+    engineer.close()
+
+    keys.press("T", then="1 of 5 groups decided")
+    keys.press("n", then="What does the agent do wrong?")
+    keys.type("Hands off at once")
+    keys.press("Enter", then="2 of 5 groups decided")
+    keys.press("u", then="1 of 5 groups decided")
+    keys.press("x", then="2 of 5 groups decided")
+    keys.press("m", then="Which one?")
+    keys.press("Enter", then="3 of 5 groups decided")
+    keys.press("w", then="Which test does it fail?")
+    keys.press("4", then="4 of 5 groups decided")
+    keys.press("l", then="Every group is decided")
+    keys.press("c", then="Round 2 is closed")
+
+    project = Project.objects.get(slug="demo")
+    decisions = list(project.rounds.get(number=2).decisions.order_by("id"))
+    assert [one.outcome for one in decisions] == ["new_mode", "not_a_failure", "known_mode", "not_worth", "later"]
+    assert (decisions[2].mode.name, decisions[3].lack) == ("Says done after a failed refund", "novel")
+    assert project.sessions.filter(triage="open").count() == decisions[-1].size

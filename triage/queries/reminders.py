@@ -1,0 +1,106 @@
+"""From entries of the audit log to what people should be told."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from triage.core.text import counted
+from triage.models.audit import AuditEntry
+from triage.models.people import Member, User
+from triage.models.projects import Project
+from triage.models.reminders import Event, Reminders
+from triage.models.reviews import Proposal
+from triage.queries.groups import queue_of, rows_of
+from triage.queries.people import members_of
+from triage.queries.reviews import open_proposals, waiting_for
+
+_TOLD = Q(action__in=("round.ready", "case.submitted", "run.finished"))
+_TOLD |= Q(action__endswith=".proposed") | Q(action__endswith=".disputed")
+_MARKS = {"new": "new", "known": "like a known failure", "passing": "like a case that passes"}
+_IN_DIGEST = 5
+
+
+@dataclass(frozen=True)
+class News:
+    event: Event
+    text: str
+    path: str
+    #: Who gets it by e-mail.
+    people: Sequence[User] = ()
+    to_webhook: bool = True
+    detail: str = ""
+
+
+def reminders_of(project: Project) -> Reminders:
+    return Reminders.objects.filter(project=project).first() or Reminders(project_id=project.pk)
+
+
+def unread_entries(project: Project, reminders: Reminders) -> QuerySet[AuditEntry]:
+    return project.audit.filter(_TOLD, id__gt=reminders.read_to).select_related("actor").order_by("id")
+
+
+def news_in(project: Project, entries: Sequence[AuditEntry]) -> Iterator[News]:
+    members = list(members_of(project).filter(user__is_active=True))
+    asking = {entry.subject for entry in entries if entry.action.endswith((".submitted", ".proposed"))}
+    yield from _review_requests(project, asking, members) if asking else ()
+    for entry in entries:
+        if entry.action == "round.ready":
+            yield from _digest(project, entry, members)
+        elif entry.action.endswith(".disputed"):
+            yield from _dispute(project, entry, members)
+        elif entry.action == "run.finished" and entry.facts.get("scheduled") and entry.facts.get("gate") == "red":
+            yield from _red_run(project, entry, members)
+
+
+def _review_requests(project: Project, keys: set[str], members: list[Member]) -> Iterator[News]:
+    """Submitted together, told together. Nobody is asked for a review that they cannot give or that is over."""
+
+    def request(proposals: QuerySet[Proposal], people: list[User]) -> Iterator[News]:
+        waiting = sorted(keys.intersection(proposals.values_list("case__key", flat=True)))
+        if len(waiting) == 1:
+            text, path = f"A change to {waiting[0]} waits for review", project.url("case", waiting[0])
+        else:
+            text, path = f"Changes to {len(waiting):,} cases wait for review", project.url("reviews")
+        yield from [News(Event.REVIEW, text, path, people, to_webhook=not people)] if waiting else ()
+
+    yield from request(open_proposals(project), [])
+    for member in members:
+        yield from request(waiting_for(member), [member.user])
+
+
+def _digest(project: Project, entry: AuditEntry, members: list[Member]) -> Iterator[News]:
+    if (round_ := project.rounds.filter(number=entry.subject, closed_at=None).first()) is None:
+        return
+    sessions, groups = counted(entry.facts["sessions"], "flagged session"), counted(entry.facts["groups"], "group")
+    top = rows_of(queue_of(round_)[:_IN_DIGEST])
+    lines = [f"{rank}. {row.why}; looks {_MARKS[row.mark.kind]}" for rank, row in enumerate(top, 1)]
+    text = f"Triage round {round_.number} is open: " + (f"{sessions} in {groups}" if top else "nothing is flagged")
+    detail = "\n".join([f"Owner: {round_.owner or 'nobody'}", *lines])
+    yield News(Event.ROUND, text, project.url("triage"), [m.user for m in members if m.can_write], detail=detail)
+
+
+def _dispute(project: Project, entry: AuditEntry, members: list[Member]) -> Iterator[News]:
+    """To those who wrote or proposed the change, and to the case's owner."""
+    if (case := project.cases.filter(key=entry.subject).first()) is None:
+        return
+    proposals = case.proposals.filter(kind=entry.action.partition(".")[0], version__number=entry.facts.get("version"))
+    parties = {case.owner_id, *(pk for row in proposals.values_list("proposed_by", "version__editors") for pk in row)}
+    people = [member.user for member in members if member.user_id in parties - {entry.actor_id}]
+    yield News(Event.DISPUTE, f"{entry.actor} disputed a change to {case.key}", case.get_absolute_url(), people)
+
+
+def _red_run(project: Project, entry: AuditEntry, members: list[Member]) -> Iterator[News]:
+    """Only when it turns red: not again each night while it stays so."""
+    if (run := project.runs.filter(pk=entry.subject).first()) is None:
+        return
+    earlier = project.runs.filter(agent=run.agent_id, title=run.title, id__lt=run.pk).order_by("-id")[:100]
+    finished = project.audit.filter(action=entry.action, subject__in=[*map(str, earlier.values_list("pk", flat=True))])
+    gates = (one.facts.get("gate") for one in finished.order_by("-id") if one.facts.get("scheduled"))
+    if next(gates, None) != "red":
+        text = f"Scheduled run {run.pk} on {run.agent_label} turned red"
+        detail = f"{Counter(run.counts)['fail']:,} of {counted(run.case_count, 'case')} failed."
+        yield News(
+            Event.RED_RUN, text, run.get_absolute_url(), [m.user for m in members if m.can_review], detail=detail
+        )
