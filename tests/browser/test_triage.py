@@ -59,7 +59,7 @@ def test_a_round_is_cleared_by_keyboard_and_a_failure_submitted_in_12_steps(demo
     pm.get_by_role("button", name=re.compile("Mark as known failing")).click()
     expect(pm.get_by_text("The mark is proposed")).to_be_visible()
     pm.get_by_role("button", name="Submit for review").click()
-    expect(pm.get_by_text("0 of 2 approvals").first).to_be_visible()
+    expect(pm.get_by_text("Submitted for review")).to_be_visible()
     assert keys.presses + 2 <= 12
 
     expect(engineer.get_by_text("Demo PM decided: New failure mode: Refund outside the window")).to_be_visible()

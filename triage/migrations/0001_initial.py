@@ -4,6 +4,7 @@ import django.db.models.deletion
 import django.db.models.functions.text
 import django.utils.timezone
 import triage.models.fields
+import triage.models.reminders
 from django.conf import settings
 from django.db import migrations, models
 
@@ -34,6 +35,15 @@ class Migration(migrations.Migration):
                 ('takes_fixtures', models.BooleanField(null=True)),
                 ('live_in_run', models.BooleanField(default=False)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Intent',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.TextField()),
+                ('size', models.PositiveIntegerField()),
+                ('share', models.FloatField()),
             ],
         ),
         migrations.CreateModel(
@@ -104,6 +114,18 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('digest', models.CharField(max_length=64)),
                 ('case', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='last_import', to='triage.case')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='FailureMode',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200)),
+                ('description', models.TextField(blank=True)),
+                ('fixed_on', models.DateField(null=True)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('cases', models.ManyToManyField(related_name='failure_modes', to='triage.case')),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='failure_modes', to='triage.project')),
             ],
         ),
         migrations.CreateModel(
@@ -178,6 +200,20 @@ class Migration(migrations.Migration):
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('agent', models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.agent')),
                 ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Notice',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('text', models.TextField()),
+                ('detail', models.TextField(blank=True)),
+                ('path', models.TextField()),
+                ('status', models.CharField(default='waiting', max_length=10)),
+                ('trouble', models.TextField(blank=True)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('to', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='notices', to='triage.project')),
             ],
         ),
         migrations.CreateModel(
@@ -322,6 +358,18 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Reminders',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('by_email', triage.models.fields.JsonText(default=triage.models.reminders._every_event)),
+                ('by_webhook', triage.models.fields.JsonText(default=triage.models.reminders._every_event)),
+                ('webhook', models.TextField(blank=True)),
+                ('read_to', models.BigIntegerField(default=0)),
+                ('read_since', triage.models.fields.JsonText(default=list)),
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='reminders', to='triage.project')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Review',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -338,6 +386,48 @@ class Migration(migrations.Migration):
             options={
                 'ordering': ['id'],
             },
+        ),
+        migrations.CreateModel(
+            name='Round',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.PositiveIntegerField()),
+                ('due_on', models.DateField(null=True)),
+                ('opened_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('status', models.CharField(default='grouping', max_length=10)),
+                ('trouble', models.TextField(blank=True)),
+                ('first_ready_at', models.DateTimeField(null=True)),
+                ('revision', models.PositiveIntegerField(default=0)),
+                ('closed_at', models.DateTimeField(null=True)),
+                ('closed_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('owner', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='rounds', to='triage.project')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Group',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('score', models.FloatField(default=0)),
+                ('revision', models.PositiveIntegerField(default=0)),
+                ('like_case', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='triage.case')),
+                ('like_mode', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='triage.failuremode')),
+                ('round', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='groups', to='triage.round')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Decision',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('outcome', models.CharField(choices=[('new_mode', 'New failure mode'), ('known_mode', 'Known failure mode'), ('not_a_failure', 'Not a failure'), ('not_worth', 'Not worth a case'), ('later', 'Later'), ('promoted', 'Became a case')], max_length=15)),
+                ('lack', models.CharField(blank=True, choices=[('reproducible', 'Not reproducible'), ('representative', 'Not representative'), ('consequential', 'Not consequential'), ('novel', 'Not novel')], max_length=15)),
+                ('size', models.PositiveIntegerField()),
+                ('at', models.DateTimeField(auto_now_add=True)),
+                ('by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('case', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='triage.case')),
+                ('mode', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='decisions', to='triage.failuremode')),
+                ('round', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='decisions', to='triage.round')),
+            ],
         ),
         migrations.CreateModel(
             name='Run',
@@ -393,6 +483,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Schedule',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('weeks', models.PositiveSmallIntegerField(default=1)),
+                ('weekday', models.PositiveSmallIntegerField(default=0)),
+                ('hour', models.PositiveSmallIntegerField(default=9)),
+                ('zone', models.CharField(default='UTC', max_length=64)),
+                ('since', models.DateTimeField(default=django.utils.timezone.now)),
+                ('owner', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='triage_schedule', to='triage.project')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Session',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -416,6 +519,20 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Placement',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('offered_as', models.CharField(blank=True, max_length=10)),
+                ('intent', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='placements', to='triage.intent')),
+                ('session', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='placement', to='triage.session')),
+            ],
+        ),
+        migrations.AddField(
+            model_name='intent',
+            name='centre',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.session'),
+        ),
+        migrations.CreateModel(
             name='Flag',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -430,6 +547,20 @@ class Migration(migrations.Migration):
             options={
                 'ordering': ['id'],
             },
+        ),
+        migrations.CreateModel(
+            name='Entry',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('typicality', models.FloatField()),
+                ('reason', models.CharField(max_length=20)),
+                ('happened_at', models.DateTimeField()),
+                ('carried', models.BooleanField(default=False)),
+                ('decision', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='entries', to='triage.decision')),
+                ('group', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='entries', to='triage.group')),
+                ('round', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='entries', to='triage.round')),
+                ('session', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='entries', to='triage.session')),
+            ],
         ),
         migrations.AddField(
             model_name='case',
@@ -465,6 +596,16 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Sighting',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('happened_at', models.DateTimeField()),
+                ('decision', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='sightings', to='triage.decision')),
+                ('mode', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='sightings', to='triage.failuremode')),
+                ('session', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sightings', to='triage.session')),
+            ],
+        ),
+        migrations.CreateModel(
             name='SpanBundle',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -479,6 +620,24 @@ class Migration(migrations.Migration):
                 ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='span_bundles', to='triage.project')),
                 ('sent_by', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
+        ),
+        migrations.CreateModel(
+            name='Survey',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('picks', models.PositiveIntegerField()),
+                ('is_running', models.BooleanField(default=True)),
+                ('session_count', models.PositiveIntegerField(default=0)),
+                ('fallback', models.TextField(blank=True)),
+                ('trouble', models.TextField(blank=True)),
+                ('finished_at', models.DateTimeField(null=True)),
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='survey', to='triage.project')),
+            ],
+        ),
+        migrations.AddField(
+            model_name='intent',
+            name='survey',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='intents', to='triage.survey'),
         ),
         migrations.CreateModel(
             name='Tool',
@@ -625,6 +784,10 @@ class Migration(migrations.Migration):
             model_name='fieldmapping',
             constraint=models.UniqueConstraint(fields=('project', 'name'), name='field_mapping_name_once'),
         ),
+        migrations.AddConstraint(
+            model_name='failuremode',
+            constraint=models.UniqueConstraint(fields=('project', 'name'), name='failure_mode_name_once'),
+        ),
         migrations.AddIndex(
             model_name='earlyflag',
             index=models.Index(fields=['project', 'origin'], name='triage_earl_project_d26cea_idx'),
@@ -665,6 +828,18 @@ class Migration(migrations.Migration):
             model_name='review',
             constraint=models.CheckConstraint(condition=models.Q(('settled_by', None), models.Q(('settlement', ''), _negated=True), _connector='OR'), name='review_settled_with_reason'),
         ),
+        migrations.AddConstraint(
+            model_name='round',
+            constraint=models.UniqueConstraint(fields=('project', 'number'), name='round_number_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='round',
+            constraint=models.UniqueConstraint(fields=('project', 'due_on'), name='round_due_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='round',
+            constraint=models.UniqueConstraint(condition=models.Q(('closed_at', None)), fields=('project',), name='round_one_open'),
+        ),
         migrations.AddIndex(
             model_name='run',
             index=models.Index(fields=['project', '-id'], name='triage_run_project_5af648_idx'),
@@ -704,6 +879,18 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='flag',
             constraint=models.UniqueConstraint(fields=('session', 'content_hash'), name='flag_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='entry',
+            constraint=models.UniqueConstraint(fields=('round', 'session'), name='entry_once'),
+        ),
+        migrations.AddIndex(
+            model_name='sighting',
+            index=models.Index(fields=['mode', '-happened_at'], name='triage_sigh_mode_id_9f02b3_idx'),
+        ),
+        migrations.AddConstraint(
+            model_name='sighting',
+            constraint=models.UniqueConstraint(fields=('mode', 'session'), name='sighting_once'),
         ),
         migrations.AddIndex(
             model_name='spanbundle',
