@@ -1,29 +1,19 @@
 """`goldenapp run`: a set of cases against an agent or a recording, with no server."""
 
-import math
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, get_args
-from urllib.parse import urlsplit
 
 import click
 
 from goldenapp.cli import terminal
-from goldenapp.cli.agent_options import agent_options, agent_warnings, check_agent_options, chosen_agent, chosen_judge
-from triage.clients.agents import Agent
-from triage.core.case import MAX_TRIALS, WEIGHTS, Bucket, Case
-from triage.core.catalogue import unknown_tool_warnings
-from triage.core.errors import InvalidInput
-from triage.core.gate import DEFAULT_TRIALS, Policy, decide, trials_to_run
+from goldenapp.cli.agent_options import agent_options, agent_warnings
+from goldenapp.cli.run_plan import Plan, plan_from
+from triage.core.case import MAX_TRIALS, WEIGHTS, Bucket
+from triage.core.gate import DEFAULT_TRIALS, trials_to_run
 from triage.core.report import CaseResult, report
-from triage.core.selection import Selection
-from triage.core.text import counted
 from triage.core.values import dumps
-from triage.formats.folders import GoldenSet, load_set, read_from, write_file
-from triage.formats.recorded import read_recording
-from triage.formats.tools import read_tools
-from triage.runner.fixture_server import ToolsAddress
-from triage.runner.local import DEFAULT_CONCURRENCY, RunOptions, grade_recording, run_cases
+from triage.formats.folders import write_file
+from triage.runner.local import DEFAULT_CONCURRENCY
 from triage.runner.trials import DEFAULT_TIMEOUT
 
 EXIT_CODES = {"green": 0, "red": 1, "undecided": 3}
@@ -48,62 +38,27 @@ _SEVERITY = click.Choice(list(WEIGHTS), case_sensitive=False)
 @click.option("--tag", "tags", multiple=True, help="Only cases with this tag or safety tag.")
 @click.option("--bucket", "buckets", multiple=True, type=click.Choice(get_args(Bucket)), help="Only this bucket.")
 @click.option("--severity", "severities", multiple=True, type=_SEVERITY, help="Only this severity.")
-def run(cases: Path, **given: Any) -> None:
+@click.option("--only-drafts", is_flag=True, help="Only the cases in drafts/.")
+@click.option("--no-variants", is_flag=True, help="Leave the variants out.")
+def run(**given: Any) -> None:
     """Run a file of cases, or a folder's newest release and its drafts.
 
     Exits 0 if the gate is green, 1 if red, 2 on bad input and 3 if undecided.
     """
-    check_agent_options(given)
-    if math.isnan(given["min_score"] or 0):
-        raise click.UsageError("--min-score should be a number from 0 to 1.")
-    golden = load_set(cases)
-    catalogue = read_from(given["tools"], read_tools) if given["tools"] else golden.catalogue
-    selected = _select(cases, golden, Selection(given["ids"], given["tags"], given["buckets"], given["severities"]))
-    terminal.warn(golden.warnings)
-    terminal.warn(f"{case.id}: {text}" for case in selected for text in unknown_tool_warnings(case, catalogue))
-    address, judge = _tools_address(given["tools_url"], given["tools_port"]), chosen_judge(given)
-    options = RunOptions(given["trials"], given["concurrency"], given["timeout"], catalogue, address, judge)
-    if given["recorded"]:
-        results = _grade(selected, golden, given["recorded"], options)
-    else:
-        results = _play(selected, chosen_agent(given, catalogue), options)
+    plan = plan_from(given)
+    terminal.warn(plan.warnings())
+    results = _results(plan)
     terminal.warn(agent_warnings(given, results))
-    policy = Policy(datetime.now(UTC).date(), given["block_at"], given["min_score"])
-    decision = decide([result.standing for result in results], policy)
-    terminal.show_run(results, decision)
+    decision = plan.golden.decide([result.standing for result in results], plan.policy)
+    terminal.show_run(results, decision, plan.golden)
     if path := given["report_file"]:
         write_file(path, dumps(report(decision, results), indent=2) + "\n")
     raise SystemExit(EXIT_CODES[decision.gate])
 
 
-def _select(path: Path, golden: GoldenSet, selection: Selection) -> list[Case]:
-    if not golden.cases:
-        raise InvalidInput(f"{path} holds no cases" + (": no release and no drafts" if path.is_dir() else ""))
-    if not (selected := selection.pick(golden.cases)):
-        raise InvalidInput(f"the filters select no case of the {counted(len(golden.cases), 'case')} in {path}")
-    return selected
-
-
-def _grade(cases: list[Case], golden: GoldenSet, path: Path, options: RunOptions) -> list[CaseResult]:
-    recording = read_from(path, read_recording)
-    terminal.warn(f"{path}: {text}" for text in recording.warnings({case.id for case in golden.cases}))
-    return grade_recording(cases, recording, options.catalogue, options.judge, options.concurrency)
-
-
-def _play(cases: list[Case], agent: Agent, options: RunOptions) -> list[CaseResult]:
-    with terminal.progress(sum(trials_to_run(case, options.trials) for case in cases)) as on_trial:
-        return run_cases(cases, agent, options, on_trial)
-
-
-def _tools_address(url: str | None, port: int | None) -> ToolsAddress:
-    if url is None:
-        return ToolsAddress(ports=(port or 0,))
-    try:
-        parts = urlsplit(url)
-        port = port or parts.port
-    except ValueError as error:
-        raise InvalidInput(f"--tools-url: {error}") from None
-    if parts.scheme not in ("http", "https") or not parts.hostname or not port:
-        raise InvalidInput("--tools-url should be like http://this-host:8100, or come with --tools-port")
-    local = parts.hostname == "localhost" or parts.hostname.startswith("127.")
-    return ToolsAddress(parts.hostname if local else "0.0.0.0", (port,), url)
+def _results(plan: Plan) -> list[CaseResult]:
+    if plan.recording:
+        return plan.results(plan.selected)
+    agent = plan.agent()
+    with terminal.progress(sum(trials_to_run(case, plan.given["trials"]) for case in plan.selected)) as on_trial:
+        return plan.results(plan.selected, agent, on_trial)

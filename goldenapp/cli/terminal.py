@@ -1,8 +1,6 @@
 """A run, as it is shown in a terminal or a CI log."""
 
-import re
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -14,13 +12,14 @@ from rich.text import Text
 
 from triage.core.alignment import StepRow, align
 from triage.core.gate import Decision
+from triage.core.golden_set import GoldenSet
 from triage.core.report import CaseResult, TrialResult
 from triage.core.sentences import describe_call
 from triage.core.text import counted, shorten
+from triage.formats.explanations import count_of, excuse, headline, printable, tally, telling_trial
 
 _COLOURS = {"pass": "green", "fail": "red", "indeterminate": "yellow", "error": "magenta"}
 _GATE_COLOURS = {"green": "green", "red": "red", "undecided": "yellow"}
-_WORDS = {"pass": "passed", "fail": "failed", "indeterminate": "could not tell", "error": "could not run"}
 _MARKS = {
     "met": ("ok", "green"),
     "missing": ("missing", "red"),
@@ -29,12 +28,11 @@ _MARKS = {
     "unknown": ("unknown", "yellow"),
     "other": ("", "dim"),
 }
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def plain(text: str, style: str = "") -> Text:
     """Users' and agents' text, shown as text: no markup, and no escape that a terminal would obey."""
-    return Text(_CONTROL.sub("\ufffd", text), style)
+    return Text(printable(text), style)
 
 
 def _console(*, stderr: bool = False) -> Console:
@@ -62,35 +60,34 @@ def progress(total: int) -> Iterator[Callable[[TrialResult], None] | None]:
         yield lambda _: bar.advance(task)
 
 
-def show_run(results: Sequence[CaseResult], decision: Decision) -> None:
-    console = _console()
+def show_run(results: Sequence[CaseResult], decision: Decision, golden: GoldenSet) -> None:
+    console, shown = _console(), set[str]()
     for result in results:
         if result.standing.verdict != "pass":
-            show_case(console, result, blocks=result.case.id in decision.blocking)
-    counts = Counter[str](result.standing.verdict for result in results)
-    tally = ", ".join(f"{counts[verdict]} {word}" for verdict, word in _WORDS.items() if counts[verdict])
-    console.print(plain(f"Gate: {decision.gate}", f"bold {_GATE_COLOURS[decision.gate]}"))
+            case = result.case
+            note = "" if case.id in decision.blocking else excuse(golden.as_gated(case))
+            _show_case(console, result, note, brief=case.parent in shown)
+            shown.add(case.parent or case.id)
+    console.print(plain(f"\nGate: {decision.gate}", f"bold {_GATE_COLOURS[decision.gate]}"))
     for reason in decision.reasons:
         console.print(plain(f"  {reason}"), soft_wrap=True)
-    score = "" if decision.score is None else f" Weighted score {decision.score:.3f}."
-    console.print(plain(f"{counted(len(results), 'case')}: {tally}.{score}"))
+    console.print(plain(count_of(results, decision)), soft_wrap=True)
     if len(decision.pass_hat_k) > 1:
         console.print(plain("  ".join(f"pass^{k} {figure:.3f}" for k, figure in decision.pass_hat_k.items())))
 
 
-def show_case(console: Console, result: CaseResult, *, blocks: bool) -> None:
-    case, standing = result.case, result.standing
-    facts = f"{case.severity}, {standing.passes} of {counted(len(result.trials), 'trial')} passed"
-    if not blocks:
-        facts += f", known failure until {case.known_failing.until}" if case.known_failing else ", does not block"
-    label = plain(standing.verdict.upper(), f"bold {_COLOURS[standing.verdict]}")
-    console.print(label, plain(case.id, "bold"), plain(f"({facts})", "dim"), soft_wrap=True)
-    trial = next((trial for trial in result.trials if trial.grade.verdict == standing.verdict), None)
-    if trial is None:
-        console.print(plain("  Too few trials were recorded." if result.trials else "  No trial was recorded."))
-    else:
+def _show_case(console: Console, result: CaseResult, note: str, *, brief: bool) -> None:
+    """Of a case and its variants, the first that did not pass is shown in full and the others in a line each."""
+    verdict, name = result.standing.verdict, plain(result.case.id, "bold")
+    label = plain(("  " if brief else "\n") + verdict.upper(), f"bold {_COLOURS[verdict]}")
+    if brief:
+        console.print(label, name, plain(headline(result), "dim"), soft_wrap=True)
+        return
+    console.print(label, name, plain(f"({tally(result)}{note and ', '}{note})", "dim"), soft_wrap=True)
+    if trial := telling_trial(result):
         _show_trial(console, result, trial)
-    console.print()
+    else:
+        console.print(plain(f"  {headline(result)}"))
 
 
 def _show_trial(console: Console, result: CaseResult, trial: TrialResult) -> None:

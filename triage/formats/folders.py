@@ -1,15 +1,16 @@
 """A golden folder in a team's repo: its releases, its `drafts/` and its `enforce.txt`."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from triage.core.case import Case
-from triage.core.catalogue import Catalogue
 from triage.core.errors import InvalidInput
-from triage.formats.cases import read_cases
+from triage.core.golden_set import GoldenSet
+from triage.core.variants import with_variants
+from triage.formats.cases import CaseFile, read_cases
 from triage.formats.decoding import decode, read_file
 from triage.formats.releases import manifest_name, read_manifest, sha256
 from triage.formats.tools import read_tools
@@ -17,23 +18,7 @@ from triage.formats.tools import read_tools
 T = TypeVar("T")
 
 _RELEASE_FILE = re.compile(r"v(\d+)(\.jsonl|\.manifest\.json)")
-
-
-@dataclass
-class GoldenSet:
-    cases: list[Case] = field(default_factory=list)
-    catalogue: Catalogue = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
-
-    def add_file(self, path: Path, *, draft: bool = False) -> None:
-        found = read_from(path, read_cases)
-        self.warnings += [f"{path}: {warning}" for warning in found.warnings]
-        taken = {case.id for case in self.cases}
-        for case in found.cases:
-            if case.id in taken:
-                raise InvalidInput(f'{path}: duplicate id "{case.id}"; a released case is changed in Golden')
-            # A draft may only tighten the gate, so it cannot excuse itself or hide behind a parent.
-            self.cases.append(case.replace(known_failing=None, parent="") if draft else case)
+_ENDINGS = (".jsonl", "_synth.jsonl", "_deprecated.jsonl", ".tools.json")
 
 
 def read_from(path: Path, reader: Callable[[bytes], T]) -> T:
@@ -57,8 +42,8 @@ def differences(folder: Path, release: str) -> list[str]:
     if not manifest.is_file():
         return [f"{manifest} is missing"]
     hashes = read_from(manifest, read_manifest)
-    runnable = [name for name in (f"{release}.jsonl", f"{release}_synth.jsonl") if (folder / name).exists()]
-    unlisted = [f"{folder / name} is not in its manifest" for name in runnable if name not in hashes]
+    present = [name for ending in _ENDINGS if (folder / (name := release + ending)).exists()]
+    unlisted = [f"{folder / name} is not in its manifest" for name in present if name not in hashes]
     return unlisted + [fault for name, hash_ in hashes.items() if (fault := _difference(folder / name, hash_))]
 
 
@@ -73,37 +58,111 @@ def _difference(path: Path, expected: str) -> str | None:
 
 def load_set(path: Path) -> GoldenSet:
     """A file of cases, or a folder's newest release and its drafts."""
-    found = GoldenSet()
     if not path.is_dir():
-        found.add_file(path)
-        return found
-    if releases := release_names(path):
-        _add_release(found, path, releases[-1])
-    for draft in sorted(file for file in (path / "drafts").rglob("*") if file.is_file()):
-        if draft.suffix.lower() in (".jsonl", ".json"):
-            found.add_file(draft, draft=True)
-        elif not draft.name.startswith(".") and draft.suffix != ".md":
-            raise InvalidInput(f"{draft}: a draft should be a .jsonl or .json file, or it would never be run")
-    _enforce(found, path / "enforce.txt")
-    return found
+        return _lone_file(path)
+    found = _release(path, names[-1]) if (names := release_names(path)) else GoldenSet([])
+    return _enforced(_with_drafts(found, path), path)
 
 
-def _add_release(found: GoldenSet, folder: Path, release: str) -> None:
+def _read_cases(path: Path) -> CaseFile:
+    found = read_from(path, read_cases)
+    return CaseFile(found.cases, [f"{path}: {warning}" for warning in found.warnings])
+
+
+def _lone_file(path: Path) -> GoldenSet:
+    if _RELEASE_FILE.fullmatch(path.name) and path.with_name(manifest_name(path.stem)).exists():
+        _refuse_edits(path.parent, path.stem)
+    found = _read_cases(path)
+    written = {case.id for case in found.cases}
+    made = [variant for case in found.cases for variant in with_variants(case)[1:] if variant.id not in written]
+    return GoldenSet(found.cases + made, warnings=found.warnings)
+
+
+def _refuse_edits(folder: Path, release: str) -> None:
     if faults := differences(folder, release):
         raise InvalidInput(*faults, "Released cases are changed in Golden, not by hand. Export the release again.")
-    found.add_file(folder / f"{release}.jsonl")
-    if (variants := folder / f"{release}_synth.jsonl").exists():
-        found.add_file(variants)
-    if (tools := folder / f"{release}.tools.json").exists():
-        found.catalogue = read_from(tools, read_tools)
 
 
-def _enforce(found: GoldenSet, path: Path) -> None:
-    lines = read_from(path, decode).split("\n") if path.exists() else []
+def _release(folder: Path, release: str) -> GoldenSet:
+    _refuse_edits(folder, release)
+    found = _read_cases(folder / f"{release}.jsonl")
+    variants = _read_cases(path).cases if (path := folder / f"{release}_synth.jsonl").exists() else []
+    if twice := {case.id for case in found.cases} & {variant.id for variant in variants}:
+        raise InvalidInput(f'{path}: duplicate id "{min(twice)}"')
+    catalogue = read_from(path, read_tools) if (path := folder / f"{release}.tools.json").exists() else {}
+    return GoldenSet(found.cases + variants, catalogue, found.warnings, release)
+
+
+def _draft_files(folder: Path) -> Iterator[Path]:
+    drafts = folder / "drafts"
+    for file in sorted(file for file in drafts.rglob("*") if not file.is_dir()):
+        if file.suffix.lower() in (".jsonl", ".json"):
+            yield file
+        elif not file.name.startswith(".") and file.suffix != ".md":
+            raise InvalidInput(f"{file}: a draft should be a .jsonl or .json file, or it would never be run")
+
+
+def read_drafts(folder: Path, released: GoldenSet) -> CaseFile:
+    """A draft may only tighten the gate, so it cannot excuse itself, hide behind a parent or replace a case."""
+    drafts, places = CaseFile(), dict[str, Path]()
+    for path in _draft_files(folder):
+        found = _read_cases(path)
+        drafts.warnings += found.warnings
+        for case in found.cases:
+            if (first := places.setdefault(case.id, path)) != path:
+                raise InvalidInput(f'{path}: duplicate id "{case.id}", first used in {first}')
+            if case.id in released.by_id:
+                drafts.warnings.append(_already_released(path, case, released))
+                continue
+            if case.known_failing or case.parent:
+                drafts.warnings.append(f'{path}: "{case.id}" is a draft, so its known_failing and parent are ignored')
+            drafts.cases.append(case.replace(known_failing=None, parent=""))
+    return drafts
+
+
+def _already_released(path: Path, draft: Case, released: GoldenSet) -> str:
+    """The release that takes a draft in must not break the build, so a true copy is only warned of."""
+    case = released.by_id[draft.id]
+    if (case.fingerprint, case.severity, case.safety) != (draft.fingerprint, draft.severity, draft.safety):
+        raise InvalidInput(
+            f'{path}: duplicate id "{draft.id}", which {released.release} holds in another form. '
+            "A released case is changed in Golden: delete the draft, or give it an id of its own."
+        )
+    return f'{path}: "{draft.id}" is now in {released.release}; delete the draft'
+
+
+def load_drafts(folder: Path) -> CaseFile:
+    """The drafts that the folder's newest release does not hold."""
+    return read_drafts(folder, _release(folder, names[-1]) if (names := release_names(folder)) else GoldenSet([]))
+
+
+def _with_drafts(found: GoldenSet, folder: Path) -> GoldenSet:
+    drafts = read_drafts(folder, found)
+    cases = [case for draft in drafts.cases for case in with_variants(draft)]
+    ids = frozenset(case.id for case in cases)
+    return replace(found, cases=found.cases + cases, warnings=found.warnings + drafts.warnings, drafts=ids)
+
+
+def _enforced(found: GoldenSet, folder: Path) -> GoldenSet:
+    if not (path := folder / "enforce.txt").exists():
+        return found
+    lines = read_from(path, decode).split("\n")
     ids = {word for line in lines for word in line.partition("#")[0].replace(",", " ").split()}
-    if strangers := sorted(ids - {case.id for case in found.cases}):
-        raise InvalidInput(f'{path}: there is no case "{strangers[0]}"; correct the id or remove it')
-    found.cases = [case.replace(known_failing=None) if case.id in ids else case for case in found.cases]
+    spent = [f'{path}: "{one}" {why}; its line can go' for one in sorted(ids) if (why := _spent(one, found, path))]
+    cases = [case.replace(known_failing=None) if case.id in ids else case for case in found.cases]
+    return replace(found, cases=cases, warnings=found.warnings + spent)
+
+
+def _spent(case_id: str, found: GoldenSet, path: Path) -> str | None:
+    """Why an id in enforce.txt has no more to do. One that could never have worked is an error."""
+    if case := found.by_id.get(case_id):
+        if case.parent in found.by_id:
+            raise InvalidInput(f'{path}: "{case_id}" is a variant, which blocks as its parent does: "{case.parent}"')
+        return None if case.known_failing else "is not marked known-failing"
+    retired = path.with_name(f"{found.release}_deprecated.jsonl")
+    if retired.is_file() and case_id in {case.id for case in read_cases(read_file(retired), drafts=True).cases}:
+        return "is retired"
+    raise InvalidInput(f'{path}: there is no case "{case_id}"; correct the id or remove it')
 
 
 def write_files(folder: Path, files: Mapping[str, str]) -> None:

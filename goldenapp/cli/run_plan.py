@@ -1,0 +1,123 @@
+"""What the options of a run come to. `goldenapp run` and the pytest plugin share it, and so share their gate."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import click
+
+from goldenapp.cli.agent_options import Given, check_agent_options, chosen_agent, chosen_judge
+from triage.clients.agents import Agent
+from triage.core.case import Case
+from triage.core.catalogue import Catalogue, unknown_tool_warnings
+from triage.core.errors import InvalidInput
+from triage.core.gate import Policy
+from triage.core.golden_set import GoldenSet
+from triage.core.report import CaseResult, TrialResult
+from triage.core.selection import Selection
+from triage.core.text import counted
+from triage.formats.folders import load_set, read_from
+from triage.formats.recorded import Recording, read_recording
+from triage.formats.tools import read_tools
+from triage.runner.fixture_server import ToolsAddress
+from triage.runner.local import RunOptions, grade_recording, run_cases
+
+
+@dataclass(frozen=True)
+class Plan:
+    given: Given
+    golden: GoldenSet
+    selected: list[Case]
+    catalogue: Catalogue
+    policy: Policy
+
+    @cached_property
+    def recording(self) -> Recording | None:
+        return read_from(self.given["recorded"], read_recording) if self.given["recorded"] else None
+
+    def blocks(self, case: Case) -> bool:
+        return self.policy.blocks(self.golden.as_gated(case))
+
+    def warnings(self) -> list[str]:
+        originals = [case for case in self.selected if not case.parent]
+        tools = [f"{case.id}: {text}" for case in originals for text in unknown_tool_warnings(case, self.catalogue)]
+        marks = [(case.id, mark) for case in originals if (mark := case.known_failing)]
+        ended = [
+            f"{one}: its known-failure mark ended on {m.until}" for one, m in marks if not m.holds_on(self.policy.today)
+        ]
+        strays = self.recording.warnings(set(self.golden.by_id)) if self.recording else []
+        return [*self.golden.warnings, *tools, *ended, *(f"{self.given['recorded']}: {text}" for text in strays)]
+
+    def agent(self) -> Agent:
+        return chosen_agent(self.given, self.catalogue)
+
+    def options(self) -> RunOptions:
+        """New each time, since a run closes its judge."""
+        given = self.given
+        address = _tools_address(given["tools_url"], given["tools_port"])
+        return RunOptions(
+            given["trials"], given["concurrency"], given["timeout"], self.catalogue, address, chosen_judge(given)
+        )
+
+    def results(
+        self, cases: Sequence[Case], agent: Agent | None = None, on_trial: Callable[[TrialResult], None] | None = None
+    ) -> list[CaseResult]:
+        options = self.options()
+        if self.recording:
+            return grade_recording(cases, self.recording, self.catalogue, options.judge, options.concurrency)
+        return run_cases(cases, agent or self.agent(), options, on_trial)
+
+
+def plan_from(given: Given) -> Plan:
+    check_agent_options(given)
+    if math.isnan(given["min_score"] or 0):
+        raise click.UsageError("--min-score should be a number from 0 to 1.")
+    if not math.isfinite(given["timeout"]):
+        raise click.UsageError("--timeout should be a number of seconds.")
+    golden = load_set(given["cases"])
+    catalogue = read_from(given["tools"], read_tools) if given["tools"] else golden.catalogue
+    policy = Policy(datetime.now(UTC).date(), given["block_at"], given["min_score"])
+    return Plan(given, golden, _select(given["cases"], golden, given), catalogue, policy)
+
+
+def _select(path: Path, golden: GoldenSet, given: Given) -> list[Case]:
+    if not golden.cases:
+        raise InvalidInput(f"{path} holds no cases" + (": no release and no drafts" if path.is_dir() else ""))
+    selected = Selection(given["ids"], given["tags"], given["buckets"], given["severities"]).pick(golden.cases)
+    selected = [case for case in selected if case.id in golden.drafts or not given["only_drafts"]]
+    selected = [case for case in selected if not (given["no_variants"] and case.parent in golden.by_id)]
+    if not selected:
+        raise InvalidInput(f"the filters select no case of the {counted(len(golden.cases), 'case')} in {path}")
+    _refuse_idle_filters(golden, given)
+    return _under_parents(selected)
+
+
+def _refuse_idle_filters(golden: GoldenSet, given: Given) -> None:
+    """A misspelt filter beside a good one would leave cases out unnoticed."""
+    idle = [f"--id {one}" for one in given["ids"] if not Selection(ids=[one]).pick(golden.cases)]
+    idle += [f"--tag {one}" for one in given["tags"] if not Selection(tags=[one]).pick(golden.cases)]
+    if idle:
+        raise InvalidInput(*(f"{one} fits no case; correct it or remove it" for one in idle))
+
+
+def _under_parents(cases: list[Case]) -> list[Case]:
+    places = {case.id: place for place, case in enumerate(cases)}
+    return sorted(cases, key=lambda case: (places.get(case.parent, places[case.id]), bool(case.parent)))
+
+
+def _tools_address(url: str | None, port: int | None) -> ToolsAddress:
+    if url is None:
+        return ToolsAddress(ports=(port or 0,))
+    try:
+        parts = urlsplit(url)
+        port = port or parts.port
+    except ValueError as error:
+        raise InvalidInput(f"--tools-url: {error}") from None
+    if parts.scheme not in ("http", "https") or not parts.hostname or not port:
+        raise InvalidInput("--tools-url should be like http://this-host:8100, or come with --tools-port")
+    local = parts.hostname == "localhost" or parts.hostname.startswith("127.")
+    return ToolsAddress(parts.hostname if local else "0.0.0.0", (port,), url)

@@ -1,0 +1,136 @@
+"""A pytest session that runs a golden set. It succeeds only if the gate of `goldenapp run` would be green."""
+
+import os
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+import click
+import pytest
+
+from goldenapp.cli.run import run
+from goldenapp.cli.run_plan import plan_from
+from goldenapp.pytest_plugin.items import CaseSet, CaseTest, marker_names
+from triage.clients.agents import Reply, Turn
+from triage.clients.python_agent import PythonAgent
+from triage.core.case import Case
+from triage.core.errors import Refusal
+from triage.core.gate import Standing
+from triage.core.report import CaseResult
+from triage.formats.explanations import printable
+
+_RUNS_NOTHING = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test", "cacheshow")
+
+
+@contextmanager
+def _as_usage_error() -> Iterator[None]:
+    try:
+        yield
+    except click.ClickException as error:
+        raise pytest.UsageError(
+            error.format_message().replace("--", "--golden-").replace("CASES", "--golden")
+        ) from None
+    except Refusal as error:
+        raise pytest.UsageError(printable(str(error))) from None
+
+
+class _KeptOpen:
+    """A function keeps one event loop for the whole session, as its own clients will expect."""
+
+    def __init__(self, agent: PythonAgent) -> None:
+        self._agent = agent
+
+    async def reply(self, turn: Turn) -> Reply:
+        return await self._agent.reply(turn)
+
+    async def aclose(self) -> None:
+        pass
+
+
+class GoldenSession:
+    def __init__(self, config: pytest.Config, path: str, arguments: list[str]) -> None:
+        with _as_usage_error():
+            self._plan = plan_from(run.make_context("run", [*arguments, "--", path]).params)
+            self._warnings = dict.fromkeys(self._plan.warnings())
+        self._config, self._path = config, Path(path).absolute()
+        self._name = Path(os.path.relpath(self._path, config.rootpath)).as_posix()
+        self._standings: dict[str, Standing] = {}
+        self._summary: list[str] = []
+        self._green = False
+        for name in sorted({name for case in self._plan.selected for name in marker_names(case, self._plan)}):
+            config.addinivalue_line("markers", f"{name}: set on golden cases")
+
+    @cached_property
+    def _function(self) -> _KeptOpen | None:
+        agent = None if self._plan.recording else self._plan.agent()
+        return _KeptOpen(agent) if isinstance(agent, PythonAgent) else None
+
+    def _play(self, case: Case) -> CaseResult:
+        """On a thread, since other tests and plugins may have an event loop on this one."""
+        thread = ThreadPoolExecutor(1)
+        try:
+            return thread.submit(self._plan.results, [case], self._function).result()[0]
+        finally:
+            thread.shutdown(wait=False)
+
+    def pytest_sessionstart(self) -> None:
+        if hasattr(self._config, "workerinput"):
+            return
+        with _as_usage_error():
+            if self._plan.options().tools_address.ports != (0,) and self._config.getoption("numprocesses", None):
+                raise click.UsageError("xdist's workers cannot share the port of --tools-url or --tools-port; drop -n.")
+            _ = self._function
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[pytest.Item]
+    ) -> Generator[None, None, None]:
+        node = {"name": self._path.name, "path": self._path, "nodeid": self._name}
+        items.extend(session.genitems(CaseSet.from_parent(session, plan=self._plan, play=self._play, **node)))
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if isinstance(item, CaseTest):
+            vars(report)["golden"] = item.outcome
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """A case that was skipped, or whose worker died, could not be run. A rerun does not undo a failure."""
+        name, _, case_id = report.nodeid.rpartition("::")
+        case = self._plan.golden.by_id.get(case_id.partition("@")[0])
+        if name != self._name or case is None or (report.when == "setup" and report.passed):
+            return
+        outcome = getattr(report, "golden", None) or {"standing": ["error", 0, 0], "warnings": []}
+        self._standings.setdefault(case.id, Standing(case, *outcome["standing"]))
+        self._warnings |= dict.fromkeys(outcome["warnings"])
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if hasattr(self._config, "workerinput") or any(self._config.getoption(one, None) for one in _RUNS_NOTHING):
+            return
+        status = self._conclude(session)
+        if session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = status
+
+    def _conclude(self, session: pytest.Session) -> pytest.ExitCode:
+        if session.shouldstop or session.shouldfail or session.exitstatus in (2, 3, 4):
+            self._summary = ["The session ended early, so there is no gate."]
+            return pytest.ExitCode.TESTS_FAILED
+        if not self._standings:
+            self._summary = [f"No case of {self._name} was selected, so there is no gate."]
+            return pytest.ExitCode.NO_TESTS_COLLECTED
+        ran = [self._standings[case.id] for case in self._plan.selected if case.id in self._standings]
+        decision = self._plan.golden.decide(ran, self._plan.policy)
+        score = "" if decision.score is None else f" Weighted score {decision.score:.3f}."
+        count = f"Cases run: {len(ran):,} of {len(self._plan.golden.cases):,}.{score}"
+        self._summary, self._green = [f"Gate: {decision.gate}", *decision.reasons, count], decision.gate == "green"
+        return pytest.ExitCode.OK if self._green else pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._summary:
+            terminalreporter.section("golden", green=self._green, red=not self._green)
+        for line in (*(f"warning: {warning}" for warning in self._warnings), *self._summary):
+            terminalreporter.line(printable(line))

@@ -1,0 +1,22 @@
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from goldenapp.cli import main
+
+
+@pytest.fixture
+def goldenapp(tmp_path, monkeypatch):
+    """The command, in this process, in an empty folder that is in no CI job."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+
+    def invoke(*arguments, **env):
+        sys.modules.pop("agent", None)
+        result = CliRunner().invoke(main, list(map(str, arguments)), env=env)
+        assert result.exception is None or isinstance(result.exception, SystemExit), result.exc_info
+        return result
+
+    yield invoke
+    sys.modules.pop("agent", None)

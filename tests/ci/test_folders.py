@@ -1,0 +1,60 @@
+"""What engineers write beside a release can only tighten its gate."""
+
+import json
+
+import pytest
+
+from tests.support.folders import a_repo, known
+from tests.support.people import a_case
+
+pytestmark = pytest.mark.standalone
+
+RUN = ("run", "tests/golden", "--agent", "agent:answer", "--trials", 1)
+GOOD, KNOWN, LOW = a_case("good"), a_case("bad", known_failing=known()), a_case("bad-low", severity="low")
+VARIED = KNOWN | {"variants": {"prefixes": ["Hello."]}}
+
+
+@pytest.mark.parametrize(
+    ("repo", "flags", "code", "said"),
+    [
+        ({"released": [GOOD, KNOWN]}, [], 0, "known failure until"),
+        ({"released": [GOOD, KNOWN], "enforce": "\ufeffbad  # fixed\r\n"}, [], 1, "failed: bad."),
+        ({"released": [GOOD, KNOWN | {"known_failing": known(-1)}]}, [], 1, "mark ended on"),
+        ({"released": [GOOD], "drafts": [KNOWN | {"parent": "good"}]}, [], 1, "are ignored"),
+        ({"released": [GOOD], "drafts": [VARIED]}, [], 1, "2 blocking cases failed"),
+        ({"released": [KNOWN], "drafts": [GOOD]}, [], 3, "No case passed"),
+        ({"released": [GOOD, LOW], "drafts": [a_case("x", severity="critical")]}, ["--min-score", 0.8], 1, "0.667"),
+        ({"released": [GOOD], "drafts": [LOW]}, ["--min-score", 0.8], 1, "0.667"),
+        ({"released": [a_case("bad")], "drafts": [GOOD]}, ["--only-drafts"], 0, "1 passed"),
+        ({"drafts": [GOOD]}, [], 0, "1 passed"),
+        ({"released": [GOOD], "drafts": [GOOD]}, [], 0, "delete the draft"),
+        ({"released": [a_case("bad")], "drafts": [a_case("bad", severity="low")]}, [], 2, "duplicate id"),
+        ({"released": [GOOD], "enforce": "god"}, [], 2, 'no case "god"'),
+        ({"released": [GOOD], "retired": [KNOWN], "enforce": "bad"}, [], 0, "is retired"),
+        ({"released": [GOOD, VARIED]}, ["--id", "good", "--id", "bad--*"], 0, "known failure until"),
+        ({"released": [GOOD, VARIED], "enforce": "bad"}, ["--id", "good", "--id", "bad--*"], 1, "failed: bad--prefix"),
+        ({"released": [GOOD, VARIED], "enforce": "bad"}, ["--no-variants"], 1, "1 blocking case failed"),
+        ({"released": [GOOD, a_case("bad")]}, ["--id", "good", "--id", "bda"], 2, "--id bda fits no case"),
+    ],
+)
+def test_the_gate_of_a_folder(goldenapp, tmp_path, repo, flags, code, said):
+    a_repo(tmp_path, **repo)
+    result = goldenapp(*RUN, *flags)
+    assert (result.exit_code, said in result.output) == (code, True), result.output
+
+
+@pytest.mark.parametrize("name", ["v1.jsonl", "v1_synth.jsonl", "v1_deprecated.jsonl", "v1.tools.json"])
+def test_one_changed_byte_is_refused_by_verify_and_by_run(goldenapp, tmp_path, name):
+    folder = a_repo(tmp_path, [GOOD])
+    assert goldenapp("verify", folder).exit_code == 0
+    (folder / name).write_bytes((folder / name).read_bytes() + b" ")
+    assert goldenapp("verify", folder).exit_code == 1
+    for cases in (folder, folder / "v1.jsonl"):
+        result = goldenapp("run", cases, *RUN[2:])
+        assert (result.exit_code, f"{name} differs" in result.stderr) == (2, True)
+
+
+def test_a_plain_file_runs_with_its_variants(goldenapp, tmp_path):
+    result = goldenapp("run", a_repo(tmp_path, drafts=[VARIED]) / "drafts/new.jsonl", *RUN[2:], "--report", "r.json")
+    ids = [case["id"][:11] for case in json.loads((tmp_path / "r.json").read_text())["cases"]]
+    assert (result.exit_code, ids) == (3, ["bad", "bad--prefix"])

@@ -1,0 +1,34 @@
+"""A team's repo: a golden folder, and an agent that is a function."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+from triage.core.case import Case
+from triage.formats.folders import write_files
+from triage.formats.releases import Contents, Entry, release_files
+
+AGENT = """
+def answer(text, case_id):
+    if "crash" in case_id:
+        raise RuntimeError("no model")
+    steps = [{"tool": "refund", "args": {"order_id": "7"}, "result": "done"}] if "bad" in case_id else []
+    return {"steps": steps, "final": "Done."}
+"""
+
+
+def known(days=7):
+    until = datetime.now(UTC).date() + timedelta(days=days)
+    return {"owner": "payments", "until": until.isoformat(), "reason": "Being fixed"}
+
+
+def a_repo(root, released=(), drafts=(), enforce="", retired=()):
+    """`agent:answer` fails the cases with "bad" in their id, and raises on those with "crash"."""
+    folder = root / "tests/golden"
+    (folder / "drafts").mkdir(parents=True, exist_ok=True)
+    (root / "agent.py").write_text(AGENT)
+    if released:
+        entries = [[Entry(Case.from_json({"version": 1} | one), {}) for one in cases] for cases in (released, retired)]
+        write_files(folder, release_files("v1", Contents("shop", {}, *entries, {})))
+    (folder / "drafts/new.jsonl").write_text("".join(json.dumps(case) + "\n" for case in drafts))
+    (folder / "enforce.txt").write_text(enforce)
+    return folder
