@@ -1,6 +1,7 @@
 """The judge on the server, and reviewers' findings beside its own."""
 
 import pytest
+from django.template import RequestContext, Template
 
 from tests.support.agents import careful, careless
 from tests.support.models import finds, model_server
@@ -125,7 +126,7 @@ def test_a_judge_that_passes_everything_fails_its_test(team, set_judge, finding,
     assert ("error" not in team.admin.get("/judge/test")) is works
 
 
-def test_a_release_knows_that_it_needs_a_judge(team):
+def test_a_release_knows_that_it_needs_a_judge(team, rf):
     team.approved(a_case("plain", metadata={"criteria": "only a word"}))
     team.author.post("/releases")
     team.approved(CASE)
@@ -133,3 +134,7 @@ def test_a_release_knows_that_it_needs_a_judge(team):
     first, second = (get_release(team.project, name) for name in ("v1", "v2"))
     assert (release_judge_note(first), cases_needing_judge(second)) == ("", ["refund-late"])
     assert "needs a judge for 1 case" in release_judge_note(second)
+    request = rf.get("/")
+    request.user = team.viewer.member.user
+    notice = Template("{% load findings %}{% judge_notice release %}")
+    assert "This project has none" in notice.render(RequestContext(request, {"release": second}))

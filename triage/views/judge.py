@@ -4,8 +4,8 @@ from django.shortcuts import render
 from triage.actions.findings import record_finding
 from triage.actions.judge import remove_judge, save_judge
 from triage.actions.probes import probe_judge
-from triage.forms.agents import JudgeForm
 from triage.forms.base import cleaned
+from triage.forms.judge import JudgeForm
 from triage.models.people import Role
 from triage.queries.agents import latest_probe
 from triage.queries.findings import get_trial
@@ -25,7 +25,7 @@ def judge(request: Request) -> HttpResponse:
         "probe": probe,
         "agreement": agreement(project),
         "page": page_of(request, disagreements(project)),
-        "waiting": unreviewed_trials(project)[:10],
+        "unanswered": unreviewed_trials(project)[:10],
     }
     return render(request, "judge/settings.html", context)
 
