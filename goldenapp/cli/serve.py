@@ -1,5 +1,6 @@
 """`goldenapp serve`, `worker` and `beat`: the long-running processes."""
 
+import gc
 import signal
 import socket
 import sys
@@ -37,6 +38,7 @@ def serve(demo: bool, host: str, port: int) -> None:
             stack.enter_context(embedded_beat())
         server = web_server(application, listener)
         _announce(host, listener.getsockname()[1])
+        gc.freeze()  # what is loaded by now stays, so the collector need not walk it again and again
         server.run()
 
 

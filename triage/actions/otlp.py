@@ -1,22 +1,21 @@
 """Live spans: kept encrypted as they come, and stored as sessions by one worker a project."""
 
-import hmac
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
 from triage.actions.jobs import Lease, enqueue, hold
 from triage.actions.locks import lock
 from triage.actions.sessions import store_sessions
 from triage.core.continuation import continued, extent_of
-from triage.core.redaction import RedactedSession
+from triage.core.redaction import RedactedSession, Redactor
 from triage.formats.spans import Span
-from triage.formats.traces import tells_of_an_agent
+from triage.formats.traces import SCORE_KEYS, tells_of_an_agent
 from triage.models.jobs import Job
 from triage.models.otlp import SpanBundle
 from triage.models.people import Member, Role
@@ -25,6 +24,7 @@ from triage.models.sealing import seal
 from triage.models.search import unindex
 from triage.models.sessions import Session, Triage
 from triage.queries.otlp import projects_with_work
+from triage.queries.sessions import redactor_for
 
 #: How long a trace waits for its root span, which ends last. SDKs send a batch every five seconds.
 ROOT_WAIT = timedelta(seconds=5)
@@ -32,7 +32,7 @@ ROOT_WAIT = timedelta(seconds=5)
 KEPT_QUIET, KEPT_AT_MOST = timedelta(minutes=30), timedelta(hours=2)
 
 _JOB = "store_spans"
-_OUTCOME = ["due_at", "expires_at", "stored_as", "earlier"]
+_TRACE, _CONVERSATION = F("trace"), F("conversation")
 
 
 @dataclass
@@ -49,8 +49,8 @@ def receive_spans(*, by: Member, spans: Iterable[Span]) -> None:
     traces: dict[str, list[Span]] = {}
     for span in spans:
         traces.setdefault(span.trace_id, []).append(span)
-    key, now = salted_hmac("golden.spans", by.project.slug, algorithm="sha256").digest(), timezone.now()
-    bundles = [_bundle(by, trace, key, now) for trace in traces.values() if any(map(_matters, trace))]
+    redactor, now = redactor_for(by.project), timezone.now()
+    bundles = [_bundle(by, trace, redactor, now) for trace in traces.values() if any(map(_matters, trace))]
     with transaction.atomic():
         SpanBundle.objects.bulk_create(bundles, batch_size=500)
         for due_at in {bundle.due_at or now for bundle in bundles}:
@@ -59,19 +59,16 @@ def receive_spans(*, by: Member, spans: Iterable[Span]) -> None:
 
 def _matters(span: Span) -> bool:
     """A service's other traffic is not kept at all."""
-    scored = any(key.startswith(("user.feedback", "user.rating", "feedback", "rating")) for key in span.attributes)
-    return tells_of_an_agent(span) or bool(span.conversation) or scored
+    return tells_of_an_agent(span) or bool(span.conversation) or not span.attributes.keys().isdisjoint(SCORE_KEYS)
 
 
-def _bundle(by: Member, spans: list[Span], key: bytes, now: datetime) -> SpanBundle:
-    def hashed(text: str) -> str:
-        return text and hmac.digest(key, text.encode(), "sha256")[:16].hex()
-
+def _bundle(by: Member, spans: list[Span], redactor: Redactor, now: datetime) -> SpanBundle:
+    conversation = next(filter(None, (span.conversation for span in spans)), "")
     return SpanBundle(
         project_id=by.project_id,
         sent_by_id=by.user_id,
-        trace=hashed(spans[0].trace_id),
-        conversation=hashed(next(filter(None, (span.conversation for span in spans)), "")),
+        trace=redactor.origin(spans[0].trace_id),
+        conversation=conversation and redactor.origin(conversation),
         sealed=seal(json.dumps([span.to_json() for span in spans]).encode()),
         received_at=now,
         due_at=now + ROOT_WAIT if all(span.parent_id for span in spans) else now,
@@ -93,7 +90,6 @@ def store_assembled(lease: Lease, project: Project, conversations: list[Assemble
     stored = {row.origin: row for row in lock(project).sessions.filter(origin__in=origins).prefetch_related("flags")}
     by_sender: dict[int, list[RedactedSession]] = {}
     for one in conversations:
-        _mark_done(one.bundles)
         if one.redacted:
             before = stored.get(one.redacted.origin)
             _gather_strays(project, one.bundles, one.redacted, is_new=before is None)
@@ -101,15 +97,21 @@ def store_assembled(lease: Lease, project: Project, conversations: list[Assemble
     for user_id, sessions in by_sender.items():
         # The right to send was checked when the spans came, and they are not lost if it has gone since.
         store_sessions(by=Member(project=project, user_id=user_id, role=Role.AUTHOR), sessions=sessions)
-    bundles = [bundle for one in conversations for bundle in one.bundles]
-    SpanBundle.objects.bulk_create(bundles, 500, update_conflicts=True, update_fields=_OUTCOME, unique_fields=["id"])
+    _mark_stored(project, conversations)
 
 
-def _mark_done(bundles: list[SpanBundle]) -> None:
-    """They are saved by one upsert, which is many times quicker than updates, and leaves their spans alone."""
-    for bundle in bundles:
-        bundle.due_at, bundle.sealed = None, b""
-        bundle.expires_at = min(bundles[-1].received_at + KEPT_QUIET, bundles[0].received_at + KEPT_AT_MOST)
+def _mark_stored(project: Project, conversations: list[Assembled]) -> None:
+    """A session's origin is nearly always in one of its bundle's own columns, so few updates serve for all."""
+    alike: dict[tuple[datetime, str | F, str], list[int]] = {}
+    for one in conversations:
+        for bundle in one.bundles:
+            expires_at = min(one.bundles[-1].received_at + KEPT_QUIET, one.bundles[0].received_at + KEPT_AT_MOST)
+            columns = {bundle.trace: _TRACE, bundle.conversation: _CONVERSATION}
+            stored_as = columns.get(bundle.stored_as, bundle.stored_as)
+            alike.setdefault((expires_at, stored_as, json.dumps(bundle.earlier)), []).append(bundle.pk)
+    for (expires_at, stored_as, earlier), ids in alike.items():
+        bundles = project.span_bundles.filter(pk__in=ids)
+        bundles.update(due_at=None, expires_at=expires_at, stored_as=stored_as, earlier=json.loads(earlier))
 
 
 def _gather_strays(project: Project, bundles: list[SpanBundle], redacted: RedactedSession, *, is_new: bool) -> None:

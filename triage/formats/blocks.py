@@ -32,6 +32,8 @@ def kind_of(block: JsonObject) -> str:
 
 
 def blocks_of(content: Json) -> list[JsonObject]:
+    if type(content) is str:
+        return [{"type": "text", "text": content}]
     items = content if isinstance(content, list) else [] if content is None else [content]
     return [_typed(item) if isinstance(item, dict) else {"type": "text", "text": as_text(item)} for item in items]
 

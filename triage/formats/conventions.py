@@ -20,7 +20,7 @@ _KIND_KEYS = (
 _MODEL_KINDS = re.compile(
     r"llm|chat(_model)?|(text_)?completion|generate_content|call_llm|generation|responses?|ai\.\w+\.do(generate|stream)"
 )
-_TOOL_KINDS = ("tool", "execute_tool", "ai.toolcall")
+_TOOL_KINDS = {"tool", "execute_tool", "ai.toolcall"}
 _TOOL_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
 _TOOL_PREFIX = re.compile(r"^(execute_tool |running tool: |tools/call |tool[.:] ?)|\.tool$")
 _ARGUMENTS = (
@@ -33,6 +33,7 @@ _RESULTS = (
 )
 _SENT = ("gen_ai.input.messages", "ai.prompt.messages", "gcp.vertex.agent.llm_request")
 _RECEIVED = ("gen_ai.output.messages", "gcp.vertex.agent.llm_response", "pydantic_ai.all_messages")
+_LISTS = frozenset((*_SENT, *_RECEIVED))
 _INPUTS = (
     *("input.value", "gen_ai.prompt", "gen_ai.input", "ai.prompt", "traceloop.entity.input", "mlflow.spanInputs"),
     *("langfuse.observation.input", "langfuse.trace.input", "request_data", "gen_ai.request.messages"),
@@ -45,8 +46,8 @@ _OUTPUTS = (
 
 def kind_of_span(span: Span) -> Kind:
     attributes = span.attributes
-    kinds = [str(attributes[key]).strip('"').lower() for key in _KIND_KEYS if attributes.get(key)]
-    if any(kind in _TOOL_KINDS for kind in kinds) or (not kinds and first_of(attributes, *_TOOL_NAMES)):
+    kinds = [str(attributes[key]).strip('"').lower() for key in attributes.keys() & _KIND_KEYS if attributes[key]]
+    if not _TOOL_KINDS.isdisjoint(kinds) or (not kinds and first_of(attributes, *_TOOL_NAMES)):
         # Google's ADK adds a span that only sums up calls made in parallel.
         return "other" if _tool_name(span).startswith("(merged") else "tool"
     if kinds:
@@ -64,17 +65,21 @@ def has_content(span: Span) -> bool:
 
 def sent(span: Span) -> list[JsonObject]:
     attributes = span.attributes
-    listed = flattened(attributes, "llm.input_messages", "user") or flattened(attributes, "gen_ai.prompt", "user")
-    if attributes.get("otel.dropped_attributes_count") and isinstance(parsed(attributes.get("input.value")), dict):
-        listed = []
     messages = (
         _first_read(attributes, _SENT, "user")
-        or listed
+        or _numbered_prompt(attributes)
         or sent_in_events(span)
         or _first_read(attributes, _INPUTS, "user")
         or _first_read(event_attributes(span), (*_SENT, "gen_ai.prompt"), "user")
     )
     return system_messages(attributes.get("gen_ai.system_instructions")) + messages
+
+
+def _numbered_prompt(attributes: JsonObject) -> list[JsonObject]:
+    """Nothing if the SDK dropped some of the numbered attributes, and the request is also there whole."""
+    if attributes.get("otel.dropped_attributes_count") and isinstance(parsed(attributes.get("input.value")), dict):
+        return []
+    return flattened(attributes, "llm.input_messages", "user") or flattened(attributes, "gen_ai.prompt", "user")
 
 
 def received(span: Span) -> list[JsonObject]:
@@ -135,14 +140,16 @@ def _tool_name(span: Span) -> str:
 
 def _first_read(attributes: JsonObject, keys: tuple[str, ...], role: Role) -> list[JsonObject]:
     for key in keys:
-        if key in attributes and not is_cut(attributes[key], key) and (found := messages_in(attributes[key], role)):
-            return found
+        if key in attributes:
+            value = parsed(attributes[key]) if key in _LISTS else attributes[key]
+            if not is_cut(value, key) and (found := messages_in(value, role)):
+                return found
     return []
 
 
 def is_cut(value: Json, key: str) -> bool:
     """Whether a list of messages was cut off by a limit on an attribute's length."""
-    structured = isinstance(value, str) and key in (*_SENT, *_RECEIVED) and value.startswith(("[{", '{"'))
+    structured = isinstance(value, str) and key in _LISTS and value.startswith(("[{", '{"'))
     return structured and (not value.rstrip().endswith(("]", "}")) or isinstance(parsed(value), str))
 
 

@@ -20,7 +20,7 @@ _GAP = re.compile(r"[\s\ufeff]*")
 _GAP_IN_LIST = re.compile(r"[\s,]*")
 _STARTS_AS_JSON = re.compile(r'\s*(?:[{["\d-]|true|false|null)')
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_UNSTORABLE_SIGNS = ("\x00", "\\u0000", "\\ud", "\\uD")
+_UNSTORABLE_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 #: Western code pages come first, and win a tie: short files give a detector little to go on.
 _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
 
@@ -101,9 +101,10 @@ def clean(value: Json) -> Json:
 
 def cleaned_from(text: str, value: Json) -> Json:
     """`clean` for what a decoder here made of `text`. The text nearly always shows that no walk is needed."""
-    if text.count("{") + text.count("[") > MAX_DEPTH:
+    if len(text) > MAX_DEPTH and text.count("{") + text.count("[") > MAX_DEPTH:
         _check_depth(value)
-    suspect = any(sign in text for sign in _UNSTORABLE_SIGNS) or (not text.isascii() and _SURROGATE.search(text))
+    escaped = "\\u" in text and _UNSTORABLE_ESCAPE.search(text)
+    suspect = escaped or "\x00" in text or (not text.isascii() and _SURROGATE.search(text))
     return storable(value) if suspect else value
 
 

@@ -20,6 +20,7 @@ _ROLES: dict[str, Role] = {
     "developer": "system",
 }
 _CALL_LISTS = ("calls", "tool_calls", "toolCalls", "invalid_tool_calls")
+_TEXT_ONLY = {"role", "content"}
 _NOT_SPOKEN = ("reasoning", "compaction", "item_reference", "mcp_list_tools")
 
 
@@ -59,8 +60,7 @@ def role_of(item: JsonObject) -> str:
 
 
 def _marked_failed(data: JsonObject) -> bool:
-    marks = (data.get(key) for key in ("failed", "is_error", "isError", "error"))
-    return any(marks) or data.get("status") in ("error", "failed")
+    return any(map(data.get, ("failed", "is_error", "isError", "error"))) or data.get("status") in ("error", "failed")
 
 
 def _unwrap(item: JsonObject) -> JsonObject:
@@ -74,6 +74,8 @@ def _unwrap(item: JsonObject) -> JsonObject:
 
 def _calls_in(item: JsonObject, blocks: list[JsonObject]) -> list[Json]:
     """A message's calls. LangChain gives the same ones in several places, so repeats by id count once."""
+    if item.keys() == _TEXT_ONLY and type(item["content"]) is str:
+        return []
     if odd := [key for key in _CALL_LISTS if item.get(key) and not isinstance(item[key], list)]:
         raise InvalidInput(f'"{odd[0]}" should be a list')
     listed = [call for key in _CALL_LISTS for call in item.get(key) or ()]
@@ -110,6 +112,10 @@ class Conversation:
     def add(self, item: Json) -> None:
         if not isinstance(item, dict):
             raise InvalidInput('should be an object with "role" and "content"')
+        if item.keys() == _TEXT_ONLY and type(item["content"]) is str and item["role"] in ("user", "system"):
+            self._open = None
+            self._begin(item["role"], item["content"])
+            return
         item = _unwrap(item)
         kind = kind_of(item)
         role = role_of(item)

@@ -23,6 +23,8 @@ _INNER = {
 _ALSO_INNER = ("text", "content", "inputs", "outputs", "body", "kwargs", "args")
 _ITEM_TYPES = re.compile(r"message|human|ai|system|tool|reasoning|constructor|\w+Message(Chunk)?")
 _ROLE_NAMES = {"gpt": "assistant", "bot": "assistant", "chatbot": "assistant", "agent": "assistant", "customer": "user"}
+_PLAIN_ROLES = ("user", "assistant", "tool", "system")
+_PLAIN_KEYS = {"role", "content", "parts", "tool_calls", "finish_reason"}
 _MAX_LITERAL = 100_000
 
 
@@ -30,6 +32,8 @@ def messages_in(payload: Json, role: Role) -> list[JsonObject]:
     """Text and blocks that name no speaker are taken to be by `role`."""
     value = parsed(payload)
     if isinstance(value, list) and value:
+        if all(map(_is_plain, value)):
+            return value
         if all(map(_is_call, value)) and role == "assistant":
             return [{"role": role, "tool_calls": [_plain_call(call) for call in value]}]
         if all(map(_is_block, value)):
@@ -74,7 +78,7 @@ def _system(request: JsonObject) -> list[JsonObject]:
 
 
 def system_messages(said: Json) -> list[JsonObject]:
-    value = parsed(said)
+    value = parsed(said) if said else None
     value = first_of(value, "parts", "content") if isinstance(value, dict) else value
     return [{"role": "system", "content": value}] if value else []
 
@@ -98,6 +102,14 @@ def _offers_a_tool(item: JsonObject) -> bool:
     content = item.get("content")
     described = isinstance(content, dict) and (content.get("type") == "function" or "input_schema" in content)
     return item.get("role") == "tool" and described and "tool_call_id" not in item
+
+
+def _is_plain(item: Json) -> bool:
+    """Most messages need nothing done to them."""
+    if type(item) is not dict or item.get("role") not in _PLAIN_ROLES or type(item.get("tool_calls")) is str:
+        return False
+    content = item.get("content")
+    return (type(content) is str and content not in HIDDEN) or (content is None and item.keys() <= _PLAIN_KEYS)
 
 
 def _is_block(item: Json) -> bool:

@@ -5,6 +5,7 @@ import binascii
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from triage.core.errors import InvalidInput
 from triage.core.values import Json, JsonObject, as_number, as_text
@@ -59,7 +60,7 @@ class Span:
 
     def to_json(self) -> list[Json]:
         """`Span(*this)` is the inverse."""
-        return [getattr(self, name) for name in self.__slots__]
+        return list(_FIELDS_OF(self))
 
     def absorb(self, other: "Span") -> None:
         """Take in another record of the same span: a repeat, or the rest of it."""
@@ -68,6 +69,9 @@ class Span:
         self.attributes = self.attributes | other.attributes
         self.events = self.events + [event for event in other.events if event not in self.events]
         self.error = self.error if other.error is None else other.error
+
+
+_FIELDS_OF = attrgetter(*Span.__slots__)
 
 
 def read_id(value: Json, digits: int) -> str:

@@ -19,6 +19,8 @@ from triage.formats.spans import Span, present
 from triage.formats.times import from_nanos
 from triage.formats.weaving import Weaver
 
+SCORE_KEYS = ("user.feedback", "user.rating", "user_feedback", "feedback.score", "feedback", "rating")
+
 _NOT_CAPTURED = (
     "Content was not captured: the spans hold no messages. Set "
     "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true (SPAN_ONLY in newer instrumentation) where the agent runs."
@@ -217,7 +219,7 @@ def _feedback(traces: list[list[_Step]]) -> Feedback:
 
 
 def _read_scores(span: Span, feedback: Feedback) -> None:
-    for key in ("user.feedback", "user.rating", "user_feedback", "feedback.score", "feedback", "rating"):
+    for key in SCORE_KEYS:
         if key in span.attributes:
             feedback.score(key, span.attributes[key])
     for name, said in span.events:
@@ -232,7 +234,8 @@ def _read_scores(span: Span, feedback: Feedback) -> None:
 
 def _missing(steps: list[_Step], messages: tuple[Message, ...]) -> str | None:
     models = [step.span.attributes for step in steps if step.kind == "model"]
-    if any(value in HIDDEN for step in steps for value in step.span.attributes.values()):
+    values = [value for step in steps for value in step.span.attributes.values()]
+    if any(mark in values for mark in HIDDEN):
         return _HIDDEN
     if any(attributes.get("otel.dropped_attributes_count") for attributes in models):
         return _CUT

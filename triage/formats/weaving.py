@@ -5,8 +5,9 @@ those may be recorded twice. So messages are taken apart into pieces, each a tex
 is already in the conversation is merged with it.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Literal
 
 from triage.core.errors import InvalidInput
@@ -58,7 +59,7 @@ class _Piece:
 
 def _merged(call: Call, other: Call) -> Call:
     args = call.args if isinstance(call.args, dict) or other.args is None else other.args
-    if other.failed is None:
+    if other.failed is None or other is call:
         return call if args is call.args else replace(call, args=args)
     return Call(call.tool, args, other.result if call.result is None else call.result, call.failed or other.failed)
 
@@ -68,6 +69,7 @@ class Weaver:
 
     def __init__(self) -> None:
         self._pieces: list[_Piece] = []
+        self._last_prompt: tuple[list[JsonObject], Conversation] = [], Conversation()
         #: What could not be read.
         self.problems: list[str] = []
 
@@ -118,12 +120,7 @@ class Weaver:
     def _read(
         self, span: Span, items: list[JsonObject], at: int, source: Literal["prompt", "reply"], calls_only: bool
     ) -> list[_Piece]:
-        conversation, pieces = Conversation(), []
-        for item in items:
-            try:
-                conversation.add(item)
-            except InvalidInput as error:
-                self.problems.append(str(error))
+        conversation, pieces = self._conversation(items, source), []
         for turn in conversation.turns:
             mark = object()
             if turn.content and not turn.content.isspace() and not calls_only:
@@ -133,6 +130,20 @@ class Weaver:
         for call_id, result, failed in conversation.strays:
             self._answer(call_id, result, failed)
         return pieces
+
+    def _conversation(self, items: list[JsonObject], source: str) -> Conversation:
+        """A prompt is mostly the last one and a little more, so reading goes on from there."""
+        read, conversation = self._last_prompt
+        if source != "prompt" or items[: len(read)] != read:
+            read, conversation = [], Conversation()
+        for item in items[len(read) :]:
+            try:
+                conversation.add(item)
+            except InvalidInput as error:
+                self.problems.append(str(error))
+        if source == "prompt":
+            self._last_prompt = items, conversation
+        return conversation
 
     def _own_request(self, prompt: list[_Piece], span: Span) -> _Piece | None:
         """The user's message that this trace answers. The same words in an earlier trace were another turn."""
@@ -154,10 +165,10 @@ class Weaver:
         waiting: list[_Piece] = []
         for new in pieces:
             # Calls made together may have been run, and so first seen, in any order.
-            places: Iterable[int] = range(at, len(known) + (at if new.call else 0))
-            fits = (i % len(known) for i in places)
-            found = next((i for i in fits if (o := known[i]).is_like(new) and o not in placed and may_be(o, new)), None)
-            if found is None:
+            for found in chain(range(at, len(known)), range(at if new.call else 0)):
+                if (old := known[found]).is_like(new) and old not in placed and may_be(old, new):
+                    break
+            else:
                 waiting.append(new)
                 placed[new] = None
                 continue

@@ -18,7 +18,7 @@ def due_conversations(project: Project, now: datetime) -> list[list[SpanBundle]]
     traces = set(bundles.filter(due_at__lte=now).order_by("due_at").values_list("trace", flat=True)[:_AT_ONCE])
     named = bundles.filter(trace__in=traces).exclude(conversation="").values("conversation")
     traces |= set(bundles.filter(conversation__in=named).values_list("trace", flat=True))
-    found = sorted(bundles.filter(trace__in=traces), key=lambda bundle: bundle.pk)
+    found = sorted(bundles.filter(trace__in=traces).defer("expires_at"), key=lambda bundle: bundle.pk)
     conversation_of = {bundle.trace: bundle.conversation for bundle in reversed(found) if bundle.conversation}
     groups: dict[str, list[SpanBundle]] = {}
     for bundle in found:
