@@ -45,7 +45,7 @@ def real() -> Callable[[int], list[Attributes]]:
     stretches = []
     for line in CONVERSATIONS.read_text().splitlines():
         messages = json.loads(line)["messages"]
-        ends = [n for n, m in enumerate(messages[:-5]) if m.get("tool_calls") and len(json.dumps(messages[:n])) > 1900]
+        ends = [n for n, m in enumerate(messages[:-5]) if m.get("tool_calls") and len(json.dumps(messages[:n])) > 2500]
         stretches += [(json.dumps(messages[: n + 5]), n) for n in ends[:1]]
 
     def trace(number: int) -> list[Attributes]:

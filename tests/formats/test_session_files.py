@@ -107,6 +107,13 @@ def test_rows_that_share_an_id_make_one_session_in_order_of_time():
     assert (first.id, said(first), said(second)) == ("s", ["Where?", "Friday.", "007", "Bye"], ["Hi", "Hello"])
 
 
+@pytest.mark.parametrize("time", ["14/03/2026 9:30", "3/14/2026 9:30 AM", "14.03.2026 09:30:00", "46095.3958333"])
+def test_a_spreadsheets_time_is_read_unless_it_could_be_two_days(time):
+    session, rejected = read(f"time,question,answer\n{time},Where?,Friday.\n01/02/2026,Hi,Hello\n")
+    assert session.started_at.isoformat() == "2026-03-14T09:30:00+00:00"
+    assert "the day or the month first" in rejected.reason
+
+
 def test_a_table_of_one_message_a_row_is_read():
     table = "chat_id,speaker,text,tool,args\n1,Customer,Where?,,\n1,tool,ok,lookup,{}\n1,Agent,Friday.,,\n1,elf,x,,\n"
     rejected, session = read(table)

@@ -63,7 +63,8 @@ def _matters(span: Span) -> bool:
 
 
 def _bundle(by: Member, spans: list[Span], redactor: Redactor, now: datetime) -> SpanBundle:
-    conversation = next(filter(None, (span.conversation for span in spans)), "")
+    outermost_first = sorted(spans, key=lambda span: span.start)
+    conversation = next(filter(None, (span.conversation for span in outermost_first)), "")
     return SpanBundle(
         project_id=by.project_id,
         sent_by_id=by.user_id,

@@ -14,7 +14,7 @@ from triage.formats.feedback import Feedback
 from triage.formats.messages import read_messages
 from triage.formats.payloads import literal, messages_in, plain_message
 from triage.formats.spans import object_of
-from triage.formats.times import nanos_of
+from triage.formats.times import cell_time
 
 
 @dataclass(frozen=True)
@@ -126,13 +126,14 @@ def read_row(record: JsonObject, fields: dict[str, str]) -> JsonObject:
     """One row as a piece of a session, checked, so that a bad row costs only itself."""
     values = {part: v for part, path in fields.items() if (v := _at(record, path)) not in (MISSING, None, "")}
     if not (messages := _messages(values, record)):
-        named = " and ".join(f'"{fields[part]}"' for part in _CONTENT if part in fields)
+        named = " or ".join(f'"{fields[part]}"' for part in _CONTENT if part in fields)
         raise InvalidInput(f"there is nothing in {named}")
     read_messages(messages)
+    time = cell_time(values.get("started_at"), fields.get("started_at", ""))
     used = {*fields.values(), *(_MESSAGE_KEYS if "role" in values else ())}
     return {
         "id": as_text(values.get("id", "")).strip(),
-        "time": nanos_of(values.get("started_at"), fields.get("started_at", "")),
+        "time": time and time.isoformat(),
         "is_message": "role" in values,
         "messages": messages,
         "values": {part: values[part] for part in ("agent_version", "status", "rating", "error") if part in values},
@@ -196,7 +197,7 @@ def joined(rows: list[JsonObject]) -> Session:
     session = read_session(
         {part: values.get(part) for part in ("agent_version", "status")}
         | own
-        | {"id": rows[0]["id"], "started_at": rows[0]["time"] or None}
+        | {"id": rows[0]["id"], "started_at": rows[0]["time"]}
         | {"messages": [message for row in rows for message in row["messages"]]}
     )
     inner = others.pop("metadata") if isinstance(others.get("metadata"), dict) else {}

@@ -18,8 +18,9 @@ def due_conversations(project: Project, now: datetime) -> list[list[SpanBundle]]
     traces = set(bundles.filter(due_at__lte=now).order_by("due_at").values_list("trace", flat=True)[:_AT_ONCE])
     named = bundles.filter(trace__in=traces).exclude(conversation="").values("conversation")
     traces |= set(bundles.filter(conversation__in=named).values_list("trace", flat=True))
-    found = sorted(bundles.filter(trace__in=traces).defer("expires_at"), key=lambda bundle: bundle.pk)
-    conversation_of = {bundle.trace: bundle.conversation for bundle in reversed(found) if bundle.conversation}
+    found = sorted(bundles.filter(trace__in=traces), key=lambda bundle: bundle.pk)
+    # An inner agent may have a conversation of its own. The outer one's spans end, and so come, last.
+    conversation_of = {bundle.trace: bundle.conversation for bundle in found if bundle.conversation}
     groups: dict[str, list[SpanBundle]] = {}
     for bundle in found:
         groups.setdefault(conversation_of.get(bundle.trace, bundle.trace), []).append(bundle)

@@ -72,7 +72,7 @@ def session_import_start(request: Request, pk: int) -> HttpResponse:
 
 def session_import_cancel(request: Request, pk: int) -> HttpResponse:
     cancel_import(by=request.member, upload=get_import(request.project, pk))
-    return done(request, request.project.url("session_upload"), "Cancelled. The file has been deleted.")
+    return done(request, request.project.url("session_upload"), "Cancelled. The uploaded copy is deleted.")
 
 
 def mapping_delete(request: Request) -> HttpResponse:
