@@ -21,7 +21,10 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils.crypto import salted_hmac
 
 from triage.core.errors import Conflict, InvalidInput
+from triage.core.search_words import session_words
 from triage.models.people import User
+from triage.models.search import index_words
+from triage.models.sessions import Session
 
 FORMAT = 1
 APP = "triage"
@@ -94,6 +97,7 @@ def restore(path: Path) -> bool:
     except (zipfile.BadZipFile, KeyError, ValueError) as error:
         raise InvalidInput(f"{path} cannot be restored: {error}") from None
     call_command("migrate", verbosity=0)
+    _index_sessions()
     return bool(manifest["key"] == _key_fingerprint())
 
 
@@ -122,6 +126,14 @@ def _load(archive: zipfile.ZipFile, tables: list[type[models.Model]]) -> None:
                     cursor.executemany(f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({marks})", batch)
         for statement in connection.ops.sequence_reset_sql(no_style(), tables):
             cursor.execute(statement)
+
+
+def _index_sessions() -> None:
+    """The word index differs between the databases, so it is not in a backup."""
+    sessions = Session.objects.prefetch_related("flags").iterator(500)
+    while batch := list(islice(sessions, 500)):
+        with transaction.atomic():
+            index_words({session.pk: session_words(session.to_core()) for session in batch})
 
 
 def _stored(field: Any, value: Any) -> Any:

@@ -16,7 +16,7 @@ from triage.core.errors import InvalidInput, Refusal
 from triage.core.values import Json
 from triage.discovery import modules_of
 from triage.formats.decoding import loads
-from triage.models.people import Member
+from triage.models.people import Member, Role
 from triage.queries.people import live_token
 
 PREFIX = "/projects/{slug}"
@@ -30,6 +30,8 @@ class ProjectToken(HttpBearer):
         if found.member.project.slug != slug:
             raise Http404(f'There is no project "{slug}" for this token.')
         check_scope(found, request.method or "", request.path.partition(f"/projects/{slug}")[2])
+        if request.method != "GET":
+            found.member.require(Role.AUTHOR)  # a viewer is refused before their body is read
         vars(request).update(member=found.member, project=found.member.project)
         return found.member
 
