@@ -175,7 +175,7 @@ def _calls(values: JsonObject) -> list[Json]:
     elif isinstance(listed, str):
         raise InvalidInput("the tool calls are not valid JSON")
     calls = [{"tool": call} if isinstance(call, str) else call for call in _as_list(listed)]
-    single = {part: literal(values[part]) for part in ("args", "result") if part in values}
+    single: JsonObject = {part: literal(values[part]) for part in ("args", "result") if part in values}
     return calls + ([{"tool": as_text(values["tool"]), **single}] if "tool" in values else [])
 
 
