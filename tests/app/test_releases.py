@@ -3,6 +3,9 @@ import json
 
 from tests.support.people import a_case
 from tests.support.processes import environment, goldenapp
+from triage.actions.runs import plan_release
+from triage.formats.cases import read_cases
+from triage.queries.releases import get_release
 
 ODD = {"z": 107505301260286111, "long key": 1e16, "a": -0.0, "text": "退款 ₹2,499 🙂"}
 
@@ -70,3 +73,89 @@ def test_export_writes_the_newest_release_and_verify_notices_a_changed_byte(live
     assert goldenapp("verify", tmp_path).returncode == 0
     (tmp_path / "v1.jsonl").write_bytes(released(team).replace(b"7", b"8"))
     assert goldenapp("verify", tmp_path).returncode == 1
+
+
+def revised(team, case, version=2):
+    team.author.put(f"/cases/{case['id']}", {"case": case, "base_version": version - 1, "reason": "Too strict."})
+    team.author.post(f"/cases/{case['id']}/submit")
+
+
+def retired(team, case_id):
+    team.author.post(f"/cases/{case_id}/retirement", {"reason": "Feature removed."})
+    team.approve(case_id, subject="retirement")
+
+
+def ids(text):
+    return [json.loads(line)["id"] for line in text.splitlines()]
+
+
+def test_the_preview_tells_what_the_next_release_changes_and_a_comparison_agrees(team):
+    for key in ("loose", "renamed", "old", "waiting"):
+        team.approved(a_case(key))
+    team.author.post("/releases")
+    assert not team.viewer.get("/release-preview")["is_new"]
+    assert "Nothing has changed since v1" in team.viewer.web.get("/p/shop/releases/preview/").content.decode()
+    for case in (a_case("loose", expect={"max_turns": 9}), a_case("renamed", title="<b>")):
+        revised(team, case)
+        team.approve(case["id"], 2)
+    retired(team, "old")
+    team.approved(a_case("new"))
+    revised(team, a_case("waiting", title="Not yet"))
+    team.submitted(a_case("contested"))
+    team.reviewer.review("contested", "dispute", comment="No.")
+
+    preview = team.viewer.get("/release-preview")
+    assert [(one["id"], one["loosens"]) for one in preview["changed"]] == [("loose", True), ("renamed", False)]
+    assert [[one["id"] for one in preview[kind]] for kind in ("added", "retired", "removed")] == [["new"], ["old"], []]
+    assert [(one["id"], one["state"]) for one in preview["held_back"]] == [
+        ("waiting", "in_review"),
+        ("contested", "disputed"),
+    ]
+    assert {one["state"] for one in team.other_reviewer.get("/release-preview")["held_back"]} == {"in_review"}
+    page = team.viewer.web.get("/p/shop/releases/preview/").content.decode()
+    assert "1 changed case could let more through" in page and "&lt;b&gt;" in page and "Held back" in page
+
+    assert team.author.post("/releases")["name"] == preview["name"] == "v2"
+    assert team.viewer.get("/releases/v2/changes").items() <= preview.items()
+    assert [one["id"] for one in team.viewer.get("/releases/v1/changes?since=v2")["removed"]] == ["new"]
+    assert "Feature removed." in team.viewer.web.get("/p/shop/releases/v2/changes/").content.decode()
+
+
+def test_variants_are_released_under_their_parent_and_retire_with_it(team):
+    team.approved(a_case(variants={"prefixes": ["hi,"], "noise": ["uppercase"], "swaps": [{"from": 7, "to": 12}]}))
+    team.approved(a_case("other"))
+    team.author.post("/releases")
+    files = team.viewer.get("/releases/v1")["files"]
+    assert ids(files["v1.jsonl"]) == ["other", "refund-late"]
+    assert hashlib.sha256(files["v1_synth.jsonl"].encode()).hexdigest()[:12] == "1396817e8842"
+    assert [planned.version.case.key for planned in plan_release(get_release(team.project, "v1")).cases[2:]] == [
+        "refund-late"
+    ] * 3
+    retired(team, "refund-late")
+    team.author.post("/releases")
+    assert team.viewer.get("/releases/v2")["files"]["v2_synth.jsonl"] == ""
+    assert team.viewer.get("/releases/v1")["files"] == files
+
+
+def test_a_case_imported_with_a_parent_is_released_and_stands_alone_if_that_is_no_original(team):
+    parents = {"orphan": "missing", "selfish": "selfish", "ping": "pong", "pong": "ping", "child": "root", "root": ""}
+    for key, parent in parents.items():
+        team.approved(a_case(key, parent=parent))
+    team.author.post("/releases")
+    cases = [json.loads(line) for line in released(team).splitlines()]
+    assert {case["id"]: case.get("parent") for case in cases} == dict.fromkeys(parents) | {"child": "root"}
+    assert len(plan_release(get_release(team.project, "v1")).cases) == len(parents)
+
+
+def test_the_readme_lists_intents_and_rules_and_says_that_a_judge_is_needed(team):
+    team.approved(a_case(intent="refund | <late>", variants={"prefixes": ["urgent:"]}))
+    team.approved(a_case("judged", expect={"criteria": [{"id": "kind", "text": "It is kind."}]}))
+    team.author.post("/releases")
+    files = team.viewer.get("/releases/v1")["files"]
+    readme = files["README.md"]
+    assert r"| refund \| \<late\> | 1 |" in readme and "| Begins with “urgent:” | 1 |" in readme
+    [example] = [line for line in readme.splitlines() if line.startswith("    {")]
+    assert read_cases(example.encode()).cases
+    assert json.loads(files["v1.manifest.json"])["needs_judge"] == ["judged"]
+    for text in (readme, team.viewer.web.get("/p/shop/releases/v1/").content.decode()):
+        assert "needs a judge for 1 case" in text

@@ -3,11 +3,11 @@ from django.db import transaction
 from triage.actions.audit import record
 from triage.actions.locks import lock
 from triage.core.errors import Conflict
-from triage.formats.releases import Contents, data_files, release_files, release_hash
+from triage.formats.releases import release_files, release_hash
 from triage.models.people import Member, Role
 from triage.models.releases import Release, ReleaseFile
 from triage.queries.cases import cases_in_force
-from triage.queries.releases import list_releases, next_contents, release_texts
+from triage.queries.releases import is_held_by, list_releases, next_contents
 
 
 @transaction.atomic
@@ -20,17 +20,13 @@ def make_release(*, by: Member) -> tuple[Release, bool]:
     contents, last = next_contents(project), list_releases(project).first()
     if not contents.cases:
         raise Conflict("No case is approved yet, so there is nothing to release.")
-    if last and _holds(last, contents):
-        return last, False
     release = Release(project=project, number=last.number + 1 if last else 1, created_by=by.user)
     files = release_files(release.name, contents)
+    if last and is_held_by(last, release.name, files):
+        return last, False
     release.hash, release.case_count = release_hash(files[f"{release.name}.jsonl"]), len(contents.cases)
     release.save()
     release.versions.set(cases_in_force(project).values_list("in_force", flat=True))
     ReleaseFile.objects.bulk_create(ReleaseFile(release=release, name=name, text=text) for name, text in files.items())
     record(by, "release.made", release.name, hash=release.hash, cases=release.case_count)
     return release, True
-
-
-def _holds(release: Release, contents: Contents) -> bool:
-    return data_files(release.name, contents).items() <= release_texts(release).items()

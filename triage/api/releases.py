@@ -5,6 +5,7 @@ from triage.actions.releases import make_release
 from triage.api.base import ApiRequest, Paging
 from triage.core.values import JsonObject
 from triage.models.releases import Release
+from triage.queries.release_changes import changes_between, preview_release, release_to_compare
 from triage.queries.releases import get_release, list_releases, release_text, release_texts, standing
 
 router = Router(tags=["releases"])
@@ -30,6 +31,19 @@ def make(request: ApiRequest) -> JsonObject:
 @router.get("/releases")
 def releases(request: ApiRequest, paging: Query[Paging]) -> JsonObject:
     return paging.of(list_releases(request.project), _release_json)
+
+
+@router.get("/release-preview")
+def preview(request: ApiRequest) -> JsonObject:
+    """What a release made now would change, and what is held back."""
+    return preview_release(request.member).to_json()
+
+
+@router.get("/releases/{name}/changes")
+def changes(request: ApiRequest, name: str, since: str = "") -> JsonObject:
+    """Against the release that `since` names, or else the one before."""
+    found = get_release(request.project, name)
+    return changes_between(release_to_compare(found, since), found).to_json()
 
 
 @router.get("/releases/{name}.jsonl")

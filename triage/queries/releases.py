@@ -1,6 +1,6 @@
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from django.db.models import QuerySet
 from django.http import Http404
@@ -10,7 +10,7 @@ from triage.core.errors import Conflict
 from triage.core.values import JsonObject
 from triage.formats.cases import read_cases
 from triage.formats.decoding import loads
-from triage.formats.releases import Contents, Entry
+from triage.formats.releases import DATA_ENDINGS, Contents, Entry
 from triage.models.cases import Case
 from triage.models.projects import Project, TeamSize
 from triage.models.releases import Release, ReleaseFile
@@ -61,6 +61,12 @@ def _listed_ids(manifest: JsonObject) -> set[str]:
 
 def release_texts(release: Release) -> dict[str, str]:
     return dict(release.files.values_list("name", "text"))
+
+
+def is_held_by(release: Release, name: str, files: Mapping[str, str]) -> bool:
+    """Whether the files of a release called `name` would run just as this one does."""
+    texts = release_texts(release)
+    return all(texts.get(release.name + ending) == files[name + ending] for ending in DATA_ENDINGS)
 
 
 def release_text(release: Release, name: str) -> str:

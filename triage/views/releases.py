@@ -1,6 +1,7 @@
 import io
 import zipfile
 
+from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -8,12 +9,34 @@ from triage.actions.releases import make_release
 from triage.formats.decoding import loads
 from triage.formats.releases import manifest_name
 from triage.models.people import Role
+from triage.models.publishing import Publication
+from triage.queries.publishing import repo_of
+from triage.queries.release_changes import changes_between, preview_release, release_to_compare
 from triage.queries.releases import get_release, list_releases, release_text, release_texts, standing
 from triage.views.base import POST, Request, done, download, page_of, route
+from triage.views.publishing import publishing_context
 
 
 def releases(request: Request) -> HttpResponse:
-    return render(request, "releases/list.html", {"page": page_of(request, list_releases(request.project))})
+    newest = Publication.objects.filter(release=OuterRef("pk")).order_by("-id").values("status")[:1]
+    page = page_of(request, list_releases(request.project).annotate(publishing=Subquery(newest)))
+    return render(request, "releases/list.html", {"page": page, "repo": repo_of(request.project)})
+
+
+def release_preview(request: Request) -> HttpResponse:
+    """It reads every case in force, so the list asks for it once it is on the screen."""
+    return render(request, "releases/_preview.html", {"preview": preview_release(request.member)})
+
+
+def release_changes(request: Request, name: str) -> HttpResponse:
+    found = get_release(request.project, name)
+    since = release_to_compare(found, request.GET.get("since", ""))
+    context = {
+        "release": found,
+        "comparison": changes_between(since, found),
+        "others": list_releases(request.project).filter(withdrawn_at=None).exclude(pk=found.pk),
+    }
+    return render(request, "releases/changes.html", context)
 
 
 def release_make(request: Request) -> HttpResponse:
@@ -27,7 +50,7 @@ def release(request: Request, name: str) -> HttpResponse:
     if found.withdrawn_at:
         return render(request, "releases/withdrawn.html", {"release": found})
     context = {
-        "release": found,
+        **publishing_context(request, found),
         "manifest": loads(release_text(found, manifest_name(found.name))),
         "files": found.files.values_list("name", flat=True),
         "server": request.build_absolute_uri("/").rstrip("/"),
@@ -50,7 +73,9 @@ def release_zip(request: Request, name: str) -> HttpResponse:
 urlpatterns = [
     route("releases/", releases),
     route("releases/make/", release_make, Role.AUTHOR, POST),
+    route("releases/preview/", release_preview),
     route("releases/<name>/", release),
+    route("releases/<name>/changes/", release_changes),
     route("releases/<name>/all.zip", release_zip),
     route("releases/<name>/files/<file>", release_file),
 ]

@@ -1,0 +1,115 @@
+"""What differs between two releases, read from their files."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from triage.core.case import Case
+from triage.core.changes import Change, describe_changes
+from triage.core.text import counted
+from triage.core.values import JsonObject
+from triage.formats.releases import manifest_name
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A release's files. With none, it is what stood before the first release."""
+
+    name: str = ""
+    files: Mapping[str, str] = field(default_factory=dict)
+
+    def text(self, ending: str) -> str:
+        return self.files.get(self.name + ending, "")
+
+    def cases(self, ending: str) -> dict[str, JsonObject]:
+        """Each with its line, by which two are told apart: as values, 1 would equal true."""
+        rows = ((json.loads(line), line) for line in self.text(ending).split("\n") if line)
+        return {case["id"]: {"case": case, "line": line} for case, line in rows}
+
+    @cached_property
+    def records(self) -> dict[str, JsonObject]:
+        manifest = json.loads(self.files.get(manifest_name(self.name), "{}"))
+        return {record["id"]: record for record in (*manifest.get("cases", ()), *manifest.get("retired", ()))}
+
+
+@dataclass(frozen=True)
+class Moved:
+    """A case that came, went or changed."""
+
+    case: JsonObject
+    #: The manifest's record of who approved it, and why.
+    record: JsonObject
+    old_version: int | None = None
+    changes: list[Change] = field(default_factory=list)
+
+    @property
+    def loosens(self) -> bool:
+        return any(change.loosens for change in self.changes)
+
+    def to_json(self) -> JsonObject:
+        data = {"title": self.case.get("title", "")} | self.record
+        if self.old_version is None:
+            return data
+        changes = [change.to_json() for change in self.changes]
+        return data | {"old_version": self.old_version, "loosens": self.loosens, "changes": changes}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    since: str
+    name: str
+    added: list[Moved]
+    #: Those that were loosened come first.
+    changed: list[Moved]
+    retired: list[Moved]
+    #: Gone without being retired: purged, or not yet written when a later release is compared with an earlier.
+    removed: list[Moved]
+    #: Sentences on the variants and the tool catalogue.
+    others: list[str]
+
+    @property
+    def loosened(self) -> list[Moved]:
+        return [moved for moved in self.changed if moved.loosens]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.added or self.changed or self.retired or self.removed or self.others)
+
+    def to_json(self) -> JsonObject:
+        lists = {"added": self.added, "changed": self.changed, "retired": self.retired, "removed": self.removed}
+        moves = {name: [moved.to_json() for moved in items] for name, items in lists.items()}
+        return {"since": self.since or None, "name": self.name, **moves, "others": self.others}
+
+
+def compare_releases(old: Snapshot, new: Snapshot) -> Comparison:
+    was, now = old.cases(".jsonl"), new.cases(".jsonl")
+    retired, long_retired = new.cases("_deprecated.jsonl"), old.cases("_deprecated.jsonl")
+    edited = [key for key in now if key in was and was[key]["line"] != now[key]["line"]]
+    changed = [_changed(was[key]["case"], now[key]["case"], new.records[key]) for key in edited]
+    return Comparison(
+        old.name,
+        new.name,
+        added=[Moved(row["case"], new.records[key]) for key, row in now.items() if key not in was],
+        changed=sorted(changed, key=lambda moved: not moved.loosens),
+        retired=[Moved(row["case"], new.records[key]) for key, row in retired.items() if key not in long_retired],
+        removed=[Moved(row["case"], old.records[key]) for key, row in was.items() if key not in new.records],
+        others=[*_variant_notes(old, new), *_catalogue_notes(old, new)],
+    )
+
+
+def _changed(old: JsonObject, new: JsonObject, record: JsonObject) -> Moved:
+    return Moved(new, record, old.get("version", 1), describe_changes(Case.from_json(old), Case.from_json(new)))
+
+
+def _variant_notes(old: Snapshot, new: Snapshot) -> list[str]:
+    was, now = old.text("_synth.jsonl"), new.text("_synth.jsonl")
+    before, after = was.count("\n"), now.count("\n")
+    if before == after:
+        return [] if was == now else ["Variants changed with their cases."]
+    return [f"It has {counted(after, 'variant')}" + (f", where {old.name} had {before:,}." if old.name else ".")]
+
+
+def _catalogue_notes(old: Snapshot, new: Snapshot) -> list[str]:
+    differs = old.name and old.text(".tools.json") != new.text(".tools.json")
+    return ["The tool catalogue changed, and with it what counts as a valid call."] if differs else []

@@ -1,0 +1,77 @@
+"""Pushing a release to the project's git remote. Safe to repeat: what is there already makes no commit."""
+
+import re
+from email.utils import parseaddr
+
+from django.conf import settings
+
+from triage.actions.jobs import Lease, hold
+from triage.actions.publishing import note_failure, note_published
+from triage.clients.git import Access
+from triage.clients.git_folder import GitFolder, git_folder
+from triage.core.errors import Conflict
+from triage.core.remotes import pull_request_url
+from triage.formats.release_commits import release_commits
+from triage.formats.release_readme import SIGNATURE
+from triage.formats.releases import README, manifest_name
+from triage.jobs.registry import job
+from triage.models.publishing import Progress, Publication
+from triage.models.releases import Release
+from triage.queries.publishing import last_branch, required_repo
+from triage.queries.release_changes import changes_between, earlier_releases
+from triage.queries.releases import release_texts, standing
+
+_RELEASED = re.compile(r"v(\d{1,9})(\.jsonl|\.manifest\.json)")
+
+
+@job(give_up=note_failure, attempts=3)
+def push_release(lease: Lease) -> None:
+    if (publication := Publication.objects.filter(pk=lease.subject, status=Progress.QUEUED).first()) is None:
+        return
+    release = standing(publication.release)
+    repo = required_repo(release.project)
+    secrets, destination = repo.open_secrets(), repo.destination
+    access = Access(repo.url, secrets.get("username", ""), secrets.get("secret", ""), repo.host_keys, repo.timeout)
+    branch, email = destination.branch_for(release.name), parseaddr(settings.DEFAULT_FROM_EMAIL)[1]
+    with git_folder(access, destination.folder, branch, email) as folder:
+        folder.fetch(destination.base, last_branch(release.project))
+        publication.note = _commit(folder, release, publication.created_by.username)
+        # Fetching takes time, and what a purge withdrew meanwhile must not leave.
+        hold(lease)
+        standing(Release.objects.get(pk=release.pk))
+        publication.pull_request_url = pull_request_url(repo.url, branch, folder.base, folder.push())
+        publication.branch, publication.folder, publication.commit = branch, folder.path, folder.tip
+        note_published(lease, publication, repo, folder.git.host_keys)
+
+
+def _commit(folder: GitFolder, release: Release, publisher: str) -> str:
+    """Commit the release, and say what was left as it was."""
+    files, there, start, notes = release_texts(release), folder.entries(), folder.tip, []
+    standing(Release.objects.get(pk=release.pk))
+    _refuse_to_bury(folder, release, files, there)
+    if README in there and (not there[README].startswith("100") or SIGNATURE not in folder.read(README)):
+        del files[README]
+        notes.append(f"{README} there is not Golden's, so it was left as it is.")
+    # The message tells what changes for this repository, which may have missed some releases.
+    since = next((one for one in earlier_releases(release) if manifest_name(one.name) in there), None)
+    for commit in release_commits(files, changes_between(since, release), publisher):
+        folder.commit(commit.files, commit.message)
+    return " ".join(notes if folder.tip != start else ["These files were there already, so no commit was made."])
+
+
+def _refuse_to_bury(folder: GitFolder, release: Release, files: dict[str, str], there: dict[str, str]) -> None:
+    """Neither write over someone else's files, nor write where a later release would be run instead."""
+    newest = max((int(match[1]) for name in there if (match := _RELEASED.fullmatch(name))), default=0)
+    if newest > release.number:
+        raise Conflict(
+            f"{folder.path} holds v{newest}, which CI would run in place of {release.name}. "
+            "Publish a newer release, or choose another folder."
+        )
+    plain = [name for name in files if name != README and there.get(name, "").startswith("100")]
+    differing = [name for name in plain if folder.read(name).replace("\r\n", "\n") != files[name]]
+    # Under this release's own manifest, a file that differs was edited by hand, and is put right.
+    if differing and (manifest_name(release.name) in differing or manifest_name(release.name) not in plain):
+        raise Conflict(
+            f"{folder.path}/{differing[0]} is there already, and is not from this release. "
+            "Move it away, or choose another folder."
+        )

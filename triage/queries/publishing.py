@@ -1,0 +1,29 @@
+from django.db.models import QuerySet
+
+from triage.core.errors import Conflict
+from triage.models.projects import Project
+from triage.models.publishing import Progress, Publication, Repo
+from triage.queries.lookup import one
+
+
+def repo_of(project: Project) -> Repo | None:
+    return Repo.objects.filter(project=project).first()
+
+
+def required_repo(project: Project) -> Repo:
+    if (repo := repo_of(project)) is None:
+        raise Conflict("No repo is connected. An admin can connect one under Settings, Repo.")
+    return repo
+
+
+def list_publications(project: Project) -> QuerySet[Publication]:
+    return Publication.objects.filter(release__project=project).select_related("release", "created_by").order_by("-id")
+
+
+def get_publication(project: Project, pk: int) -> Publication:
+    return one(list_publications(project), "such publication", pk=pk)
+
+
+def last_branch(project: Project) -> str:
+    published = list_publications(project).filter(status=Progress.PUBLISHED).first()
+    return published.branch if published else ""

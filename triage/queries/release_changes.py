@@ -1,0 +1,79 @@
+"""What a release changed, and what the next one would."""
+
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from triage.core.values import JsonObject
+from triage.formats.release_changes import Comparison, Snapshot, compare_releases
+from triage.formats.releases import release_files
+from triage.models.cases import State
+from triage.models.people import Member
+from triage.models.releases import Release
+from triage.models.reviews import Ending, Review
+from triage.queries.releases import get_release, is_held_by, list_releases, next_contents, release_texts, standing
+from triage.queries.reviews import open_proposals, unseen_by
+
+
+def earlier_releases(release: Release) -> QuerySet[Release]:
+    """Newest first, without the withdrawn."""
+    return list_releases(release.project).filter(number__lt=release.number, withdrawn_at=None)
+
+
+def release_to_compare(release: Release, name: str) -> Release | None:
+    """The one named, or else the one before."""
+    return get_release(release.project, name) if name else earlier_releases(release).first()
+
+
+def _snapshot(release: Release | None) -> Snapshot:
+    return Snapshot(release.name, release_texts(standing(release))) if release else Snapshot()
+
+
+def changes_between(old: Release | None, new: Release) -> Comparison:
+    return compare_releases(_snapshot(old), _snapshot(new))
+
+
+@dataclass(frozen=True)
+class Preview:
+    changes: Comparison
+    #: Whether asking for a release now would make one.
+    is_new: bool
+    cases: int
+    #: The changes that wait for review or are disputed, each with `id`, `title`, `version`, `change` and `state`.
+    held_back: list[JsonObject]
+    #: The ids of cases that would be released although the version in force is disputed.
+    disputed: list[str]
+    drafts: int
+
+    def to_json(self) -> JsonObject:
+        waiting = {"held_back": self.held_back, "disputed": self.disputed, "drafts": self.drafts}
+        name = self.changes.name if self.is_new else None
+        return self.changes.to_json() | {"name": name, "is_new": self.is_new, "cases": self.cases} | waiting
+
+
+def preview_release(member: Member) -> Preview:
+    project = member.project
+    contents, last = next_contents(project), list_releases(project).first()
+    name = f"v{last.number + 1 if last else 1}"
+    new = Snapshot(name, release_files(name, contents))
+    old = _snapshot(list_releases(project).filter(withdrawn_at=None).first())
+    return Preview(
+        compare_releases(old, new),
+        is_new=bool(contents.cases) and not (last and is_held_by(last, name, new.files)),
+        cases=len(contents.cases),
+        held_back=_held_back(member),
+        disputed=sorted(entry.case.id for entry in contents.cases if entry.record.get("disputed")),
+        drafts=project.cases.filter(state=State.DRAFT).count(),
+    )
+
+
+def _held_back(member: Member) -> list[JsonObject]:
+    """A reviewer is not told of a dispute before giving their own verdict."""
+    blocks = Q(verdict=Review.DISPUTE, ending=Ending.STANDING) | Q(ending=Ending.UPHELD)
+    seen = Review.objects.filter(blocks, proposal=OuterRef("pk")).exclude(proposal__in=unseen_by(member).values("pk"))
+    proposals = open_proposals(member.project).annotate(disputed=Exists(seen))
+    rows = proposals.values_list("case__key", "case__title", "version__number", "kind", "disputed")
+    return [
+        {"id": key, "title": title, "version": number, "change": kind, "state": "disputed" if disputed else "in_review"}
+        for key, title, number, kind, disputed in rows
+    ]
