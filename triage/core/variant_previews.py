@@ -31,7 +31,9 @@ def previews(case: Case) -> list[Preview]:
 
 def _differences(parent: Case, variant: Case, rule: Rule) -> dict[str, list[str]]:
     """An invalid value's checks take the place of the parent's, so all of them are shown."""
-    before = _lines(parent) | ({"Must hold": []} if rule.kind == "invalid" else {})
+    before = _lines(parent)
+    if rule.kind == "invalid":
+        before["Must hold"] = []
     new = {name: [line for line in lines if line not in before[name]] for name, lines in _lines(variant).items()}
     return {name: lines for name, lines in new.items() if lines}
 

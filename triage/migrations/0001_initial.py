@@ -346,6 +346,22 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Publication',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('status', models.CharField(choices=[('queued', 'Queued'), ('published', 'Published'), ('failed', 'Failed')], default='queued', max_length=10)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('finished_at', models.DateTimeField(null=True)),
+                ('branch', models.TextField(blank=True)),
+                ('folder', models.TextField(blank=True)),
+                ('commit', models.CharField(blank=True, max_length=64)),
+                ('pull_request_url', models.TextField(blank=True)),
+                ('note', models.TextField(blank=True)),
+                ('created_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('release', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='publications', to='triage.release')),
+            ],
+        ),
+        migrations.CreateModel(
             name='ReleaseFile',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -368,6 +384,22 @@ class Migration(migrations.Migration):
                 ('read_since', triage.models.fields.JsonText(default=list)),
                 ('project', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='reminders', to='triage.project')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Repo',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('url', models.TextField(blank=True)),
+                ('options', triage.models.fields.JsonText(default=dict)),
+                ('timeout', models.FloatField(default=120)),
+                ('sealed_secrets', models.TextField(blank=True)),
+                ('secret_names', triage.models.fields.JsonText(default=list)),
+                ('host_keys', models.TextField(blank=True)),
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.project')),
+            ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='Review',
@@ -811,6 +843,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='agent',
             constraint=models.CheckConstraint(condition=models.Q(('is_current', True), ('kind__in', ('replay', 'recorded')), _negated=True), name='agent_current_is_real'),
+        ),
+        migrations.AddConstraint(
+            model_name='publication',
+            constraint=models.UniqueConstraint(condition=models.Q(('status', 'queued')), fields=('release',), name='publication_one_queued'),
         ),
         migrations.AddConstraint(
             model_name='releasefile',
