@@ -7,6 +7,7 @@ from triage.queries.releases import list_releases
 from triage.queries.reviews import open_disputes
 from triage.queries.runs import list_runs
 from triage.views.base import Request, route
+from triage.views.set_health import health_context
 
 
 def overview(request: Request) -> HttpResponse:
@@ -20,7 +21,7 @@ def overview(request: Request) -> HttpResponse:
         "runs": list_runs(project)[:5],
         "activity": audit_log(project)[:8],
     }
-    return render(request, "overview/overview.html", context)
+    return render(request, "overview/overview.html", context | health_context(project))
 
 
 urlpatterns = [route("", overview)]

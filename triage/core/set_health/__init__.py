@@ -1,0 +1,1 @@
+"""The rules that say whether a set of cases is still worth trusting."""
