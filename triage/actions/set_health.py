@@ -76,9 +76,14 @@ def _still_open(project: Project, found: Measurement) -> list[Concern]:
     """Not what someone chose to keep, nor what was confirmed or purged while the measuring went on."""
     kept = Kept.objects.filter(version__case__project=project, at__gt=found.at - timedelta(KEPT_DAYS))
     confirmed = LastReview.objects.filter(case__project=project, at__gte=found.at - timedelta(minutes=1))
-    closed = {*kept.values_list("version", "kind"), *((pk, "stale") for (pk,) in confirmed.values_list("case__in_force"))}
+    closed = {
+        *kept.values_list("version", "kind"),
+        *((pk, "stale") for (pk,) in confirmed.values_list("case__in_force")),
+    }
     there = {None, *Version.objects.filter(case__project=project).values_list("pk", flat=True)}
-    return [c for c in found.concerns if (c.version_id, c.kind) not in closed and {c.version_id, c.original_id} <= there]
+    return [
+        c for c in found.concerns if (c.version_id, c.kind) not in closed and {c.version_id, c.original_id} <= there
+    ]
 
 
 @transaction.atomic

@@ -1,6 +1,6 @@
 from dataclasses import asdict
 
-from ninja import Query, Router
+from ninja import Query, Router, Status
 
 from triage.actions.set_health import request_measurement, save_targets
 from triage.actions.set_review import confirm_case, keep_case
@@ -44,7 +44,9 @@ def _figures_json(project: Project, health: Health) -> JsonObject:
     return figures.model_dump(mode="json") | {
         "uncovered_tools": [tool.name for tool in uncovered_tools(project, figures)],
         "uncovered_modes": [{"id": mode.pk, "name": mode.name} for mode in uncovered_modes(project, figures)],
-        "intents": [one.model_dump() | {"name": name, "thin": one.is_thin} for name, one in named_intents(project, figures)],
+        "intents": [
+            one.model_dump() | {"name": name, "thin": one.is_thin} for name, one in named_intents(project, figures)
+        ],
     }
 
 
@@ -80,10 +82,10 @@ def set_health(request: ApiRequest) -> JsonObject:
     }
 
 
-@router.post("/set-health/measure", response={202: dict})
-def measure_again(request: ApiRequest) -> tuple[int, JsonObject]:
+@router.post("/set-health/measure", response={202: JsonObject})
+def measure_again(request: ApiRequest) -> Status[JsonObject]:
     request_measurement(by=request.member)
-    return 202, {"measuring": True}
+    return Status(202, {"measuring": True})
 
 
 @router.put("/set-health/targets")
