@@ -167,6 +167,15 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='LastReview',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('case', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='last_review', to='triage.case')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Member',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -638,6 +647,18 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Snapshot',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('measured_at', models.DateTimeField(null=True)),
+                ('seconds', models.FloatField(default=0)),
+                ('last_change', models.BigIntegerField(default=0)),
+                ('failed_at', models.DateTimeField(null=True)),
+                ('figures_json', triage.models.fields.JsonText(default=dict)),
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.project')),
+            ],
+        ),
+        migrations.CreateModel(
             name='SpanBundle',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -670,6 +691,16 @@ class Migration(migrations.Migration):
             model_name='intent',
             name='survey',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='intents', to='triage.survey'),
+        ),
+        migrations.CreateModel(
+            name='Targets',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('fewest', models.PositiveIntegerField(default=20)),
+                ('most', models.PositiveIntegerField(default=50)),
+                ('stale_days', models.PositiveIntegerField(default=30)),
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.project')),
+            ],
         ),
         migrations.CreateModel(
             name='Tool',
@@ -765,6 +796,27 @@ class Migration(migrations.Migration):
             model_name='proposal',
             name='version',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='proposals', to='triage.version'),
+        ),
+        migrations.CreateModel(
+            name='Kept',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(max_length=15)),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('version', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.version')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Concern',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(max_length=15)),
+                ('facts', triage.models.fields.JsonText(default=dict)),
+                ('case', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.case')),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='concerns', to='triage.project')),
+                ('original', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.version')),
+                ('version', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='triage.version')),
+            ],
         ),
         migrations.CreateModel(
             name='Comment',
@@ -941,6 +993,10 @@ class Migration(migrations.Migration):
             index=models.Index(fields=['project', 'due_at'], name='triage_span_project_d9ce8e_idx'),
         ),
         migrations.AddConstraint(
+            model_name='targets',
+            constraint=models.CheckConstraint(condition=models.Q(('fewest__lte', models.F('most'))), name='targets_are_a_range'),
+        ),
+        migrations.AddConstraint(
             model_name='tool',
             constraint=models.UniqueConstraint(fields=('project', 'name'), name='tool_name_once'),
         ),
@@ -1023,6 +1079,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='proposal',
             constraint=models.CheckConstraint(condition=models.Q(models.Q(('kind', 'known_failure'), _negated=True), models.Q(('owner__isnull', False), ('until__isnull', False)), _connector='OR'), name='proposal_mark_has_owner_and_end'),
+        ),
+        migrations.AddConstraint(
+            model_name='kept',
+            constraint=models.UniqueConstraint(fields=('version', 'kind'), name='kept_once'),
+        ),
+        migrations.AddConstraint(
+            model_name='concern',
+            constraint=models.UniqueConstraint(fields=('project', 'kind', 'case'), name='concern_once'),
         ),
         migrations.AddIndex(
             model_name='case',
