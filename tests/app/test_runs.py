@@ -6,16 +6,13 @@ import time
 from tests.support.agents import careful, careless
 from tests.support.people import a_case
 from tests.support.processes import do_jobs, jobs_done, wait_for
+from tests.support.runs import connect
 
 
 def run(team, agent, **what):
     started = team.author.post("/runs", {"agent": agent, **what})
     jobs_done()
     return team.viewer.get(f"/runs/{started['id']}")
-
-
-def connect(team, name, url, **more):
-    return team.admin.post("/agents", {"name": name, "kind": "http", "url": url, **more})
 
 
 def test_a_run_is_red_on_one_agent_and_green_on_another_and_both_join_the_history(worker, team, serve_agent):

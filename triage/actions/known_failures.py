@@ -19,7 +19,7 @@ def reconsider_marks(run: Run) -> None:
             continue
         if result.fingerprint != case.in_force.fingerprint or result.passes < len(result.verdicts):
             continue
-        if result.passes >= CONFIRMING_TRIALS:
+        if result.passes >= CONFIRMING_TRIALS and not result.trials_cached:
             Case.objects.filter(pk=case.pk, mark=case.mark).update(mark=None)
             record(run.project, "known_failure.fixed", case.key, run=run.pk)
         elif run.agent.takes_fixtures and not _already_tried(result):

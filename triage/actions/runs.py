@@ -1,8 +1,6 @@
 """Starting and cancelling runs. What a run will play is fixed when it is asked for."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections import Counter
 
 from django.db import transaction
 from django.utils import timezone
@@ -10,60 +8,25 @@ from django.utils import timezone
 from triage.actions.audit import record
 from triage.actions.jobs import enqueue
 from triage.actions.locks import lock
+from triage.actions.plans import Plan, Planned, plan_in_force, plan_newest, plan_release, plan_rerun
 from triage.actions.run_notes import first_warnings
-from triage.core.case import Case as Spec
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.gate import DEFAULT_TRIALS, trials_to_run
 from triage.core.summary import digests_of
-from triage.core.text import counted
 from triage.core.values import dumps
-from triage.models.agents import Agent
-from triage.models.cases import Case, State, Version
+from triage.models.agents import Agent, Kind
+from triage.models.cases import State
 from triage.models.people import Member, Role
-from triage.models.projects import Project
-from triage.models.releases import Release
 from triage.models.runs import Purpose, Result, Run, RunStatus
 from triage.queries.agents import recorded_trials
-from triage.queries.cases import cases_in_force
-from triage.queries.releases import released_cases
+from triage.queries.trial_cache import cache_version
 
+__all__ = [
+    "Plan", "Planned", "accept_jumps", "cancel_run", "plan_in_force", "plan_newest", "plan_release",
+    "planned_result", "queue_run", "rerun_failed", "start_run",
+]  # fmt: skip
 
-class Planned(NamedTuple):
-    version: Version
-    #: What is played: the version's case, with any known-failure mark.
-    spec: Spec
-
-
-@dataclass(frozen=True)
-class Plan:
-    title: str
-    cases: Sequence[Planned]
-    release: Release | None = None
-    whole_set: bool = False
-
-
-def _marked(case: Case, version: Version) -> Planned:
-    version.case = case
-    mark = case.known_failing if version.pk == case.in_force_id else None
-    return Planned(version, version.spec.replace(known_failing=mark))
-
-
-def plan_in_force(project: Project) -> Plan:
-    cases = [_marked(case, case.in_force) for case in cases_in_force(project) if case.in_force]
-    return Plan("Cases in force", cases, whole_set=True)
-
-
-def plan_newest(cases: Sequence[Case]) -> Plan:
-    """These cases at their newest versions, drafts too."""
-    distinct = list(dict.fromkeys(cases))
-    title = distinct[0].key if len(distinct) == 1 else counted(len(distinct), "case")
-    return Plan(title, [_marked(case, case.latest) for case in distinct])
-
-
-def plan_release(release: Release) -> Plan:
-    versions = {version.case.key: version for version in release.versions.select_related("case")}
-    cases = [Planned(versions.get(spec.id) or versions[spec.parent], spec) for spec in released_cases(release)]
-    return Plan(f"Release {release.name}", cases, release, whole_set=True)
+_NO_CACHE = "The cache was not used: it needs an agent that is really called, and has a version."
 
 
 def start_run(
@@ -74,9 +37,16 @@ def start_run(
     trials: int = DEFAULT_TRIALS,
     block_at: str = "medium",
     min_score: float | None = None,
+    cache: bool = False,
 ) -> Run:
     by.require(Role.AUTHOR)
-    return queue_run(by=by, agent=agent, plan=plan, trials=trials, block_at=block_at, min_score=min_score)
+    return queue_run(by=by, agent=agent, plan=plan, trials=trials, block_at=block_at, min_score=min_score, cache=cache)
+
+
+def rerun_failed(*, by: Member, run: Run) -> Run:
+    """On the agent as it is now, and never from the cache."""
+    by.require(Role.AUTHOR)
+    return queue_run(by=by, agent=run.agent, plan=plan_rerun(run), trials=run.trials_asked, block_at=run.block_at)
 
 
 @transaction.atomic
@@ -89,29 +59,32 @@ def queue_run(
     purpose: Purpose = Purpose.REGULAR,
     block_at: str = "medium",
     min_score: float | None = None,
+    cache: bool = False,
 ) -> Run:
     """`by` is None for a run that starts by itself."""
-    if not plan.cases:
-        raise InvalidInput("No case is selected, so there is nothing to run.")
-    if gaps := [f"{spec.id} cannot be run: {gap}." for _, spec in plan.cases for gap in spec.gaps]:
-        raise InvalidInput(*gaps)
-    results = [_result(p, trials_to_run(p.spec, trials) if purpose == Purpose.REGULAR else trials) for p in plan.cases]
-    if (recorded := recorded_trials(agent)) is not None:
-        for result in results:
-            result.trials_planned = recorded.get(result.key, 1)  # with no line, the one trial is an error
+    _check(plan, agent)
+    results = _results(plan, agent, trials, purpose)
+    use_cache = cache and purpose == Purpose.REGULAR and not plan.live and bool(cache_version(agent))
     run = Run.objects.create(
         project=agent.project,
         agent=agent,
         agent_label=agent.label,
-        on_current_agent=agent.is_current,
-        agent_is_live=agent.is_live,
-        warnings=first_warnings(agent),
+        on_current_agent=agent.is_current and not plan.live,
+        agent_is_live=agent.is_live or plan.live,
+        warnings=first_warnings(agent) + ([_NO_CACHE] if cache and not use_cache else []),
         title=plan.title,
         purpose=purpose,
         release=plan.release,
         whole_set=plan.whole_set,
+        suite=plan.suite,
+        scheduled=bool(plan.suite) and by is None,
+        live=plan.live,
+        use_cache=use_cache,
+        rerun_of=plan.rerun_of,
         block_at=block_at,
         min_score=min_score,
+        max_jump_percent=plan.suite.max_jump_percent if plan.suite else None,
+        trials_asked=trials,
         trials_planned=sum(result.trials_planned for result in results),
         started_by=by.user if by else None,
     )
@@ -120,11 +93,35 @@ def queue_run(
     Result.objects.bulk_create(results, batch_size=500)
     # One lane for each agent is what keeps its concurrency limit across all workers.
     enqueue("play_run", run.pk, lane=f"agent-{agent.pk}")
-    record(by or agent.project, "run.started", run.pk, agent=agent.label, purpose=purpose, cases=len(results))
+    facts = {"agent": agent.label, "purpose": purpose, "cases": len(results)} | ({"live": True} if plan.live else {})
+    record(by or agent.project, "run.started", run.pk, **facts)
     return run
 
 
-def _result(planned: Planned, trials: int) -> Result:
+def _check(plan: Plan, agent: Agent) -> None:
+    if not plan.cases:
+        raise InvalidInput("No case is selected, so there is nothing to run.")
+    if gaps := [f"{spec.id} cannot be run: {gap}." for _, spec in plan.cases for gap in spec.gaps]:
+        raise InvalidInput(*gaps)
+    if twice := [key for key, count in Counter(spec.id for _, spec in plan.cases).items() if count > 1]:
+        raise InvalidInput(f"{twice[0]} is the id both of a case and of another case's variant. Retire one of them.")
+    if plan.live and agent.kind != Kind.HTTP:
+        raise InvalidInput(f"{agent.name} has no tools of its own, so it cannot be run live.")
+
+
+def _results(plan: Plan, agent: Agent, trials: int, purpose: Purpose) -> list[Result]:
+    recorded = recorded_trials(agent)
+
+    def count(planned: Planned) -> int:
+        if recorded is not None:
+            return recorded.get(planned.spec.id, 1)  # with no line, the one trial is an error
+        return trials_to_run(planned.spec, trials) if purpose == Purpose.REGULAR else trials
+
+    return [planned_result(planned, count(planned), live=plan.live) for planned in plan.cases]
+
+
+def planned_result(planned: Planned, trials: int, *, live: bool = False) -> Result:
+    """A case's row in a run, not yet saved."""
     version, spec = planned
     body = dumps(spec.replace(known_failing=None).to_json())
     return Result(
@@ -133,8 +130,11 @@ def _result(planned: Planned, trials: int) -> Result:
         key=spec.id,
         body="" if version.state != State.DRAFT and body == version.body else body,
         fingerprint=spec.fingerprint,
-        digests=digests_of(spec),
+        digests=digests_of(spec) | ({"fixtures": "live"} if live else {}),
         parent=spec.parent,
+        severity=spec.severity,
+        bucket=spec.bucket or "",
+        intent=spec.intent,
         known_failing=spec.known_failing.to_json() if spec.known_failing else None,
         trials_planned=trials,
     )
@@ -149,3 +149,14 @@ def cancel_run(*, by: Member, run: Run) -> None:
     run.status, run.finished_at = RunStatus.CANCELLED, timezone.now()
     run.save(update_fields=["status", "finished_at"])
     record(by, "run.cancelled", run.pk)
+
+
+@transaction.atomic
+def accept_jumps(*, by: Member, run: Run) -> None:
+    """Later runs are measured against this one. Its own gate stays red."""
+    by.require(Role.REVIEWER)
+    if not lock(run).jumped or run.jumps_accepted:
+        raise Conflict("This run has no jump that waits to be accepted.")
+    run.jumps_accepted = True
+    run.save(update_fields=["jumps_accepted"])
+    record(by, "run.jumps_accepted", run.pk)

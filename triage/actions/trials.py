@@ -1,6 +1,6 @@
 """A worker's writes while it plays a run. Each first proves that the worker still holds its lease."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import cast
 
@@ -13,12 +13,15 @@ from triage.actions.known_failures import reconsider_marks
 from triage.actions.locks import lock
 from triage.actions.run_notes import note_trials
 from triage.core.case import Severity
-from triage.core.gate import Policy, Standing, case_verdict, decide
+from triage.core.comparison import DEFAULT_JUMP_PERCENT, compare, with_jumps
+from triage.core.gate import Decision, Policy, as_rerun, case_verdict, decide
 from triage.core.grading import Verdict
 from triage.core.report import TrialResult, decision_entry
+from triage.core.totals import totals, verdict_counts
 from triage.models.agents import Kind
 from triage.models.cases import Case
 from triage.models.runs import Result, Run, RunStatus, Trial
+from triage.queries.comparisons import baseline_for, summaries
 
 
 @transaction.atomic
@@ -45,9 +48,12 @@ def save_trials(lease: Lease, run: Run, played: Sequence[tuple[Result, TrialResu
     Trial.objects.bulk_create([result.take(trial) for result, trial in new], batch_size=200)
     for result in dict.fromkeys(result for result, _ in new):
         result.verdict = _verdict(run, result)
-        result.save(update_fields=["trial_verdicts", "verdict", "summary", "usages", "judges", "trials_cached"])
+        result.save(
+            update_fields=["trial_verdicts", "verdict", "summary", "usages", "judges", "trials_cached", "flaky"]
+        )
     run.trials_done += len(new)
-    run.save(update_fields=["trials_done"])
+    run.trials_cached += sum(trial.cached for _, trial in new)
+    run.save(update_fields=["trials_done", "trials_cached"])
     note_trials(run, [trial for _, trial in new])
     return True
 
@@ -61,22 +67,40 @@ def _verdict(run: Run, result: Result) -> str:
 
 @transaction.atomic
 def finish_run(lease: Lease, run: Run, results: Sequence[Result]) -> None:
-    """Decide the gate, once and for all. A case that is somehow unfinished counts as not run."""
+    """Decide the gate, once and for all."""
     hold(lease)
     if lock(run).status != RunStatus.RUNNING:
         return
-    standings = [
-        Standing(r.spec, cast(Verdict, r.verdict or "error"), r.passes, r.verdicts.count("fail")) for r in results
-    ]
-    decision = decide(standings, Policy(timezone.now().date(), cast(Severity, run.block_at), run.min_score))
-    run.results.filter(pk__in=[r.pk for r in results if r.key not in decision.blocking]).update(blocks=False)
-    run.status, run.finished_at, run.gate = RunStatus.FINISHED, timezone.now(), decision.gate
-    run.decision, run.counts = decision_entry(decision), dict(Counter(s.verdict for s in standings))
-    run.save()
+    conclude_run(run, results)
     if run.agent.kind != Kind.REPLAY:
         _copy_verdicts_to_cases(results)
-    record(run.project, "run.finished", run.pk, gate=run.gate)
+    record(run.project, "run.finished", run.pk, gate=run.gate, **({"scheduled": True} if run.scheduled else {}))
     reconsider_marks(run)
+
+
+def conclude_run(run: Run, results: Sequence[Result]) -> None:
+    """Store the gate and every figure that the run's page shows, so that the page reads no trial."""
+    standings = [result.standing for result in results]
+    run.counts = verdict_counts(standing for standing in standings if not standing.case.parent)
+    run.totals = totals(standings, [usage for result in results for usage in result.usages if "cached" not in usage])
+    decision = decide(standings, Policy(timezone.now().date(), cast(Severity, run.block_at), run.min_score))
+    decision = as_rerun(decision) if run.rerun_of_id else _against_baseline(run, results, decision)
+    run.results.filter(pk__in=[r.pk for r in results if r.key not in decision.blocking]).update(blocks=False)
+    run.status, run.finished_at = RunStatus.FINISHED, timezone.now()
+    run.gate, run.decision = decision.gate, decision_entry(decision)
+    run.save()
+
+
+def _against_baseline(run: Run, results: Sequence[Result], decision: Decision) -> Decision:
+    run.baseline, limit = baseline_for(run), run.max_jump_percent
+    if run.baseline is None:
+        return decision
+    now = [result.summarised(run.judge_label) for result in results]
+    found = compare(summaries(run.baseline), now, DEFAULT_JUMP_PERCENT if limit is None else limit)
+    run.totals["since_baseline"] = dict(found.counts, jumps=len({jump.id for jump in found.jumps}))
+    gated = decision if limit is None else with_jumps(decision, found)
+    run.jumped = gated is not decision
+    return gated
 
 
 def _copy_verdicts_to_cases(results: Sequence[Result]) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from math import ceil, comb
 from typing import Literal, TypeAlias
@@ -87,6 +87,14 @@ def decide(standings: Sequence[Standing], policy: Policy) -> Decision:
         pass_hat_k=pass_hat_k([(s.passes, s.passes + s.failures) for s in originals]),
         blocking=frozenset(s.case.id for s in blocking),
     )
+
+
+def as_rerun(decision: Decision) -> Decision:
+    """Trying the failures again until they pass proves nothing about the set, so a rerun is never green."""
+    reason = "This is only a rerun of what failed, so it cannot be green. Run all the cases for a gate."
+    if decision.gate == "green":
+        return replace(decision, gate="undecided", reasons=[reason])
+    return replace(decision, reasons=[*decision.reasons, reason])
 
 
 def _listed(standings: Sequence[Standing], verdict: Verdict, what: str) -> list[str]:

@@ -1,10 +1,13 @@
 """Choosing part of a set of cases."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from triage.core.case import Case
+
+#: The tag by which reviewers agree that a case may be run with real tools.
+LIVE_SAFE = "live-safe"
 
 
 @dataclass(frozen=True)
@@ -15,9 +18,15 @@ class Selection:
     tags: Collection[str] = ()
     buckets: Collection[str] = ()
     severities: Collection[str] = ()
+    live: bool = False
 
     def pick(self, cases: Iterable[Case]) -> list[Case]:
         return [case for case in cases if self._takes(case)]
+
+    def pick_families(self, cases: Sequence[Case]) -> list[Case]:
+        """A variant goes where its parent goes."""
+        by_id = {case.id: case for case in cases}
+        return [case for case in cases if self._takes(by_id.get(case.parent, case))]
 
     def _takes(self, case: Case) -> bool:
         return (
@@ -25,4 +34,5 @@ class Selection:
             and (not self.tags or any(tag in self.tags for tag in (*case.tags, *case.safety)))
             and (not self.buckets or case.bucket in self.buckets)
             and (not self.severities or case.severity in self.severities)
+            and (not self.live or LIVE_SAFE in case.tags)
         )

@@ -9,17 +9,33 @@ from triage.forms.base import SEVERITIES, cleaned
 from triage.models.projects import Project
 from triage.queries.agents import list_agents
 from triage.queries.cases import get_case
+from triage.queries.comparisons import comparable_runs
 from triage.queries.releases import get_release, list_releases
 
 
-class RunForm(forms.Form):
-    what = forms.CharField(label="Cases")
-    agent = forms.TypedChoiceField(coerce=int)
+def agent_choices(project: Project) -> list[tuple[int, str]]:
+    return [(agent.pk, agent.label + (", current" if agent.is_current else "")) for agent in list_agents(project)]
+
+
+class GateForm(forms.Form):
+    """What a run and a suite both say."""
+
     trials = forms.IntegerField(label="Trials of each case", min_value=1, max_value=MAX_TRIALS, initial=DEFAULT_TRIALS)
     block_at = forms.ChoiceField(label="Lowest severity that blocks", choices=SEVERITIES, initial="medium")
     min_score = forms.FloatField(
         label="Minimum score", required=False, min_value=0, max_value=1, help_text="From 0 to 1."
     )
+    cache = forms.BooleanField(
+        label="Reuse cached replies",
+        required=False,
+        help_text="Where the same version was sent the same thing before, its reply is graded again with no new call.",
+    )
+
+
+class RunForm(GateForm):
+    what = forms.CharField(label="Cases")
+    agent = forms.TypedChoiceField(coerce=int)
+    field_order = ["what", "agent"]
 
     def __init__(self, project: Project, data: Any = None, *, wanted: str = "") -> None:
         """`wanted` is `in_force`, `release:NAME` or `case:ID`."""
@@ -30,11 +46,33 @@ class RunForm(forms.Form):
         if wanted and wanted not in choices:
             choices[wanted] = wanted.replace(":", " ", 1).capitalize()
         self.fields["what"].widget = forms.Select(choices=list(choices.items()))
-        agents = [(a.pk, a.label + (", current" if a.is_current else "")) for a in list_agents(project)]
-        self.fields["agent"] = forms.TypedChoiceField(coerce=int, choices=agents)
+        self.fields["agent"] = forms.TypedChoiceField(coerce=int, choices=agent_choices(project))
 
     def plan(self) -> Plan:
         kind, _, name = cleaned(self)["what"].partition(":")
         if kind == "release":
             return plan_release(get_release(self._project, name))
         return plan_newest([get_case(self._project, name)]) if kind == "case" else plan_in_force(self._project)
+
+
+class CompareForm(forms.Form):
+    before = forms.IntegerField(label="Baseline")
+    after = forms.IntegerField(label="New run")
+    jump_percent = forms.FloatField(label="Show rises over, in percent", required=False, min_value=0)
+
+    def __init__(self, project: Project, asked: Any) -> None:
+        """A side that is not asked for is the newest run, or the one before the other side."""
+        runs = comparable_runs(project).only("project", "title", "agent_label")
+        named = [
+            int(text) for side in ("before", "after") if (text := asked.get(side, "")).isdecimal() and len(text) < 19
+        ]
+        listed = {run.pk: run for run in (*runs[:40], *runs.filter(pk__in=named))}
+        after = asked.get("after") or str(next(iter(listed), ""))
+        others = sorted((pk for pk in listed if str(pk) != after), reverse=True)
+        earlier = [pk for pk in others if named and pk < named[-1]] or others
+        before = asked.get("before") or next(iter(earlier), "")
+        super().__init__({"before": before, "after": after, "jump_percent": asked.get("jump_percent")})
+        self.has_enough = bool(before and after)
+        choices = [(pk, f"#{pk} {run.title}, on {run.agent_label}") for pk, run in listed.items()]
+        for side in ("before", "after"):
+            self.fields[side].widget = forms.Select(choices=choices)

@@ -15,8 +15,11 @@ from triage.jobs.agents import client_for
 from triage.jobs.judge import judge_for
 from triage.jobs.leases import check_stopping
 from triage.jobs.registry import job
+from triage.jobs.trial_cache import stored_trials
 from triage.models.runs import Result, Run
 from triage.queries.runs import results_of, run_catalogue
+from triage.queries.trial_cache import cache_version
+from triage.runner.cache import CacheKeys
 from triage.runner.fixture_server import ToolsAddress
 from triage.runner.local import RunOptions
 from triage.runner.stream import stream_trials
@@ -44,13 +47,17 @@ class _Remaining:
             self._failed.add(case.id)
 
 
-def _options(lease: Lease, run: Run) -> RunOptions:
+def _options(lease: Lease, run: Run, results: Sequence[Result]) -> RunOptions:
+    catalogue, version = run_catalogue(run), cache_version(run.agent) if run.use_cache else ""
     return RunOptions(
         concurrency=1 if run.stops_at_failure else run.agent.concurrency,
         timeout=run.agent.timeout,
-        catalogue=run_catalogue(run),
+        catalogue=catalogue,
         tools_address=ToolsAddress(settings.TOOLS_HOST, settings.TOOLS_PORTS, settings.TOOLS_URL),
         judge=judge_for(lease, run),
+        cache=stored_trials(results, CacheKeys(version, catalogue)) if version else None,
+        agent_version=version,
+        live=run.live,
     )
 
 
@@ -69,7 +76,7 @@ def play_run(lease: Lease) -> None:
         return
     results = {result.key: result for result in results_of(run)}
     remaining = _Remaining(run, list(results.values()))
-    options = _options(lease, run)
+    options = _options(lease, run, list(results.values()))
     agent = client_for(run.agent, options.catalogue)
     with closing(stream_trials(remaining, agent, options, remaining.note)) as batches:
         for batch in batches:

@@ -6,6 +6,7 @@ from django.db import models
 
 from triage.core.case import Case as Spec
 from triage.core.case import KnownFailing
+from triage.core.gate import DEFAULT_TRIALS, Standing
 from triage.core.grading import Grade, Verdict
 from triage.core.report import TrialResult
 from triage.core.summary import Summary, digests_of, judge_name, judges_of, mean_usage, usage_of
@@ -17,6 +18,7 @@ from triage.models.fields import JsonText
 from triage.models.people import User
 from triage.models.projects import Project
 from triage.models.releases import Release
+from triage.models.suites import Suite
 
 
 class RunStatus(models.TextChoices):
@@ -40,8 +42,9 @@ class Purpose(models.TextChoices):
 class Run(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="runs", db_index=False)
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="runs")
-    #: The agent's name and version, and whether it was the current one, when the run was asked for.
+    #: The agent's name and version when the run was asked for.
     agent_label = models.TextField()
+    #: Whether it was the current one then. False in a live run, which admits no case and ends no known failure.
     on_current_agent = models.BooleanField()
     #: The agent was known, or was seen in this run, to call tools that are not fixtures.
     agent_is_live = models.BooleanField(default=False)
@@ -57,16 +60,33 @@ class Run(models.Model):
     release = models.ForeignKey(Release, models.PROTECT, null=True, related_name="runs")
     #: A whole release, or every case in force.
     whole_set = models.BooleanField(default=False)
+    suite = models.ForeignKey(Suite, models.SET_NULL, null=True, related_name="runs")
+    scheduled = models.BooleanField(default=False)
+    #: No fixtures were offered.
+    live = models.BooleanField(default=False)
+    use_cache = models.BooleanField(default=False)
+    rerun_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
     block_at = models.CharField(max_length=10, default="medium")
     min_score = models.FloatField(null=True)
+    max_jump_percent = models.FloatField(null=True)
+    #: The earlier run that it was compared with when it finished.
+    baseline = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    #: A jump failed its gate; and a reviewer has since let later runs be measured against it.
+    jumped = models.BooleanField(default=False)
+    jumps_accepted = models.BooleanField(default=False)
     status = models.CharField(max_length=10, choices=RunStatus, default=RunStatus.QUEUED)
+    #: For each case that does not say otherwise.
+    trials_asked = models.PositiveIntegerField(default=DEFAULT_TRIALS)
     trials_planned = models.PositiveIntegerField()
     trials_done = models.PositiveIntegerField(default=0)
+    trials_cached = models.PositiveIntegerField(default=0)
     gate = models.CharField(max_length=10, blank=True)
     #: The report's `gate`, `reasons`, `score` and `pass_hat_k`, once finished.
     decision = JsonText(default=dict)
-    #: The number of cases by verdict, once finished.
+    #: The number of cases by verdict, once finished. Variants are not in it.
     counts = JsonText(default=dict)
+    #: The figures of `core.totals`, and the counts of the comparison with its baseline.
+    totals = JsonText(default=dict)
     #: Null when it started by itself.
     started_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -88,6 +108,10 @@ class Run(models.Model):
         return sum(self.counts.values())
 
     @property
+    def seconds(self) -> float | None:
+        return (self.finished_at - self.started_at).total_seconds() if self.finished_at and self.started_at else None
+
+    @property
     def stops_at_failure(self) -> bool:
         return self.purpose != Purpose.REGULAR
 
@@ -107,6 +131,10 @@ class Result(models.Model):
     digests = JsonText(default=dict)
     #: For a variant, its case's id.
     parent = models.CharField(max_length=100, blank=True)
+    #: Copied from what was run, to filter and count by.
+    severity = models.CharField(max_length=10, blank=True)
+    bucket = models.CharField(max_length=20, blank=True)
+    intent = models.TextField(blank=True)
     known_failing = JsonText(null=True)
     trials_planned = models.PositiveIntegerField()
     #: Each stored trial's verdict, by trial number.
@@ -119,6 +147,8 @@ class Result(models.Model):
     verdict = models.CharField(max_length=15, blank=True)
     #: Why it did not pass, from the first trial that did not.
     summary = models.TextField(blank=True)
+    #: Some of its trials passed and some failed.
+    flaky = models.BooleanField(default=False)
     blocks = models.BooleanField(default=True)
 
     class Meta:
@@ -141,12 +171,23 @@ class Result(models.Model):
     def passes(self) -> int:
         return self.verdicts.count("pass")
 
+    @property
+    def standing(self) -> Standing:
+        """A case that is somehow unfinished counts as not run."""
+        return Standing(self.spec, cast(Verdict, self.verdict or "error"), self.passes, self.verdicts.count("fail"))
+
+    @property
+    def numbered_verdicts(self) -> list[tuple[int, str]]:
+        return sorted((int(number), verdict) for number, verdict in self.trial_verdicts.items())
+
     def take(self, trial: TrialResult) -> "Trial":
         """Count a trial in, and give its row. Neither is saved."""
         grade = trial.grade
         self.trial_verdicts[str(trial.number)] = grade.verdict
         self.summary = self.summary or shorten(grade.summary, 200)
-        self.usages += [usage_of(trial.transcript)] if grade.verdict != "error" else []
+        self.flaky = {"pass", "fail"} <= set(self.trial_verdicts.values())
+        if grade.verdict != "error":
+            self.usages.append(usage_of(trial.transcript) | ({"cached": True} if trial.cached else {}))
         self.judges = sorted({*self.judges, *judges_of(grade)})
         self.trials_cached += trial.cached
         return Trial(

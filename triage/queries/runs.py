@@ -17,7 +17,7 @@ def list_runs(project: Project) -> QuerySet[Run]:
 
 
 def get_run(project: Project, pk: int) -> Run:
-    return one(list_runs(project).select_related("agent", "release"), f"run {pk}", pk=pk)
+    return one(list_runs(project).select_related("agent", "release", "suite"), f"run {pk}", pk=pk)
 
 
 def results_of(run: Run) -> QuerySet[Result]:
@@ -26,6 +26,12 @@ def results_of(run: Run) -> QuerySet[Result]:
 
 def get_result(run: Run, key: str) -> Result:
     return one(results_of(run), f'case "{key}" in run {run.pk}', key=key)
+
+
+def telling_trial(result: Result, asked: str = "") -> Trial | None:
+    """The trial with the number asked for, or else the first that explains the case's verdict."""
+    wanted = {"number": asked} if asked in result.trial_verdicts else {"verdict": result.verdict}
+    return result.trials.filter(**wanted).first() or result.trials.first()
 
 
 def case_history(case: Case) -> QuerySet[Result]:

@@ -1,21 +1,28 @@
-from django.db.models import Case, When
+from typing import Any
+
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.actions.runs import cancel_run, start_run
+from triage.actions.runs import accept_jumps, cancel_run, rerun_failed, start_run
 from triage.forms.base import cleaned
 from triage.forms.runs import RunForm
 from triage.models.people import Role
+from triage.models.runs import Run
 from triage.queries.agents import get_agent, list_agents
 from triage.queries.cases import get_case
-from triage.queries.runs import case_history, get_result, get_run, list_runs, results_of
+from triage.queries.history import breaks_of
+from triage.queries.run_results import FILTERS, counts_by_intent, listed_results, with_their_variants
+from triage.queries.runs import case_history, get_result, get_run, list_runs, telling_trial
+from triage.queries.suites import get_suite
 from triage.views.base import BOTH, POST, Request, done, page_of, route
 
-_WORST_FIRST = Case(*(When(verdict=v, then=n) for n, v in enumerate(("fail", "error", "indeterminate", ""))), default=9)
+_INTENTS_SHOWN = 8
 
 
 def runs(request: Request) -> HttpResponse:
-    return render(request, "runs/list.html", {"page": page_of(request, list_runs(request.project))})
+    suite = get_suite(request.project, request.GET["suite"]) if request.GET.get("suite") else None
+    rows = list_runs(request.project).filter(**({"suite": suite} if suite else {}))
+    return render(request, "runs/list.html", {"page": page_of(request, rows), "suite": suite})
 
 
 def run_new(request: Request) -> HttpResponse:
@@ -30,10 +37,37 @@ def run_new(request: Request) -> HttpResponse:
 
 def run(request: Request, pk: int) -> HttpResponse:
     found = get_run(request.project, pk)
-    page = page_of(request, results_of(found).order_by(_WORST_FIRST, "-blocks", "id"))
-    return render(
-        request, "runs/detail.html#body" if request.htmx else "runs/detail.html", {"run": found, "page": page}
+    wanted = {name: request.GET[name] for name in (*FILTERS, "flaky") if name in request.GET}
+    page = page_of(request, listed_results(found, wanted))
+    context = {"run": found, "page": page, "rows": with_their_variants(found, page.rows), "wanted": wanted}
+    context["rerun_warning"] = (
+        "This is a live run: the agent will call its real tools." if found.live else found.agent.warning
     )
+    return render(request, "runs/detail.html#body" if request.htmx else "runs/detail.html", context | _figures(found))
+
+
+def _figures(run: Run) -> dict[str, Any]:
+    if not run.gate:
+        return {}
+    groups = {"severity": run.totals.get("by_severity", {}), "bucket": run.totals.get("by_bucket", {})}
+    groups["intent"] = counts_by_intent(run)
+    rows = {field: list(group.items()) for field, group in groups.items() if any(group)}
+    variants = run.totals.get("variants", {})
+    return {
+        "breakdowns": [(field, some[:_INTENTS_SHOWN], some[_INTENTS_SHOWN:200]) for field, some in rows.items()],
+        "variant_count": sum(variants.values()),
+        "all_passed": set(run.counts) | set(variants) <= {"pass"},
+    }
+
+
+def run_again(request: Request, pk: int) -> HttpResponse:
+    return done(request, rerun_failed(by=request.member, run=get_run(request.project, pk)).get_absolute_url())
+
+
+def run_accept_jumps(request: Request, pk: int) -> HttpResponse:
+    found = get_run(request.project, pk)
+    accept_jumps(by=request.member, run=found)
+    return done(request, found.get_absolute_url(), "The suite's next run will be measured against this one.")
 
 
 def run_cancel(request: Request, pk: int) -> HttpResponse:
@@ -43,18 +77,24 @@ def run_cancel(request: Request, pk: int) -> HttpResponse:
 
 
 def result(request: Request, pk: int, key: str) -> HttpResponse:
-    """One trial of one case: the one asked for, or else the first that explains the case's verdict."""
     found = get_result(get_run(request.project, pk), key)
-    asked = request.GET.get("trial", "")
-    wanted = {"number": asked} if asked in found.trial_verdicts else {"verdict": found.verdict}
-    trial = found.trials.filter(**wanted).first() or found.trials.first()
-    numbered = sorted((int(number), [verdict]) for number, verdict in found.trial_verdicts.items())
-    return render(request, "runs/result.html", {"result": found, "run": found.run, "trial": trial, "trials": numbered})
+    context: dict[str, Any] = {
+        "result": found,
+        "run": found.run,
+        "trial": telling_trial(found, request.GET.get("trial", "")),
+    }
+    context["in_baseline"] = found.run.baseline and found.run.baseline.results.filter(key=key).exists()
+    return render(request, "runs/result.html", context | {"variants": with_their_variants(found.run, [found])[0][1]})
 
 
 def case_results(request: Request, key: str) -> HttpResponse:
     case = get_case(request.project, key)
-    return render(request, "runs/history.html", {"case": case, "page": page_of(request, case_history(case))})
+    page, breaks = page_of(request, case_history(case)), breaks_of(case)
+    rows = list(zip(page.rows, [*page.rows[1:], None], strict=False))
+    context = {"case": case, "page": page, "rows": rows, "breaks": breaks}
+    return render(
+        request, "runs/history.html", context | {"firsts": [b.first_failure.pk for b in breaks if b.last_pass]}
+    )
 
 
 urlpatterns = [
@@ -62,6 +102,8 @@ urlpatterns = [
     route("runs/new/", run_new, Role.AUTHOR, BOTH),
     route("runs/<int:pk>/", run),
     route("runs/<int:pk>/cancel/", run_cancel, Role.AUTHOR, POST),
+    route("runs/<int:pk>/again/", run_again, Role.AUTHOR, POST),
+    route("runs/<int:pk>/accept-jumps/", run_accept_jumps, Role.REVIEWER, POST),
     route("runs/<int:pk>/case/<key>/", result),
     route("case/<key>/history/", case_results),
 ]

@@ -1,0 +1,66 @@
+"""Starting suites by the clock: once for each tick, never on top of their own runs, and once after any downtime."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from triage.actions.audit import record
+from triage.actions.jobs import Lease, enqueue, hold
+from triage.actions.plans import plan_suite
+from triage.actions.suites import queue_suite_run
+from triage.core.errors import Refusal
+from triage.models.agents import Agent
+from triage.models.runs import ACTIVE
+from triage.models.suites import Suite
+from triage.queries.suites import agents_of, not_by_itself
+
+
+def take_ticks(now: datetime) -> None:
+    for pk in list(Suite.objects.filter(next_run_at__lte=now).values_list("pk", flat=True)):
+        _take_tick(pk, now)
+
+
+@transaction.atomic
+def _take_tick(pk: int, now: datetime) -> None:
+    """The next tick is counted from now, so any number of missed ones come to one."""
+    suite = Suite.objects.select_for_update(no_key=True).filter(pk=pk, next_run_at__lte=now).first()
+    if suite is None or suite.schedule is None:
+        return
+    if not suite.is_due:
+        enqueue("start_due_suite", pk)
+    suite.next_run_at, suite.is_due = suite.schedule.next_after(now), True
+    suite.save(update_fields=["next_run_at", "is_due"])
+
+
+@transaction.atomic
+def start_if_due(lease: Lease, *, failure: str = "") -> None:
+    """With `failure`, the tick is given up and the suite says why."""
+    hold(lease)
+    if (suite := Suite.objects.select_for_update(no_key=True).filter(pk=lease.subject, is_due=True).first()) is None:
+        return
+    suite.skipped = [failure] if failure else list(dict.fromkeys(_start_runs(suite)))
+    suite.is_due, suite.ticked_at = False, timezone.now()
+    suite.save(update_fields=["skipped", "is_due", "ticked_at"])
+    if suite.skipped:
+        record(suite.project, "suite.skipped", suite.name, reasons=len(suite.skipped))
+
+
+def _start_runs(suite: Suite) -> Iterator[str]:
+    """Yields the reason for each run that it does not start."""
+    obstacles = {agent: _obstacle(suite, agent) for agent in agents_of(suite)}
+    yield from filter(None, obstacles.values()) if obstacles else ["The suite has no agent left."]
+    if ready := [agent for agent, obstacle in obstacles.items() if not obstacle]:
+        try:
+            plan = plan_suite(suite)
+            for agent in ready:
+                queue_suite_run(None, suite, agent, plan)
+        except Refusal as refusal:
+            yield str(refusal).splitlines()[0]
+
+
+def _obstacle(suite: Suite, agent: Agent) -> str:
+    if going := suite.runs.filter(agent=agent, status__in=ACTIVE).first():
+        return f"Run {going.pk} on {agent.name} was still going."
+    return not_by_itself(suite, agent)

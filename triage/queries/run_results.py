@@ -1,0 +1,44 @@
+"""A run's results as its page lists them."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+from django.db.models import Case, Count, Q, QuerySet, When
+
+from triage.models.runs import Result, Run
+from triage.queries.runs import results_of
+
+Counts: TypeAlias = dict[str, dict[str, int]]
+
+FILTERS = ("verdict", "severity", "bucket", "intent")
+
+
+def listed_results(run: Run, wanted: Mapping[str, str]) -> QuerySet[Result]:
+    """Worst first. A variant is listed by itself only if its parent is not in the run."""
+    results = results_of(run).filter(Q(parent="") | ~Q(parent__in=run.results.values("key")))
+    results = results.filter(**{name: wanted[name] for name in FILTERS if name in wanted})
+    if "flaky" in wanted:
+        results = results.filter(flaky=True)
+    troubled = run.results.exclude(parent="").exclude(verdict__in=("pass", "")).values("parent")
+    by_verdict = [When(verdict=verdict, then=n) for n, verdict in enumerate(("fail", "error", "indeterminate"))]
+    rank = Case(
+        *by_verdict, When(key__in=troubled, then=3), When(verdict="", then=4), When(flaky=True, then=5), default=9
+    )
+    return results.order_by(rank, "-blocks", "id")
+
+
+def with_their_variants(run: Run, results: Sequence[Result]) -> list[tuple[Result, list[Result]]]:
+    found: dict[str, list[Result]] = defaultdict(list)
+    variants = run.results.filter(parent__in=[result.key for result in results]).order_by("id")
+    for variant in variants.only("run", "key", "parent", "verdict", "summary"):
+        found[variant.parent].append(variant)
+    return [(result, found[result.key]) for result in results]
+
+
+def counts_by_intent(run: Run) -> Counts:
+    """Most troubled first. Counted on request, since an intent is a case's text and must go with a purge."""
+    counts: Counts = defaultdict(dict)
+    for intent, verdict, count in run.results.filter(parent="").values_list("intent", "verdict").annotate(Count("id")):
+        counts[intent][verdict] = count
+    return dict(sorted(counts.items(), key=lambda item: (item[1].get("pass", 0) - sum(item[1].values()), item[0])))

@@ -1,0 +1,152 @@
+"""Suites: what each selects now, how it stands, and its cases across its runs."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import Count, Q, QuerySet
+from django.http import Http404
+
+from triage.core.selection import LIVE_SAFE
+from triage.core.values import dumps
+from triage.models.agents import Agent
+from triage.models.cases import Version
+from triage.models.projects import Project
+from triage.models.runs import ACTIVE, Result, Run, RunStatus
+from triage.models.suites import Suite
+from triage.queries.cases import cases_in_force
+from triage.queries.lookup import one
+from triage.queries.releases import get_release
+
+GRID_RUNS = 10
+
+
+def list_suites(project: Project) -> QuerySet[Suite]:
+    return project.suites.prefetch_related("agents").order_by("name")
+
+
+def get_suite(project: Project, name_or_id: str | int) -> Suite:
+    is_id = str(name_or_id).isdecimal() and len(str(name_or_id)) < 19
+    filters = {"pk": int(name_or_id)} if is_id else {"name": str(name_or_id)}
+    return one(project.suites.all(), f'suite "{name_or_id}"', **filters)
+
+
+def agents_of(suite: Suite) -> list[Agent]:
+    return sorted(suite.agents.all(), key=lambda agent: (not agent.is_current, agent.name))
+
+
+def live_safe_cases(project: Project) -> set[int]:
+    """The cases whose version in force has the tag."""
+    mentions = cases_in_force(project).filter(in_force__body__contains=dumps(LIVE_SAFE))
+    bodies = mentions.values_list("pk", "in_force__body")
+    return {pk for pk, body in bodies if LIVE_SAFE in json.loads(body).get("tags", ())}
+
+
+def fault_of(suite: Suite) -> str:
+    """Why it has no case to run, if it has none."""
+    versions = Version.objects.filter(pk__in=cases_in_force(suite.project).values("in_force"))
+    if suite.release:
+        try:
+            release = get_release(suite.project, suite.release)
+        except Http404 as missing:
+            return str(missing)
+        if release.withdrawn_at:
+            return f"Release {release.name} was withdrawn. Make a new release, and run that."
+        versions = release.versions.all()
+    if _selects_any(suite, versions):
+        return ""
+    advice = (
+        f"A live suite takes only approved cases with the tag {LIVE_SAFE}." if suite.live else "Change its filters."
+    )
+    return f"This suite selects no case. {advice if versions.exists() else 'Approve a case first.'}"
+
+
+def _selects_any(suite: Suite, versions: QuerySet[Version]) -> bool:
+    """The database narrows by text, so that few bodies are read."""
+    for words in filter(None, (suite.tags, suite.buckets, suite.severities, [LIVE_SAFE] * suite.live)):
+        versions = versions.filter(Q(*(Q(body__contains=dumps(word)) for word in words), _connector=Q.OR))
+    safe = live_safe_cases(suite.project) if suite.live else None
+    return any(
+        suite.selection.pick([version.spec]) and (safe is None or version.case_id in safe)
+        for version in versions.only("body", "case_id").iterator(50)
+    )
+
+
+def not_by_itself(suite: Suite, agent: Agent) -> str:
+    """Why the clock may not start it on this agent. A live suite's cases were reviewed as safe with real tools."""
+    if suite.live or agent.takes_fixtures:
+        return ""
+    advice = "Fix that and give it a new version" if agent.is_live else "Test its connection or run the suite once"
+    return f"{agent.warning} So the schedule does not start it. {advice}."
+
+
+@dataclass(frozen=True)
+class Side:
+    """How a suite stands on one of its agents."""
+
+    agent: Agent
+    #: Its last finished run as it is now defined. None while it selects nothing, whatever it once did.
+    last: Run | None
+    going: Run | None
+
+
+@dataclass(frozen=True)
+class SuiteState:
+    suite: Suite
+    fault: str
+    sides: list[Side]
+
+    @property
+    def warning(self) -> str:
+        """For whoever starts it by hand."""
+        if self.suite.live:
+            return "This suite is live: its agents will call their real tools."
+        return " ".join(filter(None, (side.agent.warning for side in self.sides)))
+
+    @property
+    def unscheduled(self) -> list[str]:
+        reasons = (not_by_itself(self.suite, side.agent) for side in self.sides if self.suite.cron)
+        return [reason for reason in reasons if reason]
+
+
+def state_of(suite: Suite) -> SuiteState:
+    fault, runs = fault_of(suite), suite.runs.select_related("project").order_by("-id")
+    current = runs.none() if fault else runs.filter(status=RunStatus.FINISHED, created_at__gte=suite.defined_at)
+    going = {run.agent_id: run for run in runs.filter(project=suite.project_id, status__in=ACTIVE)}
+    sides = [Side(agent, current.filter(agent=agent).first(), going.get(agent.pk)) for agent in agents_of(suite)]
+    return SuiteState(suite, fault, sides)
+
+
+class Cell(NamedTuple):
+    run: int
+    #: Blank if the case was not in that run.
+    verdict: str
+    #: What the case sends or expects is not what it was in the cell before.
+    changed: bool
+
+
+def grid_runs(suite: Suite, agent: Agent | None = None) -> list[Run]:
+    """The last few, oldest first."""
+    runs = suite.runs.filter(status=RunStatus.FINISHED, **({"agent": agent} if agent else {}))
+    return list(runs.select_related("project").order_by("-id")[:GRID_RUNS])[::-1]
+
+
+def grid_keys(runs: Sequence[Run]) -> list[str]:
+    """The cases in those runs, most troubled first."""
+    results = Result.objects.filter(run__in=runs, parent="").values("key")
+    troubled = results.annotate(troubles=Count("id", filter=~Q(verdict="pass"))).values_list("troubles", "key")
+    return [key for _, key in sorted(troubled, key=lambda row: (-row[0], row[1]))]
+
+
+def grid_rows(runs: Sequence[Run], keys: Sequence[str]) -> dict[str, list[Cell]]:
+    results = Result.objects.filter(run__in=runs, key__in=keys).values_list("key", "run", "verdict", "fingerprint")
+    found = {(key, run): (verdict, fingerprint) for key, run, verdict, fingerprint in results}
+    rows: dict[str, list[Cell]] = {key: [] for key in keys}
+    for key, cells in rows.items():
+        before = ""
+        for run in runs:
+            verdict, fingerprint = found.get((key, run.pk), ("", before))
+            cells.append(Cell(run.pk, verdict, bool(before) and fingerprint != before))
+            before = fingerprint
+    return rows

@@ -1,0 +1,61 @@
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from triage.actions.suites import delete_suite, save_suite, start_suite
+from triage.core.schedule import zone_names
+from triage.forms.suites import SuiteForm
+from triage.models.people import Role
+from triage.queries.agents import list_agents
+from triage.queries.suites import get_suite, grid_keys, grid_rows, grid_runs, list_suites, state_of
+from triage.views.base import BOTH, PAGE_SIZE, POST, Request, done, page_of, route
+
+
+def suites(request: Request) -> HttpResponse:
+    page = page_of(request, list_suites(request.project))
+    return render(request, "suites/list.html", {"page": page, "states": [state_of(one) for one in page.rows]})
+
+
+def suite(request: Request, pk: int) -> HttpResponse:
+    state = state_of(get_suite(request.project, pk))
+    agent = next((side.agent for side in state.sides if str(side.agent.pk) == request.GET.get("agent")), None)
+    runs = [] if state.fault else grid_runs(state.suite, agent)
+    page = Paginator(grid_keys(runs), PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {"state": state, "suite": state.suite, "agent": agent, "runs": runs, "page": page}
+    context |= {"rows": grid_rows(runs, list(page)).items(), "going": any(side.going for side in state.sides)}
+    return render(request, "suites/detail.html#body" if request.htmx else "suites/detail.html", context)
+
+
+def suite_new(request: Request) -> HttpResponse:
+    return suite_edit(request, None)
+
+
+def suite_edit(request: Request, pk: int | None) -> HttpResponse:
+    found = None if pk is None else get_suite(request.project, pk)
+    if request.method == "POST":
+        form = SuiteForm(request.project, found, request.POST)
+        saved = save_suite(by=request.member, settings=form.settings(), agents=form.chosen_agents(), suite=found)
+        return done(request, saved.get_absolute_url(), "The suite was saved.")
+    context = {"form": SuiteForm(request.project, found), "suite": found, "zones": zone_names()}
+    return render(request, "suites/edit.html", context | {"has_agents": list_agents(request.project).exists()})
+
+
+def suite_start(request: Request, pk: int) -> HttpResponse:
+    found = get_suite(request.project, pk)
+    runs = start_suite(by=request.member, suite=found)
+    return done(request, (runs[0] if len(runs) == 1 else found).get_absolute_url())
+
+
+def suite_delete(request: Request, pk: int) -> HttpResponse:
+    delete_suite(by=request.member, suite=get_suite(request.project, pk))
+    return done(request, request.project.url("suites"), "The suite was deleted. Its runs are kept.")
+
+
+urlpatterns = [
+    route("suites/", suites),
+    route("suites/new/", suite_new, Role.AUTHOR, BOTH),
+    route("suites/<int:pk>/", suite),
+    route("suites/<int:pk>/edit/", suite_edit, Role.AUTHOR, BOTH),
+    route("suites/<int:pk>/start/", suite_start, Role.AUTHOR, POST),
+    route("suites/<int:pk>/delete/", suite_delete, Role.AUTHOR, POST),
+]
