@@ -1,5 +1,6 @@
 import base64
-import json
+import subprocess
+import sys
 
 import pytest
 from django.core import serializers
@@ -8,7 +9,7 @@ from django.utils import timezone
 from goldenapp.demo import agent, cases
 from tests.support.forms import form_values
 from tests.support.people import a_case
-from tests.support.processes import do_jobs, goldenapp
+from tests.support.processes import do_jobs, environment, goldenapp, jobs_done
 from tests.support.repos import Remote, git
 from triage.models.audit import AuditEntry
 from triage.models.publishing import Publication, Repo
@@ -36,7 +37,7 @@ def publish(team, name="latest"):
     return team.viewer.get(f"/publications/{queued['id']}")
 
 
-def test_a_clone_is_red_on_the_faulty_agent_and_green_on_the_fixed_one_until_a_byte_changes(
+def test_pytest_in_a_clone_is_red_on_the_faulty_agent_and_green_on_the_fixed_one_until_a_byte_changes(
     team, remote, serve_handler, tmp_path
 ):
     """No Golden server listens at any time: the team's requests are made in this process."""
@@ -48,12 +49,15 @@ def test_a_clone_is_red_on_the_faulty_agent_and_green_on_the_fixed_one_until_a_b
     git(tmp_path, "clone", "--branch", publish(team)["branch"], remote.path, "clone")
     clone, url = tmp_path / "clone", serve_handler(agent.Handler)
 
-    def run(version):
-        done = goldenapp("run", "tests/golden", "--agent", f"{url}/{version}", "--report", "report.json", cwd=clone)
-        return done.returncode, sorted(c["verdict"] for c in json.loads((clone / "report.json").read_text())["cases"])
+    def run_pytest(version):
+        command = [sys.executable, "-m", "pytest", "-p", "goldenapp.pytest_plugin", "--golden", "tests/golden"]
+        env = environment(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", PYTEST_ADDOPTS="")
+        command += ["--golden-agent", f"{url}/{version}"]
+        return subprocess.run(command, cwd=clone, env=env, capture_output=True, text=True)
 
-    assert run("v1") == (1, ["fail"] * 4 + ["pass"])
-    assert run("v2") == (0, ["pass"] * 5)
+    faulty, fixed = run_pytest("v1"), run_pytest("v2")
+    assert faulty.returncode == 1 and "4 failed, 1 passed" in faulty.stdout, faulty.stdout
+    assert fixed.returncode == 0 and "5 passed" in fixed.stdout, fixed.stdout
     assert goldenapp("verify", "tests/golden", cwd=clone).returncode == 0
     variants = clone / "tests/golden/v1_synth.jsonl"
     variants.write_bytes(variants.read_bytes().replace(b"urgent", b"Urgent", 1))
@@ -169,3 +173,12 @@ def test_only_admins_connect_a_repo_and_only_authors_publish(team, v1, tmp_path)
     assert team.reviewer.call("DELETE", "/repo").status_code == 403
     team.admin.ok("DELETE", "/repo")
     assert team.viewer.call("GET", "/repo").status_code == 404
+
+
+def test_the_worker_publishes_release_after_release_to_a_remote_with_no_default_branch(worker, team, remote, v1):
+    for case in (a_case("second"), a_case("third")):
+        team.author.post("/releases/latest/publications")
+        jobs_done()
+        team.approved(case)
+        team.author.post("/releases")
+    assert remote.git("rev-parse", "golden/v2^") == remote.git("rev-parse", "golden/v1")

@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Iterator
+from itertools import product
 
 from triage.core.patterns import Matcher
 from triage.core.swapping import GIVEN, Exchange, pattern_values, patterns_in, swap_case, values_in
@@ -12,6 +13,7 @@ from triage.core.values import Json, JsonObject, as_number, as_text, is_number, 
 _SENT = (*GIVEN, "fixtures")
 _DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|\d\d?:\d\d(?::\d\d)?")
 _PIECE = re.compile(r"\d+|[^\W\d_]{3,}")
+_NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?")
 _NAMES_AN_ID = re.compile(r"(?i:(?:^|[_.])(?:id|number|code|ref))$|[a-z]I[dD]$")
 
 
@@ -42,25 +44,32 @@ def _wrong_kind(case: JsonObject, swap: Exchange) -> Iterator[str]:
 
 
 def _traces(swap: Exchange) -> list[str]:
-    """The old value, and the words and numbers in it that the new one lacks."""
+    """The old value, and the words and numbers in it that the new one lacks. 007 may stand as 7."""
     if as_number(swap.old) is not None:
         return [swap.old]
     kept = _PIECE.findall(normalise(swap.new))
-    return [swap.old, *(piece for piece in _PIECE.findall(normalise(swap.old)) if piece not in kept)]
+    pieces = [piece for piece in _PIECE.findall(normalise(swap.old)) if piece not in kept]
+    return [swap.old, *pieces, *([swap.old.lstrip("0")] if swap.old.isdecimal() and swap.old.strip("0") else [])]
 
 
 def _left_behind(case: JsonObject, swap: Exchange) -> Iterator[str]:
     """Another spelling of the value, or a part of it, that the swap would not reach."""
-    blank, traces = Exchange(swap.old, "\0"), _traces(swap)
-    for value in values_in(case, (*_SENT, "expect")):
-        rest = _DATE_OR_TIME.sub(" ", blank(value)) if isinstance(value, str) else as_text(blank(value))
-        for trace in traces:
-            if found(trace, rest, Edges.ANYWHERE if re.search(r"\d", trace) else Edges.WHOLE_WORDS):
-                yield f"“{shorten(as_text(value))}” holds “{shorten(trace)}” in a form that would not change"
-    for value in values_in(case, ("expect",)):
-        part = normalise(as_text(value))
-        if len(part) > 2 and swap(value) == value and part in normalise(swap.old) and part not in normalise(swap.new):
+    blank, checked = Exchange(swap.old, "\0"), values_in(case, ("expect",))
+    # Order 17 has nothing to do with a delivery on the 17th.
+    sent = values_in(case, _SENT)
+    if not _DATE_OR_TIME.search(swap.old):
+        sent = [_DATE_OR_TIME.sub("…", value) if isinstance(value, str) else value for value in sent]
+    for value, trace in product((*checked, *sent), _traces(swap)):
+        if found(trace, as_text(blank(value)), Edges.ANYWHERE if re.search(r"\d", trace) else Edges.WHOLE_WORDS):
+            yield f"“{shorten(as_text(value))}” holds “{shorten(trace)}” in a form that would not change"
+    for value in checked:
+        if swap(value) == value and _is_lost_part(as_text(value), swap):
             yield f"a check looks for “{shorten(as_text(value))}”, which is only a part of the value"
+
+
+def _is_lost_part(text: str, swap: Exchange) -> bool:
+    part = normalise(text)
+    return len(part) > 1 and part in normalise(swap.old) and part not in normalise(swap.new)
 
 
 def _in_a_name(case: JsonObject, swap: Exchange) -> Iterator[str]:
@@ -101,18 +110,23 @@ def _flipped_conditions(case: JsonObject, swap: Exchange) -> Iterator[str]:
             if (regex := conditions.get("regex")) and _regex_flips(regex, changed, swap):
                 yield f"{what} is a regular expression that would not follow; compare with the value itself"
             bounds = {key: conditions[key] for key in ("min", "max") if key in conditions}
-            if bounds and not _is_another_id(case, path, swap) and _flips(Matcher(**bounds), [swap.old], swap):
+            if bounds and not _is_another_id(case, path, swap) and _range_flips(Matcher(**bounds), swap):
                 yield f"{what} is a range, and only one of the two values is in it"
 
 
 def _regex_flips(regex: str, values: list[Json], swap: Exchange) -> bool:
     literal = re.sub(r"\\[A-Za-z]|\{[\d,]*\}|\[[^]]*\]", " ", regex).replace("\\", "")
-    spelt_out = any(found(trace, literal, Edges.WHOLE_WORDS) for trace in _traces(swap))
-    return spelt_out or _flips(Matcher(regex=regex), values, swap)
+    if any(found(trace, literal, Edges.WHOLE_WORDS) for trace in _traces(swap)):
+        return True
+    matcher = Matcher(regex=regex)
+    in_part = any(_is_lost_part(piece, swap) for piece in _PIECE.findall(literal))
+    return in_part or any(matcher.fit(value) != matcher.fit(swap(value)) for value in values)
 
 
-def _flips(matcher: Matcher, values: list[Json], swap: Exchange) -> bool:
-    return any(matcher.fit(value) != matcher.fit(swap(value)) for value in values)
+def _range_flips(matcher: Matcher, swap: Exchange) -> bool:
+    """By the numbers in the two values, since "$1,250" reaches a tool as 1250."""
+    old, new = ({matcher.fit(number) for number in _NUMBER.findall(normalise(text))} for text in (swap.old, swap.new))
+    return bool(old) and old != new
 
 
 def _is_another_id(case: JsonObject, path: str, swap: Exchange) -> bool:

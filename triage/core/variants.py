@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from triage.core.case import Case
 from triage.core.errors import InvalidInput
+from triage.core.values import JsonObject
 from triage.core.variant_rules import Rule
 
 
@@ -25,11 +26,13 @@ def with_variants(case: Case) -> list[Case]:
 
 
 def attempts(case: Case) -> list[Attempt]:
-    return [_attempt(case, rule) for rule in case.variants.rules]
+    if not (rules := case.variants.rules):
+        return []
+    data, fingerprint = case.to_json(), case.fingerprint
+    return [_attempt(case, data, fingerprint, rule) for rule in rules]
 
 
-def _attempt(case: Case, rule: Rule) -> Attempt:
-    data = case.to_json()
+def _attempt(case: Case, data: JsonObject, fingerprint: str, rule: Rule) -> Attempt:
     if fault := rule.fault(data):
         return Attempt(rule, fault=fault)
     # It carries no known-failure mark: it blocks as its parent does, and so blocks again when that mark is lifted.
@@ -39,4 +42,4 @@ def _attempt(case: Case, rule: Rule) -> Attempt:
         variant = Case.from_json(rule.apply(data) | own | origin | {"id": rule.id_under(case.id) if case.id else ""})
     except InvalidInput as error:
         raise error.at(f"{case.id}: {rule.label}") from None
-    return Attempt(rule, variant if variant.fingerprint != case.fingerprint else None)
+    return Attempt(rule, variant if variant.fingerprint != fingerprint else None)

@@ -38,7 +38,9 @@ From this folder:
     goldenapp run . --agent http://localhost:8080/agent
 
 It exits 0 when the gate is green, 1 when red, 2 on bad input and 3 when undecided.
-`goldenapp verify .` checks the files against their manifests.
+`goldenapp verify .` checks the files against their manifests. With pytest, each case is a test:
+
+    pytest --golden . --golden-agent http://localhost:8080/agent
 {_judge_note([*cases, *variants])}
 ## Intents covered
 
@@ -55,6 +57,7 @@ put it on one line of a `.jsonl` file under `drafts/`, where it blocks like any 
 
     {{"id": "no-refund-twice", "input": "Refund order 7 again.", "fixtures": [{{"tool": "refund", "result": "done"}}], "expect": {{"tools_not_called": ["refund"]}}}}
 
+`goldenapp send-drafts` sends those up for review.
 When your change fixes a case that is marked known-failing, add its id to `enforce.txt`, so that it blocks from now on.
 """  # noqa: E501
 

@@ -40,7 +40,11 @@ _INVALID = Laid(
     {
         "from": _OLD,
         "to": Text("Invalid value", placeholder="One that does not exist"),
-        "fixtures": Rows("The tools then answer", {"Add a fixture": FIXTURE}, hint="Tried before the case's own."),
+        "fixtures": Rows(
+            "The tools then answer",
+            {"Add a fixture": FIXTURE},
+            hint="Say how they reject it, or the case's own fixtures answer.",
+        ),
         "expect": CHECKS,
     },
     "invalid",
