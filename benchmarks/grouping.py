@@ -63,7 +63,9 @@ def golden(sessions: list[Session]) -> None:
     call_command("migrate", verbosity=0)
     member, browser = enrol(username="bench", slug="bench", role=Role.ADMIN), Client(SERVER_NAME="localhost")
     for start in range(0, len(sessions), 200):  # the data is public, and redaction is not what is timed
-        store_sessions(by=member, sessions=map(RedactedSession, sessions[start : start + 200]))
+        store_sessions(
+            by=member, sessions=[RedactedSession(one, origin=one.id) for one in sessions[start : start + 200]]
+        )
     browser.force_login(member.user)
     browser.get("/p/bench/triage/")
     with timed("open the round, and show its page"):
@@ -73,6 +75,7 @@ def golden(sessions: list[Session]) -> None:
         work(Job.objects.get(name="group_round").pk)
     with timed("show the grouped round"):
         assert browser.get("/p/bench/triage/").status_code == 200
+    assert round_.entries.count() == len(sessions)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
     print(f"{round_.entries.count():,} sessions in {round_.groups.count()} groups; peak memory {peak} MB")
 

@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.support.processes import do_jobs
 from tests.support.triage import a_session, a_week, decide, groups, open_round, send
+from triage.actions.erasure import erase_session
 from triage.actions.rounds import open_due_rounds
 from triage.jobs import rounds as grouping_job
 from triage.models.rounds import Schedule
@@ -136,7 +137,8 @@ def test_a_card_that_would_not_catch_the_mistake_is_refused(team, week):
 
 def test_erased_sessions_leave_no_text_and_the_round_stays_readable(team, week):
     made = decide(team.author, week["refund-0"], "new_mode", name="Too ready").json()
-    team.project.sessions.filter(key__startswith="refund").delete()
+    for session in team.project.sessions.filter(key__startswith="refund"):
+        erase_session(by=team.admin.member, session=session)
     paths = ["", "rounds/", "rounds/1/", f"decisions/{made['id']}/", "modes/", f"modes/{made['mode']}/"]
     pages = [team.author.web.get(PAGE + path) for path in paths]
     assert {(page.status_code, "kettle" in page.text) for page in pages} == {(200, False)}

@@ -115,8 +115,8 @@ def test_without_the_model_intents_are_found_by_spelling_and_named_by_their_word
 
 
 def test_reading_follows_traffic_and_leaves_no_intent_out():
-    intents = [Intent("a", list(range(60))), Intent("b", list(range(60, 90))), Intent("c", [90])]
+    intents = [Intent("a", list(range(60)), True), Intent("b", list(range(60, 90))), Intent("c", [90])]
     picks = choose_reading(intents, 10)
     assert Counter(pick.intent for pick in picks) == {0: 6, 1: 3, 2: 1}
-    assert [pick.position for pick in picks if pick.is_outlier] == [59, 89]
+    assert [pick.position for pick in picks if pick.is_outlier] == [59]
     assert len(choose_reading(intents, 500)) == 91

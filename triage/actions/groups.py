@@ -49,7 +49,7 @@ def save_groups(lease: Lease, round_: Round, found: Sequence[Found]) -> None:
             entry.typicality *= 1 if one.group.pk else _NEWCOMER
     entries = [entry for one in found for entry in one.entries if entry.session_id in waiting]
     Entry.objects.bulk_create(entries, batch_size=500)
-    round_.groups.filter(pk__in={one.joins for one in found} & joinable).update(revision=F("revision") + 1)
+    round_.groups.filter(pk__in=joinable.intersection(one.joins for one in found)).update(revision=F("revision") + 1)
     _rank(round_.entries.all())
     save_round(round_)
 

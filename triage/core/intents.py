@@ -15,8 +15,8 @@ from triage.core.transcript import Message
 Vectors = NDArray[np.float32]
 
 _ENOUGH_WORDS = 4
-#: A cluster smaller than this has no member that stands apart from the rest.
-_HAS_OUTLIER = 5
+#: An outlier needs this many members to stand apart from, and a cosine with their centre below this.
+_CROWD, _APART = 5, 0.9
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,8 @@ class Intent:
     name: str
     #: Positions in the input, from the centre outwards.
     members: list[int]
+    #: Whether the last of them stands apart from the rest.
+    has_outlier: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,14 @@ def find_intents(texts: Sequence[str], vectors: Vectors, count: int) -> list[Int
     clusters.sort(key=lambda members: (-len(members), members[0]))
     words = [{stem(word): word for word in words_of(text)} for text in texts]
     everywhere = Counter(root for one in words for root in one)
-    return [Intent(_name([words[at] for at in members], everywhere, len(texts)), members) for members in clusters]
+    return [
+        Intent(_name([words[at] for at in members], everywhere, len(texts)), members, _has_outlier(members, vectors))
+        for members in clusters
+    ]
+
+
+def _has_outlier(members: list[int], vectors: Vectors) -> bool:
+    return len(members) >= _CROWD and bool(vectors[members[0]] @ vectors[members[-1]] < _APART)
 
 
 def _from_centre(members: NDArray[np.intp], vectors: Vectors) -> list[int]:
@@ -88,13 +97,13 @@ def choose_reading(intents: Sequence[Intent], count: int) -> list[Pick]:
     for _ in range(min(count, sum(len(intent.members) for intent in intents)) - len(intents)):
         unread = (at for at, intent in enumerate(intents) if shares[at] < len(intent.members))
         shares[max(unread, key=lambda at: len(intents[at].members) / (2 * shares[at] + 1))] += 1
-    return [pick for at, intent in enumerate(intents) for pick in _spread(at, intent.members, shares[at])]
+    return [pick for at, intent in enumerate(intents) for pick in _spread(at, intent, shares[at])]
 
 
-def _spread(intent: int, members: list[int], share: int) -> list[Pick]:
-    last = len(members) - 1
+def _spread(at: int, intent: Intent, share: int) -> list[Pick]:
+    last = len(intent.members) - 1
     ranks = [last * step // max(share - 1, 1) for step in range(share)]
-    return [Pick(intent, members[rank], rank == last and len(members) >= _HAS_OUTLIER) for rank in ranks]
+    return [Pick(at, intent.members[rank], rank == last and intent.has_outlier) for rank in ranks]
 
 
 def intents_for(picks: int, sessions: int) -> int:

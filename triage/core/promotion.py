@@ -97,10 +97,14 @@ def _check(messages: Sequence[Message], mistake: Mistake, cut: int) -> Expect:
 
 
 def _same_steps(done: Transcript, catalogue: Catalogue) -> Expect:
-    """Writes keep their order and no other write may happen. Look-ups between them may come in any order."""
+    """Writes keep their order and no other write may happen. Look-ups between them may come in any order.
+
+    A call that neither changed nor returned anything, such as a model's note to itself, is not required.
+    """
     writers = sorted(name for name, tool in catalogue.items() if tool.writes)
+    useful = [call for call in done.calls if not call.failed and (call.tool in writers or call.result != "")]
     steps: list[Step] = []
-    for writes, calls in groupby((c for c in done.calls if c.failed is not True), lambda call: call.tool in writers):
+    for writes, calls in groupby(useful, lambda call: call.tool in writers):
         patterns = [_like(call, writes=writes) for call in calls]
         if not writes:
             patterns = list({digest(pattern.to_json()): pattern for pattern in patterns}.values())

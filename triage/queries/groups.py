@@ -57,7 +57,9 @@ class Row:
 
     @property
     def flag(self) -> str:
-        return FLAG_REASONS[gravest(self.standing.reasons)]
+        """Its gravest, unless that says nothing."""
+        reason = gravest(self.standing.reasons)
+        return "" if reason == "other" else FLAG_REASONS[reason]
 
 
 def queue_of(round_: Round) -> list[Place]:

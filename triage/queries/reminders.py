@@ -1,6 +1,5 @@
 """From entries of the audit log to what people should be told."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -100,7 +99,7 @@ def _red_run(project: Project, entry: AuditEntry, members: list[Member]) -> Iter
     gates = (one.facts.get("gate") for one in finished.order_by("-id") if one.facts.get("scheduled"))
     if next(gates, None) != "red":
         text = f"Scheduled run {run.pk} on {run.agent_label} turned red"
-        detail = f"{Counter(run.counts)['fail']:,} of {counted(run.case_count, 'case')} failed."
+        detail = f"{run.counts.get('fail', 0):,} of {counted(run.case_count, 'case')} failed."
         yield News(
             Event.RED_RUN, text, run.get_absolute_url(), [m.user for m in members if m.can_review], detail=detail
         )

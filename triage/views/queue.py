@@ -36,8 +36,8 @@ def _url_of(request: Request, group_id: int | None) -> str:
 def triage(request: Request) -> HttpResponse:
     if (round_ := rounds.current_round(request.project)) is None:
         waiting = request.project.sessions.filter(triage=Triage.OPEN).count()
-        context = {"open_count": waiting, "next_opening": rounds.next_opening(request.project)}
-        return render(request, "rounds/none_open.html", context | {"has_cases": request.project.cases.exists()})
+        idle = {"open_count": waiting, "next_opening": rounds.next_opening(request.project)}
+        return render(request, "rounds/none_open.html", idle | {"has_cases": request.project.cases.exists()})
     context = _queue(request, round_)
     if row := context["row"]:
         context |= _group(request, row) | {"targets": _merge_targets(context)}

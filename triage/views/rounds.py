@@ -70,8 +70,8 @@ def triage_settings(request: Request) -> HttpResponse:
 
 def triage_settings_save(request: Request) -> HttpResponse:
     values = cleaned(ScheduleForm(request.POST, people=members_of(request.project)))
-    owner = member_named(request.project, values["owner"]) if values["owner"] else None
-    save_schedule(by=request.member, **values | {"owner": owner})
+    values["owner"] = member_named(request.project, values["owner"]) if values["owner"] else None
+    save_schedule(by=request.member, **values)
     return done(request, request.project.url("triage_settings"), "Saved.")
 
 
