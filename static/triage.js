@@ -34,6 +34,12 @@ for (const name of ["htmx:responseError", "htmx:sendError"]) {
   document.addEventListener(name, (event) => event.target.matches("[data-quiet]") && event.stopPropagation(), true);
 }
 
+// Once a change is on its way, its answer says where to go next. A poll that sees the change first must not.
+let changing = false;
+document.addEventListener("htmx:beforeRequest", ({ detail }) => (changing ||= detail.requestConfig.verb !== "get"));
+document.addEventListener("htmx:afterRequest", ({ detail }) => (changing &&= !detail.failed && detail.xhr.status > 0));
+document.addEventListener("htmx:beforeOnLoad", (event) => changing && event.target.matches("[data-quiet]") && event.preventDefault());
+
 function moveStep(by) {
   const steps = [...document.querySelectorAll("#promotion [name=step]")];
   const at = steps.findIndex((step) => step.checked);

@@ -7,6 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from goldenapp.demo import agent, story
+from tests.support.processes import jobs_done
+from tests.support.triage import a_week, send
 from triage.models.people import Member
 from triage.models.projects import Project
 
@@ -83,3 +85,22 @@ def test_a_round_is_cleared_by_keyboard_and_a_failure_submitted_in_12_steps(demo
     assert [one.outcome for one in decisions] == ["new_mode", "not_a_failure", "known_mode", "not_worth", "later"]
     assert (decisions[2].mode.name, decisions[3].lack) == ("Says done after a failed refund", "novel")
     assert project.sessions.filter(triage="open").count() == decisions[-1].size
+
+
+@pytest.fixture
+def week(transactional_db, team):
+    send(team, *a_week())
+    team.author.post("/rounds")
+
+
+def test_groups_are_split_and_merged_by_keyboard(team, week, page_as):
+    jobs_done()
+    keys = Keyboard(page_as(team.author))
+    keys.page.goto("/p/shop/triage/")
+    keys.press("s", then="0 of 4 groups decided")
+    keys.press("g", then="Merge this group")
+    keys.press("End")
+    keys.press("Enter", then="Merged, into 6 sessions")
+    expect(keys.page.get_by_text("Decide all 6 sessions")).to_be_visible()
+    keys.press("o", then="An outlier")
+    keys.press("j", then="Decide this session")

@@ -81,7 +81,7 @@ def test_a_group_is_matched_only_to_what_it_is_like():
 def test_rank_rises_with_size_severity_and_recency_and_says_why():
     now = datetime(2026, 3, 9, tzinfo=UTC)
     plain = Standing({"low_rating": 3}, now - timedelta(days=9))
-    higher = [Standing({"low_rating": 4}, plain.latest), Standing({"incident": 1}, plain.latest)]
+    higher = [Standing({"low_rating": 3, "long_chain": 1}, plain.latest), Standing({"incident": 1}, plain.latest)]
     assert all(one.score(now) > plain.score(now) for one in (*higher, Standing(plain.reasons, now)))
     mixed = Standing({"low_rating": 3, "complaint": 2}, now - timedelta(days=2), carried=1)
     assert mixed.why(now) == "5 sessions, 2 with a complaint, the latest 2 days ago, 1 left from the last round"

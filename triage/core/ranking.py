@@ -41,8 +41,8 @@ class Standing:
 
     def score(self, now: datetime) -> float:
         """Size counts by its root, so that a few long chains do not bury an incident. Age at most halves it."""
-        severity = sum(_REASONS[reason][0] * count for reason, count in self.reasons.items()) / self.size
-        return math.sqrt(self.size) * severity * (1 + math.pow(0.5, self._age(now) / _FADES_IN_DAYS)) / 2
+        severity = sum(_REASONS[reason][0] ** 2 * count for reason, count in self.reasons.items())
+        return math.sqrt(severity) * (1 + math.pow(0.5, self._age(now) / _FADES_IN_DAYS)) / 2
 
     def why(self, now: datetime) -> str:
         worst, days = gravest(self.reasons), int(self._age(now))
