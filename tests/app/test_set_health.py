@@ -153,6 +153,7 @@ def test_results_show_flaky_and_always_passing_cases_but_variants_and_safety_cas
     team.author.post("/set-health/review/flaky/shaky/keep", {"version": 1})
     team.author.web.post("/p/shop/set-health/review/always_passes/easy/retire/", {"reason": "Too easy."})
     assert not any(measured(team)["review"].values())
+    assert "Nothing waits for the monthly review" in team.viewer.web.get("/p/shop/").text
     assert team.project.cases.get(key="easy").state == "approved"
 
 

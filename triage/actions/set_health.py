@@ -16,7 +16,7 @@ from triage.models.jobs import Job
 from triage.models.people import Member, Role
 from triage.models.projects import Project
 from triage.models.set_health import Concern, Kept, LastReview, Snapshot, Targets
-from triage.queries.set_health import JOB, is_measuring, last_change, snapshot_of
+from triage.queries.set_health import JOB, is_measuring, last_change, open_concerns, snapshot_of
 from triage.queries.set_measurement import Measurement
 
 #: Cards go stale and marks expire with no change to the project.
@@ -62,6 +62,7 @@ def store_measurement(lease: Lease, project: Project, found: Measurement) -> Non
     hold(lease)
     lock(project).concerns.all().delete()
     Concern.objects.bulk_create(_still_open(project, found), batch_size=500)
+    project.concerns.exclude(pk__in=open_concerns(project)).delete()
     values = {
         "measured_at": found.at,
         "seconds": (timezone.now() - found.at).total_seconds(),

@@ -41,10 +41,12 @@ class Health:
         return findings_of(self.figures, self.waiting, self.targets.fewest, self.targets.most)
 
 
-def health_of(project: Project) -> Health:
+def health_of(project: Project, *, quick: bool = False) -> Health:
+    """`quick` still counts review items that an edit or a retirement has closed since the measuring."""
     measuring = is_measuring(project)  # first, lest the job end between the two reads and the old figures seem final
     snapshot = snapshot_of(project)
-    waiting = dict(open_concerns(project).values_list("kind").annotate(Count("id")))
+    concerns = project.concerns.all() if quick else open_concerns(project)
+    waiting = dict(concerns.values_list("kind").annotate(count=Count("*")))
     return Health(snapshot, targets_of(project), waiting, measuring, last_change(project) != snapshot.last_change)
 
 

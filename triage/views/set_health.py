@@ -29,6 +29,8 @@ def next_step_url(project: Project, health: Health, finding: Finding) -> str:
             return project.url("set_review")
         case "size", _:
             return project.url("set_review", "always_passes") if too_many else project.url("cases")
+        case "sources", "unmeasured" if not health.figures.sources.get(""):
+            return project.url("cases")
         case "sources" | "buckets", "unmeasured":
             return f"{project.url('cases')}?{'provenance' if finding.name == 'sources' else 'bucket'}={NONE}"
         case ("incidents", _) | (_, "unmeasured"):
@@ -37,7 +39,7 @@ def next_step_url(project: Project, health: Health, finding: Finding) -> str:
 
 
 def health_context(project: Project) -> dict[str, Any]:
-    health = health_of(project)
+    health = health_of(project, quick=True)
     lines = [(finding, next_step_url(project, health, finding)) for finding in health.findings]
     return {
         "health": health,

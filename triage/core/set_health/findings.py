@@ -71,7 +71,7 @@ def sources(counts: Mapping[str, int]) -> Said:
     total, shares = sum(counts.get(source, 0) for source in MIX), source_shares(counts)
     if total < CASES_FOR_A_MIX:
         text = f"Too few cases to judge the mix: {total} from production, edge cases or known failure modes."
-        return "unmeasured", text, "Say where cases came from"
+        return "unmeasured", text, "Say where cases came from" if counts.get("") else "Add cases"
     mix = "/".join(f"{share:.0f}" for share in shares.values())
     text = f"Production, edge cases and known failure modes are mixed {mix}, against 50/30/20."
     if all(abs(shares[source] - MIX[source]) <= MIX_SLACK for source in MIX):
