@@ -60,9 +60,9 @@ def _is_due(snapshot: Snapshot, now: datetime) -> bool:
 @transaction.atomic
 def store_measurement(lease: Lease, project: Project, found: Measurement) -> None:
     hold(lease)
-    lock(project).concerns.all().delete()
+    Concern.objects.filter(project=lock(project)).delete()
     Concern.objects.bulk_create(_still_open(project, found), batch_size=500)
-    project.concerns.exclude(pk__in=open_concerns(project)).delete()
+    Concern.objects.filter(project=project).exclude(pk__in=open_concerns(project)).delete()
     values = {
         "measured_at": found.at,
         "seconds": (timezone.now() - found.at).total_seconds(),

@@ -13,7 +13,7 @@ from triage.core.errors import Conflict
 from triage.core.set_health.review import Step
 from triage.models.cases import Case, Version
 from triage.models.people import Member, Role
-from triage.models.set_health import Kept, LastReview
+from triage.models.set_health import Concern, Kept, LastReview
 
 
 def _in_force(by: Member, case: Case, number: int) -> Version:
@@ -34,7 +34,7 @@ def confirm_case(*, by: Member, case: Case, number: int, severity: Severity, rea
     version = _in_force(by, case, number)
     edited = None if severity == version.spec.severity else _change_severity(by, case, version, severity, reason)
     LastReview.objects.update_or_create(case=case, defaults={"by": by.user, "at": timezone.now()})
-    by.project.concerns.filter(case=case, kind="stale").delete()
+    Concern.objects.filter(case=case, kind="stale").delete()
     record(by, "case.confirmed", case.key, version=number, severity=severity)
     return edited
 
@@ -56,7 +56,7 @@ def keep_case(*, by: Member, case: Case, number: int, step: Step) -> None:
     version = _in_force(by, case, number)
     if not step.can_keep:
         raise Conflict(f"This step cannot be put off. {step.next_step}")
-    if not by.project.concerns.filter(version=version, kind=step.kind).delete()[0]:
+    if not Concern.objects.filter(version=version, kind=step.kind).delete()[0]:
         raise Conflict(f"{case.key} is not listed in this step. Someone may have just dealt with it.")
     Kept.objects.update_or_create(version=version, kind=step.kind, defaults={"at": timezone.now()})
     record(by, "case.kept", case.key, version=number, despite=step.kind)

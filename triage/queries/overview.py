@@ -42,10 +42,12 @@ def latest_gate(project: Project) -> Run | None:
 
 def first_steps(project: Project) -> dict[str, bool]:
     """The way from an empty project to its first green run, and which steps are done."""
+    if project.runs.filter(gate="green", whole_set=True).exists():
+        return dict.fromkeys(("agent", "sessions", "case", "approved", "green"), True)
     return {
         "agent": project.agents.exists(),
         "sessions": project.sessions.exists(),
         "case": project.cases.exists(),
         "approved": project.cases.filter(in_force__isnull=False).exists(),
-        "green": project.runs.filter(gate="green", whole_set=True).exists(),
+        "green": False,
     }

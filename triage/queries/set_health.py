@@ -45,7 +45,7 @@ def health_of(project: Project, *, quick: bool = False) -> Health:
     """`quick` still counts review items that an edit or a retirement has closed since the measuring."""
     measuring = is_measuring(project)  # first, lest the job end between the two reads and the old figures seem final
     snapshot = snapshot_of(project)
-    concerns = project.concerns.all() if quick else open_concerns(project)
+    concerns = Concern.objects.filter(project=project) if quick else open_concerns(project)
     waiting = dict(concerns.values_list("kind").annotate(count=Count("*")))
     return Health(snapshot, targets_of(project), waiting, measuring, last_change(project) != snapshot.last_change)
 
@@ -78,9 +78,10 @@ def open_concerns(project: Project) -> QuerySet[Concern]:
     leaving = Proposal.objects.filter(kind=Kind.RETIREMENT, status=Status.OPEN).values("case")
     staying = project.cases.filter(in_force__isnull=False, retirement=None).exclude(pk__in=leaving)
     expired = project.cases.filter(mark__until__lt=timezone.now().date())
-    return project.concerns.filter(
+    return Concern.objects.filter(
         Q(original=None) | Q(original__in=staying.values("in_force")),
         ~Q(kind="expired") | Q(case__in=expired),
+        project=project,
         version=F("case__in_force"),
         case__retirement=None,
     ).exclude(case__in=leaving)
