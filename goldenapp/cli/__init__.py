@@ -1,6 +1,7 @@
 """The `goldenapp` command. Each subcommand is imported when it is asked for, so `run` never loads Django."""
 
 import importlib
+from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -21,7 +22,28 @@ COMMANDS = {
     "import-sessions": "import_sessions",
     "export": "releases",
     "verify": "releases",
+    "send-drafts": "drafts",
+    "check-prompts": "prompts",
+    "migrate": "operate",
+    "health": "operate",
+    "backup": "operate",
+    "restore": "operate",
 }
+#: What the goldenapp-runner distribution can do.
+RUNNER_COMMANDS = ("run", "export", "verify", "send-drafts", "check-prompts")
+
+
+def _has_server() -> bool:
+    """An agent's environment may well have a Django of its own."""
+    return all(find_spec(name) for name in ("goldenapp.settings", "django"))
+
+
+def _missing(name: str) -> click.Command:
+    def refuse() -> None:
+        raise Refusal(f"`{name}` needs the full install of Golden, and this is the runner alone. Install goldenapp.")
+
+    takes_anything = {"ignore_unknown_options": True, "allow_extra_args": True}
+    return click.Command(name, takes_anything, refuse, short_help="(Needs the full install.)", add_help_option=False)
 
 
 class _Commands(click.Group):
@@ -31,6 +53,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        if cmd_name not in RUNNER_COMMANDS and not _has_server():
+            return _missing(cmd_name)
         module = importlib.import_module(f"goldenapp.cli.{COMMANDS[cmd_name]}")
         command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command

@@ -1,29 +1,26 @@
 """`goldenapp export` and `goldenapp verify`: a release in a folder."""
 
-import os
 from pathlib import Path
+from urllib.parse import quote
 
 import click
 
+from goldenapp.cli.server_options import server_at, server_options
 from triage.core.errors import InvalidInput
 from triage.formats.folders import differences, release_names, write_files
-
-DEFAULT_SERVER = "http://127.0.0.1:8000"
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--project", required=True, metavar="SLUG")
-@click.option("--server", default=DEFAULT_SERVER, envvar="GOLDEN_SERVER", metavar="URL")
-def export(folder: Path, project: str, server: str) -> None:
+@server_options
+@click.option("--release", "name", default="latest", metavar="NAME", help="Such as v3.")
+def export(folder: Path, project: str | None, server: str, name: str) -> None:
     """Write a project's newest release into a folder. The API token comes from GOLDEN_TOKEN."""
-    from triage.clients.server import Server
-
-    if not (token := os.environ.get("GOLDEN_TOKEN")):
-        raise InvalidInput("set GOLDEN_TOKEN to an API token; you can make one under Settings in Golden")
-    release = Server(server, project=project, token=token).request("GET", "/releases/latest")
+    release = server_at(server, project).request("GET", f"/releases/{quote(name, safe='')}")
     write_files(folder, release["files"])
     click.echo(f"Wrote {release['name']} ({release['hash']}) to {folder}")
+    if (newest := release_names(folder)[-1]) != release["name"]:
+        click.echo(f"warning: {folder} also holds {newest}, and that is the one that will run", err=True)
 
 
 @click.command()

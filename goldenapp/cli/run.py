@@ -7,18 +7,19 @@ import click
 
 from goldenapp.cli import terminal
 from goldenapp.cli.agent_options import agent_options, agent_warnings
+from goldenapp.cli.run_outputs import Outputs
 from goldenapp.cli.run_plan import Plan, plan_from
+from goldenapp.cli.server_options import server_options
 from triage.core.case import MAX_TRIALS, WEIGHTS, Bucket
 from triage.core.gate import DEFAULT_TRIALS, trials_to_run
-from triage.core.report import CaseResult, report
-from triage.core.values import dumps
-from triage.formats.folders import write_file
-from triage.runner.local import DEFAULT_CONCURRENCY
+from triage.core.report import CaseResult
 from triage.runner.trials import DEFAULT_TIMEOUT
 
 EXIT_CODES = {"green": 0, "red": 1, "undecided": 3}
+DEFAULT_CONCURRENCY = 16
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+_FOLDER = click.Path(file_okay=False, path_type=Path)
 _SEVERITY = click.Choice(list(WEIGHTS), case_sensitive=False)
 
 
@@ -34,6 +35,14 @@ _SEVERITY = click.Choice(list(WEIGHTS), case_sensitive=False)
 @click.option("--tools-url", metavar="URL", help="Where a remote agent can reach this process.")
 @click.option("--tools-port", type=click.IntRange(1, 65535), help="The port to listen on, if not that of --tools-url.")
 @click.option("--report", "report_file", type=_FILE, help="Write the results here as JSON.")
+@click.option("--junit", type=_FILE, help="Write the results here as JUnit XML.")
+@click.option("--markdown", type=_FILE, help="Write a summary for a pull request here.")
+@click.option("--baseline", type=_FILE, metavar="REPORT", help="An earlier report to compare with.")
+@click.option("--max-jump", type=click.FloatRange(0), metavar="PERCENT", help="Red if turns, tokens or cost rise more.")
+@click.option("--cache", type=_FOLDER, metavar="DIR", help="Reuse this agent version's replies, kept here.")
+@click.option("--agent-version", metavar="TEXT", help="Changes whenever the agent does, as a commit's hash would.")
+@click.option("--send", is_flag=True, help="Send the results to the server, with the token in GOLDEN_TOKEN.")
+@server_options
 @click.option("--id", "ids", multiple=True, help="Only this case; * is a wildcard. Filters can be repeated.")
 @click.option("--tag", "tags", multiple=True, help="Only cases with this tag or safety tag.")
 @click.option("--bucket", "buckets", multiple=True, type=click.Choice(get_args(Bucket)), help="Only this bucket.")
@@ -46,14 +55,11 @@ def run(**given: Any) -> None:
     Exits 0 if the gate is green, 1 if red, 2 on bad input and 3 if undecided.
     """
     plan = plan_from(given)
+    outputs = Outputs(plan)
     terminal.warn(plan.warnings())
     results = _results(plan)
     terminal.warn(agent_warnings(given, results))
-    decision = plan.golden.decide([result.standing for result in results], plan.policy)
-    terminal.show_run(results, decision, plan.golden)
-    if path := given["report_file"]:
-        write_file(path, dumps(report(decision, results), indent=2) + "\n")
-    raise SystemExit(EXIT_CODES[decision.gate])
+    raise SystemExit(EXIT_CODES[outputs.conclude(results).gate])
 
 
 def _results(plan: Plan) -> list[CaseResult]:

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -20,11 +21,16 @@ from triage.core.golden_set import GoldenSet
 from triage.core.report import CaseResult, TrialResult
 from triage.core.selection import Selection
 from triage.core.text import counted
+from triage.core.values import digest
+from triage.formats.decoding import decode
 from triage.formats.folders import load_set, read_from
 from triage.formats.recorded import Recording, read_recording
 from triage.formats.tools import read_tools
 from triage.runner.fixture_server import ToolsAddress
 from triage.runner.local import RunOptions, grade_recording, run_cases
+
+#: The options that say which agent answers. A change in any, or in a file that one names, empties the cache.
+_AGENT = ("agent_version", "agent", "model", "model_url", "replay", "agent_options", "system_prompt")
 
 
 @dataclass(frozen=True)
@@ -59,9 +65,23 @@ class Plan:
         """New each time, since a run closes its judge."""
         given = self.given
         address = _tools_address(given["tools_url"], given["tools_port"])
-        return RunOptions(
-            given["trials"], given["concurrency"], given["timeout"], self.catalogue, address, chosen_judge(given)
-        )
+        limits = given["trials"], given["concurrency"], given["timeout"]
+        options = RunOptions(*limits, self.catalogue, address, chosen_judge(given))
+        if not given["cache"]:
+            return options
+        from triage.clients.file_cache import FileCache
+
+        return replace(options, cache=FileCache(given["cache"]), agent_version=self._digest_of(_AGENT))
+
+    @property
+    def judge_label(self) -> str:
+        """Changes with whatever could change a finding."""
+        name = (self.given["judge"] or "").partition(":")[2]
+        return name and f"{name} #{self._digest_of(('judge', 'judge_url', 'judge_options'))[:6]}"
+
+    def _digest_of(self, names: Sequence[str]) -> str:
+        values = (self.given[name] for name in names)
+        return digest([read_from(value, decode) if isinstance(value, Path) else value for value in values])
 
     def results(
         self, cases: Sequence[Case], agent: Agent | None = None, on_trial: Callable[[TrialResult], None] | None = None
@@ -74,14 +94,21 @@ class Plan:
 
 def plan_from(given: Given) -> Plan:
     check_agent_options(given)
-    if math.isnan(given["min_score"] or 0):
-        raise click.UsageError("--min-score should be a number from 0 to 1.")
-    if not math.isfinite(given["timeout"]):
-        raise click.UsageError("--timeout should be a number of seconds.")
+    _check_options(given)
     golden = load_set(given["cases"])
     catalogue = read_from(given["tools"], read_tools) if given["tools"] else golden.catalogue
     policy = Policy(datetime.now(UTC).date(), given["block_at"], given["min_score"])
     return Plan(given, golden, _select(given["cases"], golden, given), catalogue, policy)
+
+
+def _check_options(given: Given) -> None:
+    for name in ("min_score", "timeout", "max_jump"):
+        if not math.isfinite(given[name] or 0):
+            raise click.UsageError(f"--{name.replace('_', '-')} should be a number.")
+    if given["cache"] and not (given["agent_version"] or "").strip():
+        raise click.UsageError("--cache needs --agent-version, or a changed agent would pass on its old replies.")
+    if given["cache"] and given["recorded"]:
+        raise click.UsageError("--cache does not go with --recorded, which calls no agent.")
 
 
 def _select(path: Path, golden: GoldenSet, given: Given) -> list[Case]:
@@ -93,6 +120,8 @@ def _select(path: Path, golden: GoldenSet, given: Given) -> list[Case]:
     if not selected:
         raise InvalidInput(f"the filters select no case of the {counted(len(golden.cases), 'case')} in {path}")
     _refuse_idle_filters(golden, given)
+    if (needy := next((case for case in selected if case.expect.similar_to), None)) and not find_spec("onnxruntime"):
+        raise InvalidInput(f"{needy.id} has a similar_to check; install the runner with its [similarity] extra")
     return _under_parents(selected)
 
 

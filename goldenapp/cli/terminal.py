@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -17,6 +18,9 @@ from triage.core.report import CaseResult, TrialResult
 from triage.core.sentences import describe_call
 from triage.core.text import counted, shorten
 from triage.formats.explanations import count_of, excuse, headline, printable, tally, telling_trial
+
+if TYPE_CHECKING:
+    from triage.core.comparison import Comparison
 
 _COLOURS = {"pass": "green", "fail": "red", "indeterminate": "yellow", "error": "magenta"}
 _GATE_COLOURS = {"green": "green", "red": "red", "undecided": "yellow"}
@@ -60,7 +64,9 @@ def progress(total: int) -> Iterator[Callable[[TrialResult], None] | None]:
         yield lambda _: bar.advance(task)
 
 
-def show_run(results: Sequence[CaseResult], decision: Decision, golden: GoldenSet) -> None:
+def show_run(
+    results: Sequence[CaseResult], decision: Decision, golden: GoldenSet, comparison: "Comparison | None" = None
+) -> None:
     console, shown = _console(), set[str]()
     for result in results:
         if result.standing.verdict != "pass":
@@ -68,12 +74,24 @@ def show_run(results: Sequence[CaseResult], decision: Decision, golden: GoldenSe
             note = "" if case.id in decision.blocking else excuse(golden.as_gated(case))
             _show_case(console, result, note, brief=case.parent in shown)
             shown.add(case.parent or case.id)
+    if comparison:
+        _show_comparison(console, comparison)
     console.print(plain(f"\nGate: {decision.gate}", f"bold {_GATE_COLOURS[decision.gate]}"))
     for reason in decision.reasons:
         console.print(plain(f"  {reason}"), soft_wrap=True)
     console.print(plain(count_of(results, decision)), soft_wrap=True)
+    if cached := sum(trial.cached for result in results for trial in result.trials):
+        console.print(plain(f"{counted(cached, 'trial')} came from the cache."))
     if len(decision.pass_hat_k) > 1:
         console.print(plain("  ".join(f"pass^{k} {figure:.3f}" for k, figure in decision.pass_hat_k.items())))
+
+
+def _show_comparison(console: Console, comparison: "Comparison") -> None:
+    from triage.formats.differences import difference_lines
+
+    console.print(plain("\nAgainst the baseline", "bold"))
+    for line in difference_lines(comparison):
+        console.print(plain(f"  {line}"), soft_wrap=True)
 
 
 def _show_case(console: Console, result: CaseResult, note: str, *, brief: bool) -> None:

@@ -8,7 +8,7 @@ import pytest
 #: Options of `goldenapp run`, each taken here as `--golden-NAME`.
 _VALUES = (
     *("agent", "recorded", "model", "replay", "header", "agent-options", "model-url", "system-prompt"),
-    *("judge", "judge-url", "judge-options", "tools", "tools-url", "tools-port"),
+    *("judge", "judge-url", "judge-options", "tools", "tools-url", "tools-port", "cache", "agent-version"),
     *("trials", "concurrency", "timeout", "block-at", "min-score", "id", "tag", "bucket", "severity"),
 )
 _FLAGS = ("only-drafts", "no-variants")

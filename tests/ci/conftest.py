@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pytest
@@ -11,6 +12,8 @@ def goldenapp(tmp_path, monkeypatch):
     """The command, in this process, in an empty folder that is in no CI job."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
+    for name in [name for name in os.environ if name.startswith(("GITHUB_", "CI_", "GOLDEN_TOKEN", "GOLDEN_PROJECT"))]:
+        monkeypatch.delenv(name)
 
     def invoke(*arguments, **env):
         sys.modules.pop("agent", None)

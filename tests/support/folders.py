@@ -1,6 +1,7 @@
 """A team's repo: a golden folder, and an agent that is a function."""
 
 import json
+import subprocess
 from datetime import UTC, datetime, timedelta
 
 from triage.core.case import Case
@@ -32,3 +33,16 @@ def a_repo(root, released=(), drafts=(), enforce="", retired=()):
     (folder / "drafts/new.jsonl").write_text("".join(json.dumps(case) + "\n" for case in drafts))
     (folder / "enforce.txt").write_text(enforce)
     return folder
+
+
+def git(root, *arguments):
+    command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments]
+    return subprocess.run(command, cwd=root, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def commit(root):
+    if not (root / ".git").exists():
+        git(root, "init", "-qb", "main")
+    git(root, "add", "-A")
+    git(root, "commit", "-qm", "Change")
+    return git(root, "rev-parse", "HEAD")

@@ -7,21 +7,27 @@ import aiohttp
 
 from triage.core.errors import InvalidInput, Refusal
 from triage.core.text import shorten
-from triage.core.values import Json
+from triage.core.values import Json, dumps
 from triage.formats.decoding import loads
 
 
 class Server:
     def __init__(self, url: str, *, project: str, token: str) -> None:
-        self._base = f"{url.rstrip('/')}/api/v1/projects/{quote(project, safe='')}"
-        self._headers = {"Authorization": f"Bearer {token.strip()}"}
+        self._root = url.rstrip("/")
+        self._base = f"{self._root}/api/v1/projects/{quote(project, safe='')}"
+        self._headers = {"Authorization": f"Bearer {token.strip()}", "Content-Type": "application/json"}
+
+    def link(self, path: str) -> str:
+        return path and self._root + path
 
     def request(self, method: str, path: str, body: Json = None) -> Json:
         url = self._base + path
         try:
             status, reply = asyncio.run(self._send(method, url, body))
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-            raise Refusal(f"{url} could not be reached: {error or 'it took too long'}") from None
+            raise Refusal(f"{url} could not be reached: {str(error) or 'it took too long'}") from None
+        if 300 <= status < 400:
+            raise Refusal(f"{url} answered with a redirect. Give the server's own address, with https:// if it has it.")
         try:
             data = loads(reply)
         except InvalidInput:
@@ -32,8 +38,9 @@ class Server:
         return data
 
     async def _send(self, method: str, url: str, body: Json) -> tuple[int, bytes]:
+        data = None if body is None else dumps(body).encode()
         async with (
             aiohttp.ClientSession(headers=self._headers, timeout=aiohttp.ClientTimeout(total=120)) as session,
-            session.request(method, url, json=body, allow_redirects=False) as response,
+            session.request(method, url, data=data, allow_redirects=False) as response,
         ):
             return response.status, await response.read()

@@ -10,8 +10,8 @@ from triage.core.case import Case
 from triage.core.errors import InvalidInput
 from triage.core.golden_set import GoldenSet
 from triage.core.variants import with_variants
-from triage.formats.cases import CaseFile, read_cases
-from triage.formats.decoding import decode, read_file
+from triage.formats.cases import CaseFile, jsonl_line, read_cases
+from triage.formats.decoding import decode, read_file, records
 from triage.formats.releases import manifest_name, read_manifest, sha256
 from triage.formats.tools import read_tools
 
@@ -64,8 +64,16 @@ def load_set(path: Path) -> GoldenSet:
     return _enforced(_with_drafts(found, path), path)
 
 
-def _read_cases(path: Path) -> CaseFile:
-    found = read_from(path, read_cases)
+def _without_rules(data: bytes) -> CaseFile:
+    """A release holds its variants ready made, and trying each rule again would be most of a run's start."""
+    found = list(records(data, strict=True))
+    if not all(isinstance(record.value, dict) for record in found):
+        return read_cases(data)
+    return read_cases("".join(jsonl_line(record.value | {"variants": None}) for record in found).encode())
+
+
+def _read_cases(path: Path, reader: Callable[[bytes], CaseFile] = read_cases) -> CaseFile:
+    found = read_from(path, reader)
     return CaseFile(found.cases, [f"{path}: {warning}" for warning in found.warnings])
 
 
@@ -85,7 +93,7 @@ def _refuse_edits(folder: Path, release: str) -> None:
 
 def _release(folder: Path, release: str) -> GoldenSet:
     _refuse_edits(folder, release)
-    found = _read_cases(folder / f"{release}.jsonl")
+    found = _read_cases(folder / f"{release}.jsonl", _without_rules)
     variants = _read_cases(path).cases if (path := folder / f"{release}_synth.jsonl").exists() else []
     if twice := {case.id for case in found.cases} & {variant.id for variant in variants}:
         raise InvalidInput(f'{path}: duplicate id "{min(twice)}"')

@@ -1,0 +1,111 @@
+"""Where a run's results go, besides the terminal. Each format is imported only when it is asked for."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from goldenapp.cli import terminal
+from goldenapp.cli.run_plan import Plan
+from goldenapp.cli.server_options import server_at
+from triage.core.errors import InvalidInput, Refusal
+from triage.core.gate import Decision
+from triage.core.report import CaseResult, report
+from triage.core.summary import Summary, summaries_of
+from triage.core.values import JsonObject, dumps
+from triage.formats.decoding import loads
+from triage.formats.folders import read_from, write_file
+
+if TYPE_CHECKING:
+    from triage.clients.server import Server
+    from triage.core.comparison import Comparison
+
+
+class Outputs:
+    """Made before the run, so that a slip in an option costs no call to the agent."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan, given = plan, plan.given
+        if given["max_jump"] is not None and not given["baseline"]:
+            raise click.UsageError("--max-jump goes with --baseline.")
+        self._baseline = read_from(given["baseline"], _summaries) if given["baseline"] else None
+        self._server = server_at(given["server"], given["project"]) if given["send"] else None
+        for path in filter(None, (given["report_file"], given["junit"], given["markdown"])):
+            _make_room(path)
+
+    def conclude(self, results: Sequence[CaseResult]) -> Decision:
+        plan = self._plan
+        decision, comparison = plan.golden.decide([result.standing for result in results], plan.policy), None
+        if self._baseline is not None:
+            decision, comparison = self._compared(self._baseline, results, decision)
+        terminal.show_run(results, decision, plan.golden, comparison)
+        self._write(results, decision, comparison)
+        if self._server:
+            self._send(self._server, results, decision)
+        return decision
+
+    def _report(self, results: Sequence[CaseResult], decision: Decision) -> JsonObject:
+        release = {"release": self._plan.golden.release} if self._plan.golden.release else {}
+        return release | report(decision, results, judge=self._plan.judge_label)
+
+    def _compared(
+        self, baseline: Sequence[Summary], results: Sequence[CaseResult], decision: Decision
+    ) -> tuple[Decision, "Comparison"]:
+        from triage.core.comparison import DEFAULT_JUMP_PERCENT, compare, with_jumps
+
+        limit, now = self._plan.given["max_jump"], summaries_of(self._report(results, decision))
+        comparison = compare(baseline, now, DEFAULT_JUMP_PERCENT if limit is None else limit)
+        if limit is not None and not comparison.totals:
+            terminal.warn(["--max-jump checked nothing: the baseline has no figures for a case that ended alike."])
+        return decision if limit is None else with_jumps(decision, comparison), comparison
+
+    def _write(self, results: Sequence[CaseResult], decision: Decision, comparison: "Comparison | None") -> None:
+        given, golden = self._plan.given, self._plan.golden
+        if path := given["report_file"]:
+            compared = {"comparison": comparison.to_json()} if comparison else {}
+            write_file(path, _report_text(self._report(results, decision) | compared))
+        if path := given["junit"]:
+            from triage.formats.junit import write_junit
+
+            write_file(path, write_junit(results, decision, golden))
+        if path := given["markdown"]:
+            from triage.formats.markdown import write_markdown
+
+            write_file(path, write_markdown(results, decision, golden, comparison))
+
+    def _send(self, server: "Server", results: Sequence[CaseResult], decision: Decision) -> None:
+        """A server that is down does not change the gate."""
+        from triage.clients.checkout import commit_and_branch
+        from triage.formats.run_reports import report_to_send
+
+        commit, branch = commit_and_branch(os.environ)
+        origin = {"commit": commit, "branch": branch, "agent_version": self._plan.given["agent_version"] or ""}
+        body = report_to_send(self._report(results, decision) | origin, results, decision)
+        try:
+            answer = server.request("POST", "/run-reports", body)
+        except Refusal as refusal:
+            terminal.warn([f"the results were not sent: {refusal}"])
+            return
+        terminal.warn(f"{one['id']} joined no history: {one['reason']}" for one in answer["unknown"])
+        if answer["id"]:
+            click.echo(f"Sent as run {answer['id']}: {server.link(answer['path'])}")
+
+
+def _report_text(whole: JsonObject) -> str:
+    """A line for each case: indenting them all would take Python's slow encoder."""
+    head = dumps({key: value for key, value in whole.items() if key != "cases"}, indent=2).removesuffix("\n}")
+    cases = ",\n".join(f"    {dumps(case)}" for case in whole["cases"])
+    return f'{head},\n  "cases": [\n{cases}\n  ]\n}}\n'
+
+
+def _summaries(data: bytes) -> list[Summary]:
+    return summaries_of(loads(data))
+
+
+def _make_room(path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InvalidInput(f"{path} could not be written: {error.strerror}") from None

@@ -1,0 +1,104 @@
+"""Keeping a run that CI made. It is the sender's word: it joins each case's history, and decides nothing here."""
+
+from collections.abc import Mapping, Sequence
+
+from django.db import transaction
+from django.utils import timezone
+
+from triage.actions.audit import record
+from triage.actions.locks import lock
+from triage.actions.runs import Planned, planned_result
+from triage.core.gate import Policy
+from triage.core.text import counted
+from triage.core.totals import totals, verdict_counts
+from triage.core.values import JsonObject
+from triage.formats.run_reports import SentReport
+from triage.models.agents import Agent, Kind
+from triage.models.people import Member, Role
+from triage.models.projects import Project
+from triage.models.runs import Result, Run, RunStatus, Trial
+from triage.queries.run_reports import Match, match_cases
+
+#: Every run has an agent. These have a recording with no line in it, which calls nothing and cannot be made current.
+CI_AGENT = "Reports from CI"
+
+_SENDERS_WORD = "Sent from CI, which also decided the gate. It admits no case and ends no known failure."
+
+
+@transaction.atomic
+def take_report(*, by: Member, report: SentReport) -> tuple[Run | None, dict[str, str]]:
+    """The run, unless no case is known here; and why each case that was left out was."""
+    by.require(Role.AUTHOR)
+    matches, unknown = match_cases(lock(by.project), report.cases)
+    if not matches:
+        return None, unknown
+    run = _run(by, report, matches, unknown)
+    results = [_result(run, match) for match in matches]
+    trials = [
+        result.take(trial.result(number))
+        for result, match in zip(results, matches, strict=True)
+        for number, trial in enumerate(match.sent.trials, 1)
+    ]
+    _store(run, results, trials)
+    record(by, "run.reported", run.pk, gate=run.gate, cases=len(results), unknown=len(unknown))
+    return run, unknown
+
+
+def _ci_agent(project: Project) -> Agent:
+    taken = project.agents.filter(name=CI_AGENT).exclude(kind=Kind.RECORDED).exists()
+    return project.agents.get_or_create(name=f"{CI_AGENT} (sent)" if taken else CI_AGENT, kind=Kind.RECORDED)[0]
+
+
+def _run(by: Member, report: SentReport, matches: Sequence[Match], unknown: Mapping[str, str]) -> Run:
+    origin = " at ".join(filter(None, (report.branch, report.commit[:10])))
+    return Run(
+        project=by.project,
+        agent=_ci_agent(by.project),
+        agent_label=f"CI ({version})" if (version := origin or report.agent_version) else "CI",
+        on_current_agent=False,
+        whole_set=False,
+        title=f"From CI: {origin}" if origin else "From CI",
+        judge_label=report.judge,
+        warnings=[_SENDERS_WORD, *_what_is_missing(matches, unknown)],
+        status=RunStatus.FINISHED,
+        gate=report.gate,
+        decision=_decision(report),
+        started_by=by.user,
+        finished_at=timezone.now(),
+    )
+
+
+def _decision(report: SentReport) -> JsonObject:
+    origin = report.model_dump(include={"commit", "branch", "agent_version"})
+    return report.model_dump(include={"gate", "reasons", "score", "pass_hat_k"}) | {"ci": origin}
+
+
+def _what_is_missing(matches: Sequence[Match], unknown: Mapping[str, str]) -> list[str]:
+    names = ", ".join(list(unknown)[:10]) + (" and more" if len(unknown) > 10 else "")
+    bare = sum(trial.transcript is None for match in matches for trial in match.sent.trials)
+    notes = {
+        f"The gate also counts {counted(len(unknown), 'case')} that Golden did not have as run: {names}.": unknown,
+        f"{counted(bare, 'trial')} came with no transcript.": bare,
+    }
+    return [note for note, holds in notes.items() if holds]
+
+
+def _result(run: Run, match: Match) -> Result:
+    result = planned_result(Planned(match.version, match.spec), len(match.sent.trials))
+    result.run, result.verdict = run, match.sent.verdict
+    said = match.sent.blocks
+    result.blocks = Policy(timezone.now().date()).blocks(match.spec) if said is None else said
+    return result
+
+
+def _store(run: Run, results: Sequence[Result], trials: Sequence[Trial]) -> None:
+    standings = [result.standing for result in results]
+    run.counts = verdict_counts(standing for standing in standings if not standing.case.parent)
+    run.totals = totals(standings, [usage for result in results for usage in result.usages if "cached" not in usage])
+    run.trials_planned = run.trials_done = len(trials)
+    run.trials_cached = sum(trial.cached for trial in trials)
+    run.save()
+    Result.objects.bulk_create(results, batch_size=500)
+    for trial in trials:
+        trial.has_criteria = False  # another's judge must not be measured as ours
+    Trial.objects.bulk_create(trials, batch_size=200)
