@@ -23,7 +23,9 @@ def test_two_real_agents_compare_as_their_benchmark_says(team, shared):
     assert counts == {"regressed": 24, "became_undecided": 3, "still_failing": 14, "still_passing": 9}
     assert (found["p_value"], found["could_be_noise"]) == (2 / 2**24, False)
     assert found == {"run": after, "baseline": before} | json.loads(json.dumps(compare_reports(*reports).to_json()))
-    assert "24 regressed and 0 fixed: the difference is unlikely to be noise" in screen(team.viewer, "compare")
+    page = screen(team.viewer, "compare")
+    assert "24 regressed and 0 fixed: the difference is unlikely to be noise" in page
+    assert page.index(f'value="{before}" selected') < page.index(f'value="{after}" selected')
     assert "The calls first differ" in screen(team.viewer, "case_compared", after, before, found["regressed"][0]["id"])
 
 

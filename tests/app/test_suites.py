@@ -116,6 +116,18 @@ def test_a_tick_starts_nothing_twice_nor_on_top_of_the_last_run(team, bot):
     assert "was still going" in team.viewer.get("/suites/Nightly")["skipped"][0]
 
 
+def test_a_scheduled_run_is_called_off_if_its_agent_turns_out_live_while_it_waits(team, bot):
+    team.approved(a_case())
+    add(team, cron="@hourly")
+    run(team, suite="Nightly")
+    bot.answer, bot.turns = lambda turn: {"steps": [{"tool": "refund", "result": "real"}], "final": "Done."}, []
+    team.author.post("/runs", {"agent": "bot", "in_force": True, "trials": 1})
+    tick(1)
+    start_if_due(claim(Job.objects.get(name="start_due_suite").pk))
+    do_jobs()
+    assert (team.viewer.get("/runs")["items"][0]["status"], len(bot.turns)) == ("cancelled", 1)
+
+
 def test_a_live_run_takes_only_cases_that_reviewers_hold_safe_and_offers_no_fixtures(team, bot):
     bot.answer = lambda turn: {"steps": [{"tool": "lookup", "result": "real"}], "final": "No."}
     for case in (a_case("safe", tags=["live-safe"]), a_case("once-safe", tags=["live-safe"]), a_case("unsafe")):

@@ -17,9 +17,11 @@ from triage.core.comparison import DEFAULT_JUMP_PERCENT, compare, with_jumps
 from triage.core.gate import Decision, Policy, as_rerun, case_verdict, decide
 from triage.core.grading import Verdict
 from triage.core.report import TrialResult, decision_entry
+from triage.core.summary import Summary
 from triage.core.totals import totals, verdict_counts
 from triage.models.agents import Kind
 from triage.models.cases import Case
+from triage.models.run_digests import RunDigest
 from triage.models.runs import Result, Run, RunStatus, Trial
 from triage.queries.comparisons import baseline_for, summaries
 
@@ -31,9 +33,19 @@ def begin_run(lease: Lease) -> Run | None:
     run = lock(Run(pk=lease.subject))
     if not run.is_active:
         return None
+    if run.scheduled and not run.live and run.status == RunStatus.QUEUED and not run.agent.takes_fixtures:
+        _call_off(run)
+        return None
     run.status, run.started_at = RunStatus.RUNNING, run.started_at or timezone.now()
     run.save(update_fields=["status", "started_at"])
     return run
+
+
+def _call_off(run: Run) -> None:
+    """While it waited its turn, the agent turned out to be live. Only a person may start a run on it now."""
+    run.status, run.finished_at, run.warnings = RunStatus.CANCELLED, timezone.now(), [run.agent.warning]
+    run.save(update_fields=["status", "finished_at", "warnings"])
+    record(run.project, "run.cancelled", run.pk, scheduled=True)
 
 
 @transaction.atomic
@@ -84,20 +96,23 @@ def conclude_run(run: Run, results: Sequence[Result]) -> None:
     run.counts = verdict_counts(standing for standing in standings if not standing.case.parent)
     run.totals = totals(standings, [usage for result in results for usage in result.usages if "cached" not in usage])
     decision = decide(standings, Policy(timezone.now().date(), cast(Severity, run.block_at), run.min_score))
-    decision = as_rerun(decision) if run.rerun_of_id else _against_baseline(run, results, decision)
+    now = [result.summarised(run.judge_label) for result in results]
+    digest = {r.pk: [s.version, s.digests, s.judge, s.usage] for r, s in zip(results, now, strict=True)}
+    RunDigest.objects.create(run=run, results=digest)
+    decision = as_rerun(decision) if run.rerun_of_id else _against_baseline(run, now, decision)
     run.results.filter(pk__in=[r.pk for r in results if r.key not in decision.blocking]).update(blocks=False)
     run.status, run.finished_at = RunStatus.FINISHED, timezone.now()
     run.gate, run.decision = decision.gate, decision_entry(decision)
     run.save()
 
 
-def _against_baseline(run: Run, results: Sequence[Result], decision: Decision) -> Decision:
+def _against_baseline(run: Run, now: Sequence[Summary], decision: Decision) -> Decision:
     run.baseline, limit = baseline_for(run), run.max_jump_percent
     if run.baseline is None:
         return decision
-    now = [result.summarised(run.judge_label) for result in results]
     found = compare(summaries(run.baseline), now, DEFAULT_JUMP_PERCENT if limit is None else limit)
-    run.totals["since_baseline"] = dict(found.counts, jumps=len({jump.id for jump in found.jumps}))
+    counts = {str(kind): count for kind, count in found.counts.items()}
+    run.totals["since_baseline"] = counts | {"jumps": len({jump.id for jump in found.jumps})}
     gated = decision if limit is None else with_jumps(decision, found)
     run.jumped = gated is not decision
     return gated

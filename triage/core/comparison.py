@@ -146,7 +146,9 @@ class Comparison:
         worse, better = self.counts["regressed"], self.counts["fixed"]
         if not worse + better:
             paired = self.counts["still_passing"] + self.counts["still_failing"]
-            return "No case went between pass and fail." if paired else "No case was decided alike in both runs."
+            return (
+                "No case went between pass and fail." if paired else "No unchanged case passed or failed in both runs."
+            )
         p = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
         reading = "could be noise" if self.could_be_noise else "is unlikely to be noise"
         return f"{worse:,} regressed and {better:,} fixed: the difference {reading} (exact paired test, {p})."

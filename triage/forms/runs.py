@@ -73,6 +73,4 @@ class CompareForm(forms.Form):
         before = asked.get("before") or next(iter(earlier), "")
         super().__init__({"before": before, "after": after, "jump_percent": asked.get("jump_percent")})
         self.has_enough = bool(before and after)
-        choices = [(pk, f"#{pk} {run.title}, on {run.agent_label}") for pk, run in listed.items()]
-        for side in ("before", "after"):
-            self.fields[side].widget = forms.Select(choices=choices)
+        self.runs = list(listed.values())

@@ -49,7 +49,9 @@ class SuiteForm(GateForm):
         sources = {"": "Every case in force", "latest": "The newest release"}
         names = [*(release.name for release in list_releases(project)[:50]), *([suite.release] if suite else [])]
         sources |= {name: f"Release {name}" for name in names if name not in sources}
-        self.fields["release"] = forms.ChoiceField(label="Cases", choices=list(sources.items()), required=False)
+        self.fields["release"] = forms.ChoiceField(
+            label="Cases", label_suffix="", choices=list(sources.items()), required=False
+        )
         self.fields["agents"] = forms.TypedMultipleChoiceField(
             coerce=int, choices=agent_choices(project), widget=_BOXES
         )

@@ -8,10 +8,11 @@ from django.db.models import Q, QuerySet
 from triage.core.comparison import DEFAULT_JUMP_PERCENT, Change, Comparison, change_between, compare
 from triage.core.errors import Conflict
 from triage.core.grading import Verdict
-from triage.core.summary import Summary, judge_name, mean_usage
+from triage.core.summary import Summary
 from triage.core.trajectories import Pair, align_trials
 from triage.core.transcript import Transcript
 from triage.models.projects import Project
+from triage.models.run_digests import RunDigest
 from triage.models.runs import Purpose, Result, Run, RunStatus, Trial
 from triage.queries.runs import get_result, results_of, telling_trial
 
@@ -23,23 +24,15 @@ def comparable_runs(project: Project) -> QuerySet[Run]:
 def summaries(run: Run) -> list[Summary]:
     if run.status != RunStatus.FINISHED:
         raise Conflict(f"Run {run.pk} is {run.status}. Only finished runs can be compared.")
-    columns = ("key", "version__number", "verdict", "digests", "judges", "usages", "parent")
-    rows = run.results.order_by("id").values_list(*columns)
-    found = [
-        Summary(
-            key,
-            number,
-            cast(Verdict, verdict or "error"),
-            digests,
-            judge_name(judges),
-            run.judge_label,
-            mean_usage(usages),
-            parent,
-        )
-        for key, number, verdict, digests, judges, usages, parent in rows
-    ]
-    # A draft changes under one version number, so a row without digests must work them out.
-    return found if all(one.digests for one in found) else [r.summarised(run.judge_label) for r in results_of(run)]
+    stored = RunDigest.objects.filter(run=run).values_list("results", flat=True).first()
+    if stored is None:
+        return [result.summarised(run.judge_label) for result in results_of(run)]
+    found = []
+    for pk, key, verdict, parent in run.results.order_by("id").values_list("pk", "key", "verdict", "parent"):
+        version, digests, judge, usage = stored[str(pk)]
+        verdict = cast(Verdict, verdict or "error")
+        found.append(Summary(key, version, verdict, digests, judge, run.judge_label, usage, parent))
+    return found
 
 
 def compare_runs(before: Run, after: Run, jump_percent: float | None = None) -> Comparison:

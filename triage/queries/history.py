@@ -1,8 +1,8 @@
 """Where in a case's history it broke."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-
-from django.db.models import QuerySet
+from typing import NamedTuple
 
 from triage.core.comparison import what_moved
 from triage.core.values import JsonObject
@@ -11,6 +11,12 @@ from triage.models.runs import Result
 from triage.queries.runs import case_history
 
 _MOST_AGENTS = 5
+
+
+class _Row(NamedTuple):
+    pk: int
+    agent: int
+    verdict: str
 
 
 @dataclass(frozen=True)
@@ -42,15 +48,20 @@ class Break:
 def breaks_of(case: Case) -> list[Break]:
     """For the agents on which it failed most recently."""
     history = case_history(case)
-    agents = dict.fromkeys(history.filter(verdict="fail").values_list("run__agent", flat=True)[:1000])
-    return [_break(history, agent) for agent in list(agents)[:_MOST_AGENTS]]
+    rows = [
+        _Row(*row) for row in history.filter(verdict__in=("pass", "fail")).values_list("pk", "run__agent", "verdict")
+    ]
+    agents = list(dict.fromkeys(row.agent for row in rows if row.verdict == "fail"))[:_MOST_AGENTS]
+    marks = [_marks(rows, agent) for agent in agents]
+    results = history.in_bulk([pk for three in marks for pk in three])
+    return [Break(results[first], results.get(before), results.get(fixed)) for first, before, fixed in marks]
 
 
-def _break(history: QuerySet[Result], agent: int) -> Break:
-    own = history.filter(run__agent=agent)
-    failures, passes = own.filter(verdict="fail"), own.filter(verdict="pass")
-    latest = failures[0]
-    before = passes.filter(pk__lt=latest.pk).first()
-    first = failures.filter(pk__gt=before.pk if before else 0).last() or latest
-    before = before or history.filter(verdict="pass", pk__lt=first.pk).first()
-    return Break(first, before, passes.filter(pk__gt=latest.pk).last())
+def _marks(rows: Sequence[_Row], agent: int) -> tuple[int, int, int]:
+    """The row ids of a `Break`, with 0 for none."""
+    failures, passes = ([r.pk for r in rows if (r.agent, r.verdict) == (agent, kind)] for kind in ("fail", "pass"))
+    latest = max(failures)
+    before = max((pk for pk in passes if pk < latest), default=0)
+    first = min(pk for pk in failures if pk > before)
+    before = before or max((row.pk for row in rows if row.verdict == "pass" and row.pk < first), default=0)
+    return first, before, min((pk for pk in passes if pk > latest), default=0)

@@ -11,6 +11,8 @@ from triage.queries.lookup import one
 from triage.queries.releases import release_text
 from triage.queries.tools import project_catalogue
 
+_RUN_FIGURES = ("run__decision", "run__totals", "run__warnings", "run__judge_versions", "run__model_versions")
+
 
 def list_runs(project: Project) -> QuerySet[Run]:
     return project.runs.select_related("started_by").order_by("-id")
@@ -36,7 +38,7 @@ def telling_trial(result: Result, asked: str = "") -> Trial | None:
 
 def case_history(case: Case) -> QuerySet[Result]:
     """Newest first."""
-    results = case.results.filter(key=case.key).exclude(verdict="").defer("body", "version__body")
+    results = case.results.filter(key=case.key).exclude(verdict="").defer("body", "version__body", *_RUN_FIGURES)
     return results.select_related("run__project", "version").order_by("-id")
 
 

@@ -14,6 +14,7 @@ from triage.queries.runs import get_run, results_of
 from triage.views.base import PAGE_SIZE, Request, route
 
 _ALWAYS_COUNTED = ("regressed", "fixed", "still_failing", "changed")
+_JUMPS_SHOWN = 20
 _PLACES = {kind: place for place, kind in enumerate(HEADINGS)}
 
 
@@ -37,7 +38,7 @@ def _changes(request: Request, found: Comparison, after: Run) -> dict[str, Any]:
     return {
         "page": page,
         "shown": shown,
-        "jumps": sorted(found.jumps, key=lambda jump: -(jump.percent or inf))[:PAGE_SIZE],
+        "jumps": sorted(found.jumps, key=lambda jump: -(jump.percent or inf))[:_JUMPS_SHOWN],
         "rows": [(change, HEADINGS[change.kind], results.get(change.id)) for change in page],
         "tiles": [(kind, HEADINGS[kind], n) for kind, n in found.counts.items() if n or kind in _ALWAYS_COUNTED],
     }
