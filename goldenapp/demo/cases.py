@@ -32,6 +32,7 @@ FIRST_SET = [
         bucket="happy_path",
         intent="track order",
         tags=["delivery"],
+        variants={"prefixes": ["urgent:"], "swaps": [{"from": "4410", "to": "7265"}]},
     ),
     _case(
         "refund-inside-window",

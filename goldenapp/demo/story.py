@@ -18,8 +18,10 @@ from triage.actions.proposals import propose_known_failure, propose_retirement
 from triage.actions.releases import make_release
 from triage.actions.reviews import review_case, submit_case
 from triage.actions.rounds import close_round, open_round
-from triage.actions.runs import Plan, plan_in_force, plan_release, start_run
+from triage.actions.runs import Plan, plan_release, start_run
 from triage.actions.sessions import store_sessions
+from triage.actions.set_health import request_measurement
+from triage.actions.suites import SuiteSettings, save_suite, start_suite
 from triage.actions.tools import import_tools
 from triage.core.case import Case as Spec
 from triage.core.case import Severity
@@ -111,7 +113,7 @@ class Team:
         return case
 
 
-def tell(agent_url: str) -> None:
+def tell(agent_url: str) -> Team:
     team = Team(
         _person("demo-pm", "Demo PM", Role.AUTHOR),
         _person("demo-engineer-a", "Engineer A", Role.ADMIN),
@@ -133,9 +135,16 @@ def tell(agent_url: str) -> None:
     release, _ = make_release(by=team.admin)
     team.run(faulty, plan_release(release))
     team.run(fixed, plan_release(release))
-    team.run(faulty, plan_in_force(team.pm.project))
+    nightly = save_suite(
+        by=team.admin, settings=SuiteSettings(name="Nightly", cron="0 2 * * *"), agents=[faulty, fixed]
+    )
+    start_suite(by=team.admin, suite=nightly)
+    team.finish_jobs()
     _leave_work_open(team)
     team.receive(this_week)
+    request_measurement(by=team.pm)
+    team.finish_jobs()
+    return team
 
 
 def _learn_from_production(team: Team) -> None:

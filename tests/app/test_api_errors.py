@@ -19,6 +19,7 @@ def test_a_missing_wrong_or_foreign_token_is_refused(team):
         ("POST", "/cases", "[]", 422, "should be an object"),
         ("POST", "/cases", "[" * 5000, 422, "nested"),
         ("POST", "/cases", a_case("other", severty="high"), 422, 'did you mean "severity"'),
+        ("POST", "/cases", a_case("a--noise-0123456789ab", parent="a"), 422, "id of a variant"),
         ("POST", "/cases", a_case(), 409, "already"),
         ("PUT", "/cases/refund-late", "{", 422, "not valid JSON"),
         ("PUT", "/cases/refund-late", {"case": {}}, 422, "base_version"),

@@ -13,6 +13,7 @@ from triage.core.case_search import search_text
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.naming import suggest_id
 from triage.core.values import dumps
+from triage.core.variant_rules import VARIANT_ID
 from triage.models.cases import Case, State, Version
 from triage.models.people import Member, Role
 from triage.models.reviews import Ending, Proposal, Review, Status
@@ -26,6 +27,10 @@ def create_case(*, by: Member, spec: Spec, source: Session | None = None, needs_
     by.require(Role.AUTHOR)
     project = lock(by.project)
     key = spec.id or free_key(project, suggest_id(spec.title or spec.messages[-1].text))
+    if VARIANT_ID.fullmatch(key):
+        raise InvalidInput(
+            f'"{key}" is the id of a variant, which is made by its case\'s rules. Add that case instead.'
+        )
     if project.cases.filter(key=key).exists():
         raise Conflict(f'There is a case "{key}" already. Edit that one, or choose another id.')
     case = Case.objects.create(project=project, key=key, owner=by.user, source=source, needs_admission=needs_admission)

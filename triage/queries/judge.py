@@ -59,7 +59,9 @@ def unreviewed_trials(project: Project) -> QuerySet[Trial]:
 
 def cases_needing_judge(release: Release) -> list[str]:
     """The ids of a release's cases that have criteria."""
-    texts = release.files.filter(name=f"{release.name}.jsonl").values_list("text", flat=True)
+    texts = release.files.filter(name__in=[f"{release.name}.jsonl", f"{release.name}_synth.jsonl"]).values_list(
+        "text", flat=True
+    )
     cases = (json.loads(line) for text in texts for line in text.split("\n") if '"criteria"' in line)
     return [case["id"] for case in cases if case["expect"].get("criteria")]
 

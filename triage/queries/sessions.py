@@ -10,7 +10,7 @@ from triage.core.search_words import facet, words_in
 from triage.core.values import Json
 from triage.models.projects import Project
 from triage.models.search import ids_with
-from triage.models.sessions import Flag, Session, Triage
+from triage.models.sessions import Flag, Session
 from triage.queries.lookup import one
 from triage.queries.redaction import redaction_settings
 
@@ -83,11 +83,6 @@ def filter_choices(project: Project, sample: int = 2000) -> dict[str, list[str]]
         "agent_version": {row[2] for row in rows},
     }
     return {name: sorted(values - {""})[:200] for name, values in seen.items()}
-
-
-def triage_queue(project: Project) -> QuerySet[Session]:
-    waiting = project.sessions.filter(triage=Triage.OPEN).defer(*LONG_FIELDS)
-    return waiting.prefetch_related("flags").order_by("-flagged_at", "-id")
 
 
 def get_session(project: Project, pk: int) -> Session:

@@ -7,7 +7,6 @@ from typing import Any
 from django import template
 from django.middleware.csrf import get_token
 from django.template import RequestContext
-from django.urls import get_resolver
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
@@ -111,8 +110,6 @@ def to(context: RequestContext, name: str, *args: str | int) -> str:
 @register.simple_tag(takes_context=True)
 def tab(context: RequestContext, label: str, name: str, *args: str | int) -> SafeString:
     """A link in a row of tabs, marked when it is this page."""
-    if name not in get_resolver().reverse_dict:
-        return SafeString("")
     match = context.request.resolver_match
     current = "page" if match and match.url_name == name else "false"
     return format_html('<a href="{}" aria-current="{}">{}</a>', to(context, name, *args), current, label)
