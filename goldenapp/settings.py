@@ -153,7 +153,11 @@ CONTENT_SECURITY_POLICY = {
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
-#: Uploads stay in memory, since a temporary file would hold personal data unredacted.
+#: An upload stays in memory, or else waits encrypted: it may hold personal data.
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "triage.forms.uploads.SealedUploadHandler",
+]
 FILE_UPLOAD_MAX_MEMORY_SIZE = DATA_UPLOAD_MAX_MEMORY_SIZE + 1024 * 1024
 
 TIME_ZONE = "UTC"

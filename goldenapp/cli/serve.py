@@ -14,8 +14,8 @@ from triage.core.errors import Refusal
 
 @click.command()
 @click.option("--demo", is_flag=True, help="Add a demo project with a scripted agent, and one-click sign-in.")
-@click.option("--host", default="127.0.0.1")
-@click.option("--port", type=click.IntRange(0, 65535), default=8000)
+@click.option("--host", default="127.0.0.1", envvar="GOLDEN_HOST")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, envvar="GOLDEN_PORT")
 def serve(demo: bool, host: str, port: int) -> None:
     """Migrate the database and serve the app. With no REDIS_URL, this process runs the jobs too."""
     start_django()
@@ -39,7 +39,14 @@ def serve(demo: bool, host: str, port: int) -> None:
         server = web_server(application, listener)
         _announce(host, listener.getsockname()[1])
         gc.freeze()  # what is loaded by now stays, so the collector need not walk it again and again
+        _quieten_collector()
         server.run()
+
+
+def _quieten_collector() -> None:
+    """Reading JSON makes many short-lived objects, and by default each burst has every loaded module scanned again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def _bound(host: str, port: int) -> socket.socket:

@@ -1,6 +1,7 @@
 """Encryption at rest, for secrets and for personal data that waits to be redacted."""
 
 import base64
+from functools import cache
 
 from cryptography.fernet import Fernet, InvalidToken
 from django.utils.crypto import salted_hmac
@@ -8,6 +9,7 @@ from django.utils.crypto import salted_hmac
 from triage.core.errors import Refusal
 
 
+@cache
 def _fernet() -> Fernet:
     return Fernet(base64.urlsafe_b64encode(salted_hmac("golden.sealing", "", algorithm="sha256").digest()))
 
