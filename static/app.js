@@ -38,6 +38,11 @@ function applyConditions() {
 document.addEventListener("change", applyConditions);
 document.addEventListener("htmx:load", applyConditions);
 
+// A table that scrolls sideways must be reachable by keyboard, even with no link in it.
+document.addEventListener("htmx:load", () => {
+  for (const table of document.querySelectorAll(".table:not(:has(a, button, input, summary))")) table.tabIndex = 0;
+});
+
 document.addEventListener("click", async ({ target }) => {
   if (target.matches("[data-copy]")) {
     const text = target.previousElementSibling;

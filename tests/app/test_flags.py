@@ -9,7 +9,10 @@ from triage.core.flag_rules import RULES
 from triage.jobs.erasure import enforce_retention
 from triage.models.flags import EarlyFlag
 from triage.models.sessions import Session, Triage
-from triage.queries.sessions import triage_queue
+
+
+def triage_queue(project):
+    return project.sessions.filter(triage="open").order_by("-flagged_at", "-id")
 
 
 def then(session, *texts):

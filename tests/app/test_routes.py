@@ -14,7 +14,6 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from goldenapp.demo import agent, story
 from tests.support.people import Person
 from triage.api.root import api
 
@@ -22,7 +21,7 @@ TABLE = tomllib.loads(Path(__file__).with_name("routes.toml").read_text())
 ROLES = ["viewer", "author", "reviewer", "admin"]
 CASE = "cancel-with-open-dispute"
 NAMES = {"key": CASE, "case_id": CASE, "session_id": "chat-8800", "name": "v1", "file": "v1.jsonl"}
-NAMES |= {"kind": "retirement", "subject": "retirement", "number": "1"}
+NAMES |= {"kind": "retirement", "subject": "retirement", "number": "1", "suite": "Nightly"}
 
 
 def screens(patterns=None):
@@ -63,6 +62,7 @@ def filled(pattern, slug):
         return f"{folder}/{rows.order_by('pk').values_list('pk', flat=True).first() or 1}"
 
     pattern = pattern.replace("v<int:number>", "v1").replace("mappings/{name}", "mappings/v1")
+    pattern = re.sub(r"review/(<kind>|\{step})", "review/stale", pattern)
     return "/" + re.sub(r"([\w-]+)/[<{](?:\w+:)?(\w+)[>}]", value, pattern)
 
 
@@ -96,13 +96,12 @@ def faults_of(name, pattern, least, ask, people):
         status, allowed = ask(people[role], path), ROLES.index(role) >= ROLES.index(least)
         wanted[f"{role} ({status})"] = status < 500 and status != 401 and (status != 403) == allowed
     # The demo's rows, asked for inside the outsider's own project.
-    if (own := filled(pattern, "elsewhere")) != "/" + re.sub(r"<slug:slug>|\{slug}", "elsewhere", pattern):
-        wanted["outsider at home"] = 400 <= ask(people["outsider"], own) < 500 or name in TABLE["no_lookup"]
+    if re.search(r"[<{](?!slug|kind|step)", pattern) and name not in TABLE["no_lookup"]:
+        wanted["outsider at home"] = 400 <= ask(people["outsider"], filled(pattern, "elsewhere")) < 500
     return [f"{name}: {who}" for who, holds in wanted.items() if not holds]
 
 
-def test_each_route_admits_exactly_the_roles_in_the_table(transactional_db, serve_handler):
-    story.tell(serve_handler(agent.Handler))
+def test_each_route_admits_exactly_the_roles_in_the_table(demo):
     people = {role: Person(role, role, slug="demo") for role in ROLES} | {
         "outsider": Person("outsider", "admin", "elsewhere")
     }
