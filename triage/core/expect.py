@@ -134,8 +134,7 @@ class Expect(Part):
     @property
     def checks(self) -> list[str]:
         """The keys that hold a check."""
-        values = ((name, getattr(self, name)) for name in type(self).model_fields)
-        return [name for name, value in values if value is not None and value is not False and value != []]
+        return [name for name, value in vars(self).items() if value is not None and value is not False and value != []]
 
     @property
     def groups(self) -> list[list[Pattern]]:

@@ -27,6 +27,8 @@ def pairing_exists(groups: Sequence[Group], calls: Sequence[Call], must_use: Col
     Dulmage), so the two are grown apart. Of two stretch ends with the same number of `must_use` calls
     behind them the earlier is never worse, which leaves at most one start for each such number.
     """
+    if not must_use and _first_fits_do(groups, calls):
+        return True
     required = set(must_use)
     if len(required) > sum(map(len, groups)):
         return False
@@ -37,6 +39,21 @@ def pairing_exists(groups: Sequence[Group], calls: Sequence[Call], must_use: Col
         ends = {end for start in starts.values() for end in _stretch_ends(len(group), options, start, required)}
         starts = {behind[end]: end for end in sorted(ends, reverse=True)}
     return len(required) in starts
+
+
+def _first_fits_do(groups: Sequence[Group], calls: Sequence[Call]) -> bool:
+    """Whether giving each call to the first pattern that fits it is enough, as it nearly always is."""
+    remaining = iter(calls)
+    for group in groups:
+        unmet = list(group)
+        while unmet:
+            if (call := next(remaining, None)) is None:
+                return False
+            for slot, pattern in enumerate(unmet):
+                if pattern.tool == call.tool and pattern.fits(call):
+                    del unmet[slot]
+                    break
+    return True
 
 
 def _fitting(group: Group, call: Call) -> list[int]:

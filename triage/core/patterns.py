@@ -172,7 +172,7 @@ class Pattern(Part):
             yield Miss(Fit.NO, None)
 
     def _argument_misses(self, args: JsonObject) -> Iterator[Miss]:
-        if self.args is not None:
+        if self.args is not None and not same(self.args, args):
             for key in self.args | args:
                 if not same(self.args.get(key, MISSING), args.get(key, MISSING)):
                     yield Miss(Fit.NO, key)

@@ -43,11 +43,16 @@ def is_number(value: Json) -> bool:
 
 def same(left: Json, right: Json) -> bool:
     """Exact JSON equality: 1 is 1.0, but neither true nor "1"."""
-    if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(same(item, right[key]) for key, item in left.items())
-    if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(map(same, left, right))
-    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
+    return bool(left == right) and _booleans_agree(left, right)
+
+
+def _booleans_agree(left: Json, right: Json) -> bool:
+    """For values that Python finds equal, as it does true and 1."""
+    if isinstance(left, dict):
+        return all(map(_booleans_agree, left.values(), map(right.get, left)))
+    if isinstance(left, list):
+        return all(map(_booleans_agree, left, right))
+    return (type(left) is bool) == (type(right) is bool)
 
 
 def as_number(value: Json, *, loosely: bool = False) -> Decimal | None:

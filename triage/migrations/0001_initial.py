@@ -1,3 +1,5 @@
+from typing import Any
+
 import django.contrib.auth.models
 import django.contrib.auth.validators
 import django.db.models.deletion
@@ -7,6 +9,30 @@ import triage.models.fields
 import triage.models.reminders
 from django.conf import settings
 from django.db import migrations, models
+from django.db.migrations.operations.base import Operation
+
+
+class AtOnce(Operation):
+    """Applies the operations to the state, and then creates each table in its final shape.
+
+    One at a time, they would rebuild SQLite's tables over and over, and a first start would take twice as long.
+    """
+
+    def __init__(self, operations: list[Operation]) -> None:
+        self.operations = operations
+
+    def state_forwards(self, app_label: str, state: Any) -> None:
+        vars(state).pop("apps", None)
+        for operation in self.operations:
+            operation.state_forwards(app_label, state)
+
+    def database_forwards(self, app_label: str, schema_editor: Any, from_state: Any, to_state: Any) -> None:
+        for model in to_state.apps.get_app_config(app_label).get_models():
+            schema_editor.create_model(model)
+
+    def database_backwards(self, app_label: str, schema_editor: Any, from_state: Any, to_state: Any) -> None:
+        for model in from_state.apps.get_app_config(app_label).get_models():
+            schema_editor.delete_model(model)
 
 
 class Migration(migrations.Migration):
@@ -17,7 +43,7 @@ class Migration(migrations.Migration):
         ('auth', '0012_alter_user_first_name_max_length'),
     ]
 
-    operations = [
+    steps: list[Operation] = [
         migrations.CreateModel(
             name='Agent',
             fields=[
@@ -31,6 +57,7 @@ class Migration(migrations.Migration):
                 ('kind', models.CharField(choices=[('http', 'HTTP endpoint'), ('model', 'Model with a prompt'), ('replay', 'Scripted replay'), ('recorded', 'Recorded transcripts')], default='http', max_length=10)),
                 ('version', models.CharField(blank=True, max_length=100)),
                 ('concurrency', models.PositiveIntegerField(default=4)),
+                ('stands_for_ci', models.BooleanField(default=False)),
                 ('is_current', models.BooleanField(default=False)),
                 ('takes_fixtures', models.BooleanField(null=True)),
                 ('live_in_run', models.BooleanField(default=False)),
@@ -1186,3 +1213,5 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(condition=models.Q(('retirement', None), ('in_force__isnull', False), _connector='OR'), name='case_retired_only_if_approved'),
         ),
     ]
+
+    operations = [AtOnce(steps)]
