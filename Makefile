@@ -4,6 +4,9 @@ BIN := $(VENV)/bin
 PORT ?= 8000
 WORKERS ?= 2
 
+# The tests start many processes, and each would otherwise compile the whole project again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo serve test lint requirements
 
 demo: $(VENV)/.installed ## Serve the demo, with its own data

@@ -56,8 +56,8 @@ def test_pytest_in_a_clone_is_red_on_the_faulty_agent_and_green_on_the_fixed_one
         return subprocess.run(command, cwd=clone, env=env, capture_output=True, text=True)
 
     faulty, fixed = run_pytest("v1"), run_pytest("v2")
-    assert faulty.returncode == 1 and "4 failed, 1 passed" in faulty.stdout, faulty.stdout
-    assert fixed.returncode == 0 and "5 passed" in fixed.stdout, fixed.stdout
+    assert faulty.returncode == 1 and "4 failed, 3 passed" in faulty.stdout, faulty.stdout
+    assert fixed.returncode == 0 and "7 passed" in fixed.stdout, fixed.stdout
     assert goldenapp("verify", "tests/golden", cwd=clone).returncode == 0
     variants = clone / "tests/golden/v1_synth.jsonl"
     variants.write_bytes(variants.read_bytes().replace(b"urgent", b"Urgent", 1))

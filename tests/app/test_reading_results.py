@@ -4,7 +4,8 @@ from tests.support.agents import careful, careless
 from tests.support.people import a_case
 from tests.support.runs import Switchable, connect, run, screen
 from triage.actions.cases import create_case
-from triage.core.comparison import compare_reports
+from triage.core.comparison import compare
+from triage.core.summary import summaries_of
 from triage.formats.cases import read_cases
 
 
@@ -22,7 +23,9 @@ def test_two_real_agents_compare_as_their_benchmark_says(team, shared):
     counts = {kind: count for kind, count in found["counts"].items() if count}
     assert counts == {"regressed": 24, "became_undecided": 3, "still_failing": 14, "still_passing": 9}
     assert (found["p_value"], found["could_be_noise"]) == (2 / 2**24, False)
-    assert found == {"run": after, "baseline": before} | json.loads(json.dumps(compare_reports(*reports).to_json()))
+    assert found == {"run": after, "baseline": before} | json.loads(
+        json.dumps(compare(*map(summaries_of, reports)).to_json())
+    )
     page = screen(team.viewer, "compare")
     assert "24 regressed and 0 fixed: the difference is unlikely to be noise" in page
     assert page.index(f'value="{before}" selected') < page.index(f'value="{after}" selected')

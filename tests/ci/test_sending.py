@@ -78,7 +78,7 @@ def test_a_report_is_only_its_senders_word(team):
     case = Case.objects.get()
     assert (admission_of(case.latest).state, case.last_verdict) == ("not_run", "")
     assert not Trial.objects.exclude(cache_key="").exists()
-    assert team.admin.call("POST", f"/agents/{run.agent_id}/current").status_code == 409
+    assert team.admin.call("POST", f"/agents/{run.agent_id}/current").status_code == 404
 
 
 def test_a_result_belongs_to_the_version_that_was_run(ci, team, tmp_path):

@@ -5,10 +5,10 @@ import pytest
 
 from tests.support.people import a_case
 from triage.core.case import Case
-from triage.core.comparison import compare, compare_reports, paired_p_value, with_jumps
+from triage.core.comparison import compare, paired_p_value, with_jumps
 from triage.core.errors import InvalidInput
 from triage.core.gate import Policy, Standing, decide
-from triage.core.summary import Summary, digests_of
+from triage.core.summary import Summary, digests_of, summaries_of
 
 pytestmark = pytest.mark.standalone
 
@@ -56,13 +56,17 @@ def test_a_changed_case_is_set_apart_with_what_moved(after, moved):
 def test_a_baseline_without_digests_compares_by_version():
     baseline = {"cases": [{"id": name, "version": 1, "verdict": "pass"} for name in "abc"]}
     now = {"cases": [summary("fail", id="a").to_json(), summary("fail", 2, id="b").to_json()]}
-    assert [c.kind for c in compare_reports(baseline, now).changes] == ["regressed", "changed", "removed"]
+    assert [c.kind for c in compare(summaries_of(baseline), summaries_of(now)).changes] == [
+        "regressed",
+        "changed",
+        "removed",
+    ]
 
 
 @pytest.mark.parametrize("report", [[], {"cases": [1]}, {"cases": [{"id": "a", "verdict": "ok"}]}])
 def test_what_is_not_a_report_is_refused(report):
     with pytest.raises(InvalidInput, match="cases"):
-        compare_reports(report, {"cases": []})
+        summaries_of(report)
 
 
 def test_variants_are_listed_but_not_counted():

@@ -87,6 +87,8 @@ def plan_rerun(run: Run) -> Plan:
     """Every case that did not pass, just as it was played. A variant brings its parent, which says if it blocks."""
     if run.is_active or run.purpose != Purpose.REGULAR:
         raise Conflict("This run is still going." if run.is_active else "Only an ordinary run can be run again.")
+    if run.agent.stands_for_ci:
+        raise Conflict("This run was made in CI, so that is where to run it again.")
     again = {key for pair in run.results.exclude(verdict="pass").values_list("key", "parent") for key in pair}
     cases = [Planned(result.version, result.spec) for result in results_of(run) if result.key in again]
     if not cases:

@@ -9,6 +9,7 @@ from triage.actions.audit import record
 from triage.actions.locks import lock
 from triage.actions.runs import Planned, planned_result
 from triage.core.gate import Policy
+from triage.core.naming import first_free
 from triage.core.text import counted
 from triage.core.totals import totals, verdict_counts
 from triage.core.values import JsonObject
@@ -45,8 +46,8 @@ def take_report(*, by: Member, report: SentReport) -> tuple[Run | None, dict[str
 
 
 def _ci_agent(project: Project) -> Agent:
-    taken = project.agents.filter(name=CI_AGENT).exclude(kind=Kind.RECORDED).exists()
-    return project.agents.get_or_create(name=f"{CI_AGENT} (sent)" if taken else CI_AGENT, kind=Kind.RECORDED)[0]
+    name = first_free(CI_AGENT, set(project.agents.values_list("name", flat=True)))
+    return project.agents.get_or_create(stands_for_ci=True, defaults={"name": name, "kind": Kind.RECORDED})[0]
 
 
 def _run(by: Member, report: SentReport, matches: Sequence[Match], unknown: Mapping[str, str]) -> Run:

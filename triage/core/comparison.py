@@ -7,9 +7,9 @@ from math import fsum
 from typing import Literal, TypeAlias
 
 from triage.core.gate import Decision
-from triage.core.summary import FIGURES, Summary, summaries_of
+from triage.core.summary import FIGURES, Summary
 from triage.core.text import counted
-from triage.core.values import Json, JsonObject
+from triage.core.values import JsonObject
 
 Kind: TypeAlias = Literal[
     "regressed", "became_undecided", "now_failing", "fixed", "now_passing", "changed",
@@ -173,10 +173,6 @@ def compare(
     changes = [change_between(old.pop(new.id, None), new) for new in after]
     gone = [Change(one.id, "removed", one, None, parent=one.parent) for one in old.values()]
     return Comparison(changes + gone, jump_percent)
-
-
-def compare_reports(baseline: Json, report: Json, jump_percent: float = DEFAULT_JUMP_PERCENT) -> Comparison:
-    return compare(summaries_of(baseline), summaries_of(report), jump_percent)
 
 
 def change_between(old: Summary | None, new: Summary) -> Change:

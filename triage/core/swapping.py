@@ -18,7 +18,7 @@ _EVERYWHERE = (*GIVEN, "fixtures", "expect", "notes", "reference_response")
 
 # A sign between two letters or digits joins them into one value: A-17, 7.5, 1,007, 7:30, ann@example.com.
 # Scripts that put no space between words (from U+0E00 up) do not run on into a value.
-_LETTER = r"[^\W\u0e00-\uffff]"
+_LETTER = r"(?-i:(?=\w)[\x00-\u0dff])"  # a case-blind range this wide would take 35 ms to compile
 _STARTS = rf"(?<!{_LETTER})(?<!{_LETTER}[-./@+])(?!(?<=\d[,:])\d)"
 _ENDS = rf"(?!{_LETTER})(?![-./@+]{_LETTER})(?!(?<=\d)[,:]\d)"
 

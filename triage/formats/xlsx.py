@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from triage.core.errors import InvalidInput
 from triage.core.values import as_text, storable_text
-from triage.formats.archives import is_zip, unzip
+from triage.formats.archives import unzip
 
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]+(\d{1,7})"')
 _MAX_ROWS = 1_048_576
@@ -20,10 +20,6 @@ class Line(NamedTuple):
     cells: list[str]
     #: Why its cells cannot be trusted.
     error: str = ""
-
-
-def is_workbook(data: bytes) -> bool:
-    return is_zip(data) and "xl/workbook.xml" in unzip(data)
 
 
 def read_sheets(data: bytes) -> dict[str, list[Line]]:

@@ -26,6 +26,8 @@ class Agent(Connection):
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.HTTP)
     version = models.CharField(max_length=100, blank=True)
     concurrency = models.PositiveIntegerField(default=4)
+    #: The one that runs sent from CI are filed under. It is in no list, and cannot be run.
+    stands_for_ci = models.BooleanField(default=False)
     #: Stands for production.
     is_current = models.BooleanField(default=False)
     #: Whether it has been seen to take its tools from `tools_url`. None until it has called one.

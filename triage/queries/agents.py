@@ -7,7 +7,7 @@ from triage.queries.lookup import one
 
 
 def list_agents(project: Project) -> QuerySet[Agent]:
-    return project.agents.order_by("-is_current", "name")
+    return project.agents.filter(stands_for_ci=False).order_by("-is_current", "name")
 
 
 def current_agent(project: Project) -> Agent | None:
@@ -26,4 +26,4 @@ def latest_probe(project: Project, agent: Agent | None) -> Probe | None:
 
 def get_agent(project: Project, name_or_id: str | int) -> Agent:
     filters = {"pk": name_or_id} if isinstance(name_or_id, int) else {"name": name_or_id}
-    return one(project.agents.all(), f'agent "{name_or_id}"', **filters)
+    return one(list_agents(project), f'agent "{name_or_id}"', **filters)

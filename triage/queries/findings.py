@@ -56,9 +56,9 @@ def reviewed_verdict(case: Case, trial: Trial, findings: Iterable[Finding]) -> V
 
 
 def reviewed_decision(run: Run) -> Decision | None:
-    """What a finished run's gate would be with the reviewers' findings. None if there are none."""
+    """What a finished run's gate would be with the reviewers' findings. None if there are none, or more decided it."""
     answered = findings_in(run)
-    if not run.gate or not run.finished_at or not answered.exists():
+    if not run.gate or not run.finished_at or run.rerun_of_id or run.jumped or not answered.exists():
         return None
     trials: dict[int, list[Trial]] = defaultdict(list)
     for trial in (

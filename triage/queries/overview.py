@@ -45,7 +45,7 @@ def first_steps(project: Project) -> dict[str, bool]:
     if project.runs.filter(gate="green", whole_set=True).exists():
         return dict.fromkeys(("agent", "sessions", "case", "approved", "green"), True)
     return {
-        "agent": project.agents.exists(),
+        "agent": project.agents.filter(stands_for_ci=False).exists(),
         "sessions": project.sessions.exists(),
         "case": project.cases.exists(),
         "approved": project.cases.filter(in_force__isnull=False).exists(),

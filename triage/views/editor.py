@@ -133,7 +133,8 @@ def _try(request: Request, draft: Draft, agent_id: int | None) -> HttpResponse:
     if draft.is_frozen and not draft.is_saved:
         raise InvalidInput("Save the new version first, with a reason. Then try it.")
     draft.save()
-    run = start_run(by=request.member, agent=agent, plan=plan_newest([draft.case] if draft.case else []), trials=1)
+    plan = plan_newest([draft.case] if draft.case else [])
+    run = start_run(by=request.member, agent=agent, plan=replace(plan, cases=plan.cases[:1]), trials=1)  # no variants
     return render(request, "editor/answer.html", _context(draft, None) | {"run": run})
 
 
