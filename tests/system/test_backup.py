@@ -1,0 +1,40 @@
+"""A backup of the demo, restored on the other database where there are two."""
+
+import zipfile
+from contextlib import ExitStack
+
+from tests.support.processes import Site, goldenapp, kill
+
+#: What running a server changes by itself.
+LIVELY = ("triage_heartbeat.jsonl", "triage_job.jsonl", "backup.json")
+
+
+def tables(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist() if name not in LIVELY}
+
+
+def what_users_see(site, token):
+    paths = ("/releases", "/releases/v2", "/cases/cancel-with-open-dispute/history", "/runs/4", "/sessions?q=refund")
+    return [site.api(token, "GET", path, slug="demo") for path in paths]
+
+
+def test_a_backup_restores_whole_and_the_restored_server_carries_on(site, tmp_path):
+    (tmp_path / "source").mkdir()
+    first, second = tmp_path / "first.zip", tmp_path / "second.zip"
+    with ExitStack() as stack:
+        source = Site(tmp_path / "source", stack)
+        source.env |= {"DATABASE_URL": "", "REDIS_URL": ""}
+        token = source.start("--demo").token("someone", "author", slug="demo")
+        seen = what_users_see(source, token)
+        assert goldenapp("backup", first, env=source.env).returncode == 0
+        assert "in use" in goldenapp("restore", first, env=source.env).stderr
+        kill(source.server)
+
+    assert "cannot be restored" in goldenapp("restore", source.log, env=site.env).stderr
+    restored = goldenapp("restore", first, env=site.env)
+    assert (restored.returncode, "another secret key" in restored.stderr) == (0, True)
+    goldenapp("backup", second, env=site.env)
+    assert tables(second) == tables(first)
+    assert what_users_see(site.start(), token) == seen
+    assert site.api(token, "POST", "/cases", {"title": "After the restore"}, slug="demo")["version"] == 1
