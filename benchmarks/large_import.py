@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Iterator
 
-from intake_server import CONVERSATIONS, empty_server
+from servers import CONVERSATIONS, empty_server
 
 
 def lines(size: int) -> Iterator[bytes]:

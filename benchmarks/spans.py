@@ -10,8 +10,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from intake_server import CONVERSATIONS, empty_server
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from servers import CONVERSATIONS, empty_server
 
 Attributes = dict[str, str]
 

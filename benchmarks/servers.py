@@ -1,4 +1,4 @@
-"""A real server on an empty SQLite database, for the benchmarks of intake."""
+"""The processes that benchmarks measure against: a real server on an empty SQLite database, and an agent."""
 
 import json
 import os
@@ -40,14 +40,30 @@ class Server:
         return int(Path(f"/proc/{self.pid}/status").read_text().partition("VmHWM:")[2].split()[0]) // 1024
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+@contextmanager
+def steady_agent() -> Iterator[str]:
+    port = free_port()
+    command = [sys.executable, str(ROOT / "benchmarks/steady_agent.py"), str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()  # its greeting, once it listens
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.kill()
+
+
 @contextmanager
 def empty_server() -> Iterator[Server]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         env = os.environ | {"GOLDEN_DATA_DIR": folder, "DATABASE_URL": "", "REDIS_URL": ""}
         command = [sys.executable, "-m", "goldenapp"]
-        adding = [*command, "adduser", "bench", "--project", "bench", "--token"]
+        adding = [*command, "adduser", "bench", "--project", "bench", "--role", "admin", "--token"]
         token = subprocess.check_output(adding, env=env, cwd=ROOT, text=True).split()[-1]
         process = subprocess.Popen(
             [*command, "serve", "--port", str(port)], env=env, cwd=ROOT, stdout=subprocess.DEVNULL

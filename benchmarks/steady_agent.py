@@ -1,0 +1,29 @@
+"""An agent that takes 100 ms, and on /tools first makes three fixture calls: `python steady_agent.py PORT`."""
+
+import asyncio
+import sys
+from functools import partial
+
+from aiohttp import ClientSession, TCPConnector, web
+
+TOOLS = ("lookup", "check", "note")
+
+
+async def answer(request: web.Request) -> web.Response:
+    turn, steps = await request.json(), []
+    for tool in TOOLS if request.path == "/tools" else ():
+        async with request.app["client"].post(f"{turn['tools_url']}/{tool}", json={"order_id": "7"}) as response:
+            steps.append({"tool": tool, "args": {"order_id": "7"}, **await response.json()})
+    await asyncio.sleep(0.1)
+    return web.json_response({"steps": steps, "final": "That order is too old to refund."})
+
+
+async def agent() -> web.Application:
+    app = web.Application()
+    app["client"] = ClientSession(connector=TCPConnector(limit=0))
+    app.router.add_post("/{kind:.*}", answer)
+    return app
+
+
+if __name__ == "__main__":
+    web.run_app(agent(), host="127.0.0.1", port=int(sys.argv[1]), print=partial(print, flush=True), access_log=None)
