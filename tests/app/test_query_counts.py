@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -9,6 +10,8 @@ from goldenapp.demo import story
 from tests.support.crawl import lists_of, screens_of
 from tests.support.people import Person, a_case
 from tests.support.processes import do_jobs
+
+pytestmark = pytest.mark.standalone
 
 MOST = 40
 

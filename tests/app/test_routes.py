@@ -17,6 +17,8 @@ from django.urls import URLResolver, get_resolver
 from tests.support.people import Person
 from triage.api.root import api
 
+pytestmark = pytest.mark.standalone
+
 TABLE = tomllib.loads(Path(__file__).with_name("routes.toml").read_text())
 ROLES = ["viewer", "author", "reviewer", "admin"]
 CASE = "cancel-with-open-dispute"
@@ -43,7 +45,6 @@ def least_roles(section):
     return {name: role for role, names in TABLE[section].items() for name in names}
 
 
-@pytest.mark.standalone
 def test_the_table_lists_every_route_and_no_other():
     assert set(least_roles("screens")) == {name for name, _ in screens()}
     assert set(least_roles("api")) == {name for name, _ in operations()}

@@ -1,4 +1,7 @@
+import pytest
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.standalone
 
 SHEET = "Our cases;;\nFrage;Severity;Must not cal\nRefund my café order;High;refund\nHello;urgent;refund\n"
 TASK = "id: late\ninput: Hi\nfixtures:\n  orders: data/orders.json\nexpect:\n  tools_called: [lookup_order]\n"

@@ -1,11 +1,14 @@
 """Writing a case in a real browser."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.app.test_editor import AWKWARD, MARKUP
 from tests.support.agents import careful
 from tests.support.examples import a_session
 from tests.support.people import a_case
+
+pytestmark = pytest.mark.standalone
 
 KEY = "cancelling-while-a-dispute-is-open"
 REQUEST = "Please cancel my subscription"

@@ -1,4 +1,7 @@
+import pytest
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.standalone
 
 
 def test_a_table_is_uploaded_mapped_previewed_and_imported(team, page_as):

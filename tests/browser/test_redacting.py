@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.sessions import a_session, send
 from triage.queries.flags import flag_rules_of
+
+pytestmark = pytest.mark.standalone
 
 
 def test_an_admin_finds_a_session_redacts_a_selection_erases_it_and_tunes_a_rule(team, page_as):

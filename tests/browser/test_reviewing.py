@@ -1,8 +1,11 @@
 """The list and the inbox, as an author and a reviewer use them."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.people import a_case
+
+pytestmark = pytest.mark.standalone
 
 
 def test_an_imported_set_is_filtered_submitted_and_approved_by_keyboard_and_at_once(team, page_as):

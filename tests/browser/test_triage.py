@@ -12,6 +12,8 @@ from tests.support.triage import a_week, send
 from triage.models.people import Member
 from triage.models.projects import Project
 
+pytestmark = pytest.mark.standalone
+
 
 class Keyboard:
     """Counts shortcuts. Typed text is free."""

@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.people import a_case
+
+pytestmark = pytest.mark.standalone
 
 
 def test_rules_are_written_previewed_and_saved_without_json(team, page_as):

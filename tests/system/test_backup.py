@@ -1,7 +1,9 @@
-"""A backup of the demo, restored on the other database where there are two."""
+"""A backup of the demo on SQLite, restored on PostgreSQL."""
 
 import zipfile
 from contextlib import ExitStack
+
+import pytest
 
 from tests.support.processes import Site, goldenapp, kill
 
@@ -20,6 +22,8 @@ def what_users_see(site, token):
 
 
 def test_a_backup_restores_whole_and_the_restored_server_carries_on(site, tmp_path):
+    if not site.env.get("DATABASE_URL"):
+        pytest.skip("it takes both databases: set DATABASE_URL")
     (tmp_path / "source").mkdir()
     first, second = tmp_path / "first.zip", tmp_path / "second.zip"
     with ExitStack() as stack:
