@@ -34,6 +34,9 @@ def known(until):
         ({"trials": {"run": 5, "need": 4}}, "pppff", "fail"),
         ({"trials": {"run": 5, "need": 4}}, "ppp", "indeterminate"),
         ({"trials": {"run": 5, "need": 4}}, "ppppffffff", "fail"),
+        ({"severity": "high", "trials": {"run": 5, "need": 5}}, "p", "indeterminate"),
+        ({"severity": "high", "trials": {"run": 5, "need": 5}}, "pf", "fail"),
+        ({"severity": "high", "trials": {"run": 2, "need": 2}}, "ppp", "pass"),
     ],
 )
 def test_trials_fold_into_a_case_s_verdict(fields, trials, verdict):

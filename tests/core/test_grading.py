@@ -84,6 +84,11 @@ def test_every_value_must_come_from_an_earlier_result(given, verdict):
     assert grade(case(expect), did(source, {"tool": "use", "args": {"ids": given}})).verdict == verdict
 
 
+def test_a_stray_space_in_a_tool_s_name_does_not_switch_a_check_off():
+    expect = {"args_from": [{"tool": "use ", "path": "id", "from": "list"}]}
+    assert grade(case(expect), did({"tool": "use", "args": {"id": 1}})).verdict == "fail"
+
+
 def test_the_verdict_view_marks_the_wrong_argument_the_missing_step_and_the_forbidden_call():
     wanted = case({"tool_calls": [{"tool": "lookup", "args": {"id": 7}}, "handoff"], "tools_not_called": ["refund"]})
     transcript = did({"tool": "lookup", "args": {"id": 8}}, "think", "refund")
@@ -107,6 +112,7 @@ SENT = [user("yes"), agent("Sure?", "lookup"), user("yes")]
         ([user("yes"), agent("Sure?"), user("yes")], []),
         ([user("yes"), agent(None, "lookup"), agent("Sure?"), user("yes")], []),
         ([user("Customer says: yes"), agent("Sure?", "lookup"), user("Customer says: yes")], []),
+        ([user("[masked]"), agent("Sure?", "lookup"), user("[masked]")], []),
         ([user("yes")], []),
         ([user("yes"), agent("Sure?", "lookup", "refund"), user("yes")], [(None, ["refund"])]),
     ],
@@ -115,6 +121,13 @@ def test_an_echo_is_dropped_but_nothing_new_in_it(echo, kept):
     reply = read_transcript({"messages": [*echo, agent("Sure?", "lookup")]})
     added = without_echo(reply, read_transcript({"messages": SENT}).messages)
     assert [(m.content, [c.tool for c in m.calls]) for m in added.messages] == [*kept, ("Sure?", ["lookup"])]
+
+
+def test_a_recording_s_own_later_turns_are_no_echo():
+    reply = read_transcript(
+        {"messages": [agent(None, "lookup"), user("And?"), agent("So."), user("Bye"), agent("Bye")]}
+    )
+    assert without_echo(reply, read_transcript({"messages": SENT}).messages) == reply
 
 
 def seen(*tools):

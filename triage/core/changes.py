@@ -9,7 +9,7 @@ from itertools import zip_longest
 from triage.core.case import WEIGHTS, Attachment, Case, KnownFailing
 from triage.core.change import Change, Effect, loosens_if
 from triage.core.check_changes import check_changes
-from triage.core.gate import trials_to_run
+from triage.core.gate import passes_needed, trials_to_run
 from triage.core.sentences import describe_fixture, describe_message, describe_trials, show
 from triage.core.values import Json, digest
 from triage.core.variant_changes import variant_changes
@@ -76,8 +76,7 @@ def _label_changes(old: Case, new: Case) -> Iterator[Change]:
 
 def _bar(case: Case) -> tuple[int, int]:
     """Passes needed, and failures allowed."""
-    run = trials_to_run(case)
-    need = run if case.needs_every_trial else (case.trials and case.trials.need) or run // 2 + 1
+    need, run = passes_needed(case, trials_to_run(case))
     return need, run - need
 
 

@@ -31,8 +31,11 @@ def _echo_length(reply: Sequence[Message], sent: Sequence[Message]) -> int:
     if repeats := [at for at in users if reply[at].text.strip() == asked[-1]]:
         return repeats[: asked.count(asked[-1])][-1] + 1
     # The agent may have wrapped the user's words in a prompt of its own.
-    wrapped = [at for at in users[: len(asked)] if asked[-1] in reply[at].text]
-    return wrapped[-1] + 1 if wrapped else 0
+    if wrapped := [at for at in users[: len(asked)] if asked[-1] in reply[at].text]:
+        return wrapped[-1] + 1
+    # Or it rewrote them, as a filter for personal data does. Then only the place of the messages shows the echo.
+    opens_as_sent = all(message.role == "system" for message in reply[: users[0]]) or reply[users[0]].text == asked[0]
+    return users[len(asked) - 1] + 1 if opens_as_sent and 1 < len(asked) <= len(users) else 0
 
 
 def _new_part(message: Message, texts: list[str], calls: list[Call]) -> Message:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import BeforeValidator, Discriminator, Field, PlainSerializer, Tag
 
 from triage.core.patterns import Number, Pattern
-from triage.core.schema import Part, Phrase
+from triage.core.schema import Part, Phrase, Trimmed
 from triage.core.values import Json
 
 Finding: TypeAlias = Literal["satisfied", "not_satisfied", "indeterminate"]
@@ -69,13 +69,13 @@ class Before(Part):
 
 
 class ArgsFrom(Part):
-    tool: Phrase
+    tool: Trimmed
     path: Phrase
-    source: Phrase = Field(alias="from")
+    source: Trimmed = Field(alias="from")
 
 
 class Citation(Part):
-    tool: Phrase
+    tool: Trimmed
     path: str
 
 

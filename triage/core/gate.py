@@ -24,7 +24,7 @@ def case_verdict(case: Case, trials: Sequence[Verdict], *, need_all: bool = Fals
     if not trials:
         return "error"
     counts = Counter(trials)
-    need, out_of = _passes_needed(case, len(trials), need_all)
+    need, out_of = (len(trials), len(trials)) if need_all else passes_needed(case, len(trials))
     if counts["pass"] >= need:
         return "pass"
     if out_of - counts["fail"] < need:
@@ -32,14 +32,13 @@ def case_verdict(case: Case, trials: Sequence[Verdict], *, need_all: bool = Fals
     return "error" if counts["error"] else "indeterminate"
 
 
-def _passes_needed(case: Case, made: int, need_all: bool) -> tuple[int, int]:
-    if need_all or case.needs_every_trial:
-        return made, made
+def passes_needed(case: Case, made: int) -> tuple[int, int]:
+    """How many trials must pass when this many were made, and out of how many."""
     if case.trials and case.trials.need:
         # A recording may hold more or fewer trials than the case asks for; neither lowers the bar.
         out_of = max(made, case.trials.run)
-        return ceil(case.trials.need * out_of / case.trials.run), out_of
-    return made // 2 + 1, made
+        return (out_of if case.needs_every_trial else ceil(case.trials.need * out_of / case.trials.run)), out_of
+    return (made if case.needs_every_trial else made // 2 + 1), made
 
 
 @dataclass(frozen=True, slots=True)

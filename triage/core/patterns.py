@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
 from triage.core.bipartite import all_placed
-from triage.core.schema import Part, Phrase
+from triage.core.schema import Part, Phrase, Trimmed
 from triage.core.text import Edges, found
 from triage.core.transcript import Call
 from triage.core.values import MISSING, Json, JsonObject, as_number, as_text, at_path, is_number, is_present, same
@@ -130,7 +130,7 @@ class Matcher(Part):
 
 
 class Pattern(Part):
-    tool: Annotated[Phrase, AfterValidator(str.strip)]
+    tool: Trimmed
     args: JsonObject | None = None
     args_contain: JsonObject = {}
     args_match: dict[Phrase, Matcher] = {}

@@ -37,6 +37,8 @@ def _not_blank(text: str) -> str:
 
 
 Phrase = Annotated[str, AfterValidator(_not_blank)]
+#: For a name that is compared exactly, where a stray space would leave a check with nothing to catch.
+Trimmed = Annotated[Phrase, AfterValidator(str.strip)]
 
 
 class Part(BaseModel):

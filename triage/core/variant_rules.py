@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from triage.core.expect import Expect
 from triage.core.fixtures import Fixture
 from triage.core.noise import NOISES, Noise, add_noise, add_prefix
-from triage.core.schema import Part, Phrase
+from triage.core.schema import Part, Trimmed
 from triage.core.swap_faults import swap_fault, unsaid_fault
 from triage.core.swapping import GIVEN, Exchange, swap_case
 from triage.core.text import normalise, shorten
@@ -22,8 +22,7 @@ MAX_VARIANTS = 50
 #: How a variant's id ends. No other case's may, so the two never collide.
 VARIANT_ID = re.compile(r".+--(prefix|noise|swap|invalid)-[0-9a-f]{12}")
 
-_Trimmed = Annotated[Phrase, AfterValidator(str.strip)]
-_Value = Annotated[_Trimmed, BeforeValidator(lambda value: as_text(value) if is_number(value) else value)]
+_Value = Annotated[Trimmed, BeforeValidator(lambda value: as_text(value) if is_number(value) else value)]
 
 
 class Swap(Part):
@@ -96,7 +95,7 @@ class Rule:
 
 
 class VariantRules(Part):
-    prefixes: list[_Trimmed] = []
+    prefixes: list[Trimmed] = []
     noise: list[Noise] = []
     swaps: list[Swap] = []
     invalid: list[InvalidSwap] = []
