@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from stdnum import iban, luhn
 
 from tests.support.sessions import a_session
+from tests.support.shared import ROOT
 from triage.core.case import Case
 from triage.core.errors import InvalidInput
 from triage.core.grading import grade
@@ -59,6 +60,14 @@ def beside(fields, text):
         ("postgres://app:{}@db.internal/shop", "hunter2222"),
         ("my password is {}.", "Tr0ub4dor&3"),
         ("api_key={}", "9f8e7d6c5b4a3210"),
+        ("Regards\n{}", "415-555-0132"),
+        ("my number\n{}", "078-05-1120"),
+        ("escaped\\n{}", "415-555-0132"),
+        ("The phone number for my order is {}", "415-555-0132"),
+        ("Call {} 24 hours a day", "415-555-0132"),
+        ("{}", "4111\u00a01111\u00a01111\u00a01111"),
+        ("Here.{} 123", "4111 1111 1111 1111"),
+        ('cut short: {{"last_name": "{}", "la', "O'Neil"),
         ("Send it to {}, please", "12 Old Mill Road"),
         ('cut short: {{"first_name": "{}", "la', "Priyanka"),
     ],
@@ -126,6 +135,40 @@ def test_a_name_in_a_field_is_replaced_wherever_it_recurs(fields):
     assert list(result[2]) == [f"{first}_{last}_8020".lower()]
 
 
+@pytest.mark.parametrize(
+    ("value", "personal"),
+    [
+        ({"phone": 4155550132.0, "zip": 28236.0, "note": 4111111111111111.0}, "5550132|28236|11111111"),
+        ({"customer_name": "Mei Kovacs 415-555-0132"}, "Kovacs|0132"),
+        ({"customer_name": "Mei Kovacs <mk@example.org>"}, "Kovacs|mk@"),
+        ({"sender": "Mei Kovacs <mk@example.org>"}, "Kovacs|mk@"),
+        ({"full_name": "Li Na"}, "Li Na"),
+        ({"last_name": "Kovacs", "address2": "Apt 4, c/o Kovacs, mk@example.org"}, "Kovacs|mk@"),
+        ({"last_name": "Kovacs", "phone": "4155550132 (Kovacs)"}, "Kovacs|0132"),
+        ({"phone": "4155550132, 2125550188"}, "0132|0188"),
+        ({"phone": "415,555,0132"}, "0132"),
+        ({"phone": "4155550132/2125550188"}, "0132|0188"),
+        ({"phone": "415-555-0132 / 212-555-0188"}, "0132|0188"),
+        ({"phone": "415-555-0132 x1234", "note": "4155550132"}, "0132"),
+        ({"phones": {"home": "4155550132"}, "password": {"value": "hunter2222"}}, "0132|hunter"),
+        ({"dob": "04/05/90", "note": "Born 04/05/90."}, "04/05/90"),
+        ({"dob": "5 avril 1990"}, "avril"),
+        ({"cookie": "sid=abcdef123456; t=eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.c2ln"}, "abcdef|hbGci"),
+        ('cut short: {"password": "sunshine", "cvv": "123", "la', "sunshine|123"),
+        (["Which number is on the order?", "415-555-0132"], "0132"),
+        (["What is your SSN?", "078051120"], "078051120"),
+    ],
+)
+def test_no_part_of_a_personal_value_is_left_behind(value, personal):
+    assert not re.search(personal, dumps(redactor.value(value)))
+
+
+def test_the_docs_example_is_redacted_as_shown():
+    [example] = re.findall(r"^```text redaction\n(.*?)^```", (ROOT / "docs/redaction.md").read_text(), re.M | re.S)
+    said, stored = example.splitlines()
+    assert beside({"user_id": "mei_kovacs_8020"}, said) == stored
+
+
 def test_a_name_that_is_also_a_word_is_replaced_only_where_it_is_a_name():
     text = beside({"first_name": "Will", "last_name": "Brown"}, "Hi Will! Will you take the Brown one, Mr. Brown?")
     assert re.fullmatch(r"Hi (?!Will)\w+! Will you take the Brown one, Mr. (?!Brown)\w+\?", text)
@@ -190,6 +233,17 @@ def test_a_project_s_patterns_and_exceptions_hold():
     kept = ["800-555-0199 or help@shop.example", {"store_phone": "4155550132"}]
     assert own.value(kept) == kept
     assert own.text("ann@example.org") == redactor.text("ann@example.org")
+
+
+def test_a_pattern_shields_nothing_that_would_be_replaced_without_it():
+    own = Redactor(b"key", Rules([r"[a-z_]+_\d{4}", r"\S+@corp\.example"]))
+    made = own.value([{"user_id": "mei_kovacs_8020"}, "ann.lee1990@corp.example"])
+    assert not re.search("kovacs|8020|lee|1990", dumps(made))
+
+
+def test_a_pattern_holds_for_a_number_as_it_does_for_text():
+    number, text = Redactor(b"key", Rules([r"\b\d{6}\b"])).value([123456, "123456"])
+    assert number == int(text) != 123456
 
 
 @pytest.mark.parametrize("pattern", ["(", r"(a)\1", "a*", r"\w+"])

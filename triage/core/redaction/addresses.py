@@ -14,7 +14,7 @@ _STREET = re.compile(
 )
 _PLAINLY_A_STREET = frozenset({"street", "avenue", "ave", "boulevard", "blvd"})
 _POSTCODE_AT_END = re.compile(r"\b(?:\d{5}(?:-\d{4})?|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)\b")
-_UNIT = re.compile(r"\b(?:suite|ste|apt|apartment|unit|flat)\.? #?\d\w{0,5}", re.IGNORECASE)
+UNIT = re.compile(r"\b(?:suite|ste|apt|apartment|unit|flat)\.? #?\d\w{0,5}", re.IGNORECASE)
 _NOT_POSTAL = re.compile(r"@|://|^0x|^[\da-fA-F.:]+$")
 
 
@@ -35,7 +35,7 @@ class Addresses:
             self._streets[fold(f"{found['name']} {found['type']}")] = len(found["name"])
         elif line := next((part for part in map(str.strip, re.split("[,\n]", value)) if _is_line(part)), None):
             self._lines.add(fold(line))
-        for unit in _UNIT.findall(value):
+        for unit in UNIT.findall(value):
             self.unit(unit)
         for code in _POSTCODE_AT_END.findall(value, found.end() if found else 1):
             self.postcode(code)
@@ -86,7 +86,7 @@ def is_made(value: str) -> bool:
 
 def _is_line(part: str) -> bool:
     """One plain word, as in `"address": "home"`, is no address."""
-    has_words = any(map(str.isalpha, part)) and not _UNIT.fullmatch(part)
+    has_words = any(map(str.isalpha, part)) and not UNIT.fullmatch(part)
     return has_words and len(part) > 5 and (any(map(str.isdigit, part)) or (" " in part and part.istitle()))
 
 

@@ -32,16 +32,25 @@ def _identity(date: re.Match[str]) -> tuple[int, int, int]:
     return year, min(first, second), max(first, second)
 
 
+def may_be_a_date(value: str) -> bool:
+    """For one in a form that is not read, such as 04/05/90. A year alone is kept, as it is in any date."""
+    digits = re.sub(r"\D", "", value)
+    return len(value) <= 30 and len(digits) >= 4 and bool(digits.strip("0")) and not re.fullmatch(_YEAR, value)
+
+
 class BirthDates:
     def __init__(self, stand_ins: StandIns) -> None:
         self._stand_ins = stand_ins
         self._known: set[tuple[int, int, int]] = set()
 
-    def learn(self, value: str) -> None:
+    def learn(self, value: str) -> bool:
+        """False if it cannot be read as a date."""
         if date := next(filter(None, (form.match(value.strip()) for form in _FORMS)), None):
             _, low, high = identity = _identity(date)
             if 1 <= low <= 12 and high <= 31:
                 self._known.add(identity)
+                return True
+        return False
 
     def find(self, text: str) -> Iterator[Hit]:
         for year in {str(year) for year, _, _ in self._known}:

@@ -57,8 +57,8 @@ class Secrets:
         self._known: dict[str, str] = {}
 
     def field(self, value: str) -> str:
-        """One that is known by its shape keeps its prefix, as it does in text."""
-        if fold(value) in NOT_A_NAME or any(self._by_shape(value, fold(value))):
+        """One that is known by its shape keeps its prefix, as it does in text, unless it is one cookie of several."""
+        if fold(value) in NOT_A_NAME or (";" not in value and any(self._by_shape(value, fold(value)))):
             return value
         cut = scheme.end() if (scheme := _SCHEME.match(value)) else 0
         self.learn("secret", value[cut:])

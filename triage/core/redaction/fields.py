@@ -46,6 +46,8 @@ _ABOUT_A_THING = re.compile(
     r"tool|function|plan|place|venue|airport|team|file|project)s?(?:_(?:details?|info))?$"
 )
 _OF_A_THING = re.compile(r"price|sku|product_id|item_id|quantity|rating|stars|cuisine|website|(?:opening_)?hours")
+#: Keys under which a field that is an object holds what its own name promises.
+_THE_VALUE_ITSELF = ("number", "value", "home", "work", "office", "primary", "secondary")
 _OF_A_PERSON = frozenset({"email", "phone", "birth_date", "national_id", "street", "postcode", "name", "card"})
 
 
@@ -73,7 +75,7 @@ def kind_in(key: str, parent: str, siblings: Collection[str]) -> str:
         return ("street" if kind == "line1" else "unit") if is_address else ""
     if not kind and key in ("first", "last", "middle", "given", "family") and kind_of(parent) in ("name", "maybe_name"):
         return "name"
-    if not kind and key in ("number", "value") and kind_of(parent) in ("phone", "national_id"):
+    if not kind and key in _THE_VALUE_ITSELF and kind_of(parent) in ("phone", "national_id", "secret", "birth_date"):
         return kind_of(parent)
     return kind
 

@@ -34,8 +34,8 @@ class Names:
         return self._fields[value]
 
     def _words_of(self, value: str) -> list[Hit]:
-        words = [word for word in WORD.finditer(value) if fold(word[0]) not in TITLES]
-        if len(words) > 6 or "@" in value or any(fold(word[0]) in NOT_A_NAME for word in words):
+        words = [word for word in WORD.finditer(_without_emails(value)) if fold(word[0]) not in TITLES]
+        if len(words) > 6 or any(fold(word[0]) in NOT_A_NAME for word in words):
             return []
         words = [word for word in words if len(word[0]) > 1 or is_unspaced(word[0])]
         for word in words:
@@ -44,6 +44,7 @@ class Names:
 
     def person(self, value: str) -> None:
         """A field such as `customer` may hold a name, a handle, or anything else."""
+        value = _without_emails(value).strip()
         if value[:1].isupper() and _FULL_NAME.fullmatch(value) and value.split()[-1][0].isupper():
             self.field(value)
         else:
@@ -87,6 +88,11 @@ class Names:
             return True
         before = folded[max(start - 20, 0) : start]
         return bool(_INTRODUCED.search(before) or (word.istitle() and _ADDRESSED.search(before)))
+
+
+def _without_emails(value: str) -> str:
+    """As in `Ann Lee <ann@example.org>`. Every other character stays in its place."""
+    return re.sub(r"\S+", lambda word: " " * len(word[0]) if "@" in word[0] else word[0], value)
 
 
 def _side_by_side(text: str, first: tuple[int, int], second: tuple[int, int]) -> bool:

@@ -6,12 +6,12 @@ from importlib import import_module
 
 from stdnum import iban, luhn
 
-from triage.core.redaction.hits import Hit
+from triage.core.redaction.hits import BETWEEN, Hit
 from triage.core.redaction.stand_ins import StandIns, bare
 
 #: Every pattern that scans a whole text begins with a digit, which lets the engine skip to the next one.
 _RUN = re.compile(r"[0-9](?:(?:[ .\u00a0\u2011\u2013-]|\)[ -]?| ?\(| - )?[0-9]){6,}")
-_CARD = re.compile(r"(?<![\d.])(?:\d{13,19}|\d{4}([ -])\d{6}\1\d{4,5}|\d{4}([ .-])\d{4}\2\d{4}\2\d{4})(?!\d)")
+_CARD = re.compile(r"(?<![\d.])(?:\d{13,19}|\d{4}([^\d.])\d{6}\1\d{4,5}|\d{4}(\D)\d{4}\2\d{4}\2\d{4})(?!\d)")
 #: The card networks' prefixes and lengths. Most long order numbers fail these even when they pass Luhn.
 _ISSUED = re.compile(r"4\d{12}(\d{3}){0,2}|(5[1-5]|2[2-7]|35)\d{14}|3[47]\d{13}|3[0689]\d{12}|6\d{15,18}")
 _NATIONAL_PHONE = re.compile(
@@ -21,8 +21,13 @@ _NATIONAL_PHONE = re.compile(
 _DATE = re.compile(r"(?:19|20)\d\d[.-]\d\d?[.-]\d\d?\b|\d\d?[.-]\d\d?[.-](?:19|20)\d\d\b|\d+\.\d+$")
 _LINK = r"(?:\W{1,4}(?:number|no|is|me|us|at|on|to))*\W{0,5}$"
 _SAYS_PHONE = re.compile(rf"\b(?:(?:tele|cell)?phone|mobile|cell|tel|call|text|reach|fax|whatsapp){_LINK}")
+_ABOUT_A_PHONE = re.compile(r"\b(?:tele)?phone (?:number )?(?:for|on|of|with)\b")
+#: A number that goes on from a word is part of a code. The letter of an escape such as `\n` is no word.
+_IN_A_CODE = re.compile(r"(?<!\\)[a-z]-?\Z")
+#: What stands between two numbers in one field, or before an extension.
+_BETWEEN_PHONES = re.compile(r"([^\W\d_]+|[,;|\n]|(?<=\d{7})[ /]+(?=\S{7})| / (?=\S{10}))")
 _SAYS_ID = re.compile(rf"\b(?:ssn|social security|passport|national id|tax id){_LINK}")
-_SAYS_REFERENCE = re.compile(rf"(?:\b(?:order|item|product|tracking|invoice|sku|part|serial)(?: id)?{_LINK}|#$)")
+_SAYS_REFERENCE = re.compile(rf"(?:\b(?:order|item|product|tracking|invoice|sku|part|serial)(?: id)?{_LINK}|#\Z)")
 #: Shapes, each with the python-stdnum module that checks it, if one must.
 _ID_SHAPES = [
     (re.compile(rf"(?<![\d.-]){shape}(?![.-]?\d)"), checker)
@@ -88,6 +93,13 @@ class Numbers:
             return self._stand_ins.national_id(value)
         return value
 
+    def phones(self, value: str) -> str:
+        """A phone field may list several, or add an extension, and only the tail of a number is changed."""
+        if _DATE.match(value):
+            return value
+        made = "".join(self.field("phone", part) for part in _BETWEEN_PHONES.split(value))
+        return made if made != value else self.field("phone", value)
+
     def find(self, text: str, folded: str) -> Iterator[Hit]:
         yield from self._lettered(text)
         runs = list(_RUN.finditer(text))
@@ -105,12 +117,10 @@ class Numbers:
                 yield Hit(*part.span(), kind, self.field(kind, part[0]))
 
     def _recognised(self, text: str, folded: str, run: re.Match[str]) -> Iterator[tuple[int, int, str]]:
-        (start, end), number = run.span(), run[0]
-        before = folded[max(start - 32, 0) : start]
-        if len(number) >= 13 and not before.endswith("."):
+        start, number = run.start(), run[0]
+        before = folded[max(start - 48, 0) : start]
+        if len(number) >= 13:
             yield from ((*_moved(card, start), "card") for card in _CARD.finditer(number) if _is_card(bare(card[0])))
-        elif len(number) >= 13 and not before[-2:-1].isdigit() and _is_card(bare(number)):
-            yield start, end, "card"
         if before.endswith(("+", "+(")) and not _DATE.match(number) and (length := _international_end(number)):
             yield start, start + length, "phone"
         if (dni := _DNI.match(text, start)) and _is_valid("es.dni", dni[0]):
@@ -119,13 +129,16 @@ class Numbers:
             yield from self._by_shape_or_cue(number, before, start)
 
     def _by_shape_or_cue(self, number: str, before: str, start: int) -> Iterator[tuple[int, int, str]]:
-        if before.endswith("\x00") and number.isdigit():
+        """The string before this one is a cue for bare digits only if it asks a question."""
+        if number.isdigit() and before.endswith(BETWEEN) and not before.endswith(f"?{BETWEEN}"):
             return
         if _SAYS_ID.search(before.rstrip("abcdefghijklmnopqrstuvwxyz")):
             yield start, start + len(number), "national_id"
         elif _SAYS_PHONE.search(before) and len(bare(number)) <= 15 and not _DATE.match(number):
-            yield start, start + len(number), "phone"
-        elif not number.isdigit() and not _SAYS_REFERENCE.search(before) and not re.search(r"[a-z]-?$", before):
+            # Another number may follow it, and would be taken for its tail.
+            shaped = _NATIONAL_PHONE.match(number) if len(bare(number)) > 11 else None
+            yield start, start + (shaped.end() if shaped else len(number)), "phone"
+        elif not number.isdigit() and not _is_a_reference(before.rpartition(BETWEEN)[2]):
             for shape, checker in _ID_SHAPES:
                 ids = (found for found in shape.finditer(number) if _is_valid(checker, found[0]))
                 yield from ((*_moved(found, start), "national_id") for found in ids)
@@ -139,6 +152,11 @@ class Numbers:
             for letters, shape, checker in _LETTERED_IDS:
                 if (found := shape.match(text, max(at - letters, 0))) and _is_valid(checker, found[0]):
                     yield Hit(*found.span(), "national_id", self._stand_ins.national_id(found[0]))
+
+
+def _is_a_reference(before: str) -> bool:
+    """Whether the words before a number say that it belongs to an order or a product, whatever its layout."""
+    return bool(_IN_A_CODE.search(before) or (_SAYS_REFERENCE.search(before) and not _ABOUT_A_PHONE.search(before)))
 
 
 def _moved(found: re.Match[str], by: int) -> tuple[int, int]:

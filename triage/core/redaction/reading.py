@@ -6,23 +6,26 @@ A name is often typed before a field shows it to be one, so nothing is final unt
 import re
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
-from triage.core.redaction.addresses import Addresses, is_made
-from triage.core.redaction.birth_dates import BirthDates
+from triage.core.redaction.addresses import UNIT, Addresses, is_made
+from triage.core.redaction.birth_dates import BirthDates, may_be_a_date
 from triage.core.redaction.credentials import Secrets, find_emails
 from triage.core.redaction.fields import kind_in, kind_of
-from triage.core.redaction.hits import BETWEEN, Replaced, fold, substitute
+from triage.core.redaction.hits import BETWEEN, Hit, Replaced, fold, substitute
 from triage.core.redaction.names import Names
 from triage.core.redaction.numbers import Numbers
 from triage.core.redaction.rules import Rules
 from triage.core.redaction.stand_ins import StandIns
-from triage.core.values import Json, JsonObject
+from triage.core.values import Json, JsonObject, is_number
 
 #: A field written out in text, as in JSON that was cut short, a Python repr or a query string.
-_WRITTEN_VALUE = re.compile(r"""[:=] ?(?:\\*(["'])([^"'\\\n\x00]{2,200})\\*\1|((?=[\w./+-]{0,99}\d)[\w./+-]{6,100}))""")
+_WRITTEN_VALUE = re.compile(
+    r"""[:=] ?(?:\\*(["'])(?P<quoted>(?:[^"'\\\n\x00]|\b'\b){2,200})\\*\1"""
+    r"|(?P<bare>(?=[\w./+-]{0,99}\d)[\w./+-]{6,100}))"
+)
 _WRITTEN_KEY = re.compile(r"""["'\\ ]{0,4}([\w-]{3,40})""")
 #: Too short for a stand-in to be told from a real one, except by the name or street beside it.
 _UNMARKED = ("postcode", "unit", "birth_date")
@@ -60,22 +63,21 @@ class Reading:
     def _read(self, holder: Any, at: Any, about: str, kind: str) -> None:
         value = holder[at]
         if isinstance(value, str):
-            if kind and value and (made := self._field(kind, value)) != value:
-                holder[at] = made
-            elif value:
-                self._places.setdefault(value, []).append((holder, at))
+            holder[at] = made = self._field(kind, value) if kind and value else value
+            if value and (made == value or _may_hold_more(kind, value)):
+                self._places.setdefault(made, []).append((holder, at))
         elif isinstance(value, dict):
             holder[at] = self._read_object(dict(value), about)
         elif isinstance(value, list):
             holder[at] = copy = list(value)
             for index in range(len(copy)):
                 self._read(copy, index, about, kind)
-        elif type(value) is int and 0 < value < 10**30 and (kind or value >= 10**6):
-            made = self._field(kind, str(value))
-            if made != str(value):
+        elif is_number(value) and 0 < value < 10**30 and value == int(value):  # exports write 4155550132.0
+            digits = str(int(value))
+            if kind and (made := self._field(kind, digits)) != digits:
                 holder[at] = _as_number(made)
-            else:
-                self._places.setdefault(made, []).append((holder, at))
+            elif kind or value >= 10**6 or self._rules.matches(digits):
+                self._places.setdefault(digits, []).append((holder, at))
 
     def _read_object(self, copy: JsonObject, about: str) -> JsonObject:
         self._objects.append(copy)
@@ -100,7 +102,7 @@ class Reading:
         made = self._learn(kind, value)
         if made is None or made == value:
             return value
-        self._tally["address" if kind in _UNMARKED else kind.removeprefix("maybe_"), made] += 1
+        self._tally["address" if kind in ("postcode", "unit") else kind.removeprefix("maybe_"), made] += 1
         return made
 
     def _learn(self, kind: str, value: str) -> str | None:
@@ -114,7 +116,9 @@ class Reading:
             case "street":
                 self._addresses.street(value)
             case "birth_date":
-                self._dates.learn(value)
+                if not self._dates.learn(value) and may_be_a_date(value):
+                    self._secrets.learn(kind, value)
+                    return self._stand_ins.scramble(value)
             case "reference":
                 self._numbers.references.add(value.lstrip("#"))
             case "unit":
@@ -125,22 +129,26 @@ class Reading:
                 return None
             case "secret" | "maybe_secret":
                 return self._secrets.field(value)
-            case "phone" | "card" | "national_id":
+            case "phone":
+                return self._numbers.phones(value)
+            case "card" | "national_id":
                 made = self._numbers.field(kind, value)
                 if kind == "national_id" and made != value:
                     self._secrets.learn(kind, value)
                 return made
         return None
 
-    def _learn_written_fields(self, text: str) -> None:
+    def _written_fields(self, text: str) -> Iterator[Hit]:
+        """Learn from each. A secret is replaced where it stands too, since a plain one is looked for nowhere else."""
         for found in _WRITTEN_VALUE.finditer(text):
             key = _WRITTEN_KEY.match(text[max(found.start() - 44, 0) : found.start()][::-1])
-            kind, value = kind_of(key[1][::-1]) if key else "", found[2] or found[3]
-            if kind and value.rstrip(".") not in self._left and not self._rules.excepts(value):
-                if kind != "name":
-                    self._learn(kind, value)
-                elif found[2]:
-                    self.names.field(value)
+            kind, value = kind_of(key[1][::-1]) if key else "", found["quoted"] or found["bare"]
+            if not kind or value.rstrip(".") in self._left or self._rules.excepts(value):
+                continue
+            if kind == "name" and found["quoted"]:
+                self.names.field(value)
+            elif (made := self._learn(kind, value)) and made != value and kind == "secret" and found["quoted"]:
+                yield Hit(*found.span("quoted"), kind, made)
 
     def finish(self) -> None:
         values = [value.replace(BETWEEN, "\ufffd") for value in self._places]
@@ -155,8 +163,9 @@ class Reading:
     def _search(self, values: list[str], keys: Iterable[str]) -> list[str]:
         text = BETWEEN.join([*values, *keys])
         folded, keys_from = fold(text), sum(map(len, values)) + len(values)
-        self._learn_written_fields(text)
+        written = list(self._written_fields(text))
         hits = [
+            *written,
             *self._secrets.find(text, folded),
             *find_emails(text, self._stand_ins),
             *self._dates.find(text),
@@ -179,6 +188,13 @@ class Reading:
                     while key in copy:  # two spellings of one value must not cost an entry
                         key += "_"
                     copy[key] = item
+
+
+def _may_hold_more(kind: str, value: str) -> bool:
+    """Whether a field's stand-in may have left something, as in `Ann Lee <ann@example.org>` or `Apt 4, c/o Lee`."""
+    if kind == "name":
+        return "@" in value or any(map(str.isdigit, value))
+    return kind in ("phone", "unit") and any(map(str.isalpha, value)) and not UNIT.fullmatch(value)
 
 
 def _as_number(made: str) -> int | str:

@@ -37,6 +37,11 @@ def in_shape(original: str, characters: Iterable[str]) -> str:
     return "".join(next(supply) if char.isalnum() else char for char in original)
 
 
+def _with_digits(original: str, digits: str) -> str:
+    supply = iter(digits)
+    return re.sub(r"\d", lambda _: next(supply), original)
+
+
 def in_case(original: str, word: str) -> str:
     if original.islower():
         return word.lower()
@@ -81,8 +86,7 @@ class StandIns:
         """Only the digits change, as in "Suite 461". A value with none changes whole."""
         if not (digits := re.sub(r"\D", "", value)):
             return self.scramble(value)
-        supply = iter(self.scramble(digits))
-        return re.sub(r"\d", lambda _: next(supply), value)
+        return _with_digits(value, self.scramble(digits))
 
     def name(self, word: str) -> str:
         if is_made_name(word):
@@ -103,8 +107,8 @@ class StandIns:
         In North America, no number has a 0 where the stand-in does.
         """
         start = [digit.start() for digit in re.finditer(r"\d", number)][-9:][0]
-        supply = iter(self.scramble(re.sub(r"\D", "", number[start:]), lead="550"))
-        return number[:start] + re.sub(r"\d", lambda _: next(supply), number[start:])
+        head, tail = number[:start], number[start:]
+        return head + _with_digits(tail, self.scramble(re.sub(r"\D", "", tail), lead="550"))
 
     def card(self, number: str) -> str:
         digits = bare(number)
@@ -124,9 +128,9 @@ class StandIns:
         """A ZIP+4 agrees with its five digits alone, and a number stays as long as it was."""
         first, dash, rest = code.partition("-")
         made = self.scramble(first)
-        return (made if first.startswith("0") else re.sub("^0", "9" if first[:1] != "9" else "8", made)) + (
-            dash + self.scramble(rest)
-        )
+        if made.startswith("0") and not first.startswith("0"):
+            made = ("8" if first.startswith("9") else "9") + made[1:]
+        return made + dash + self.scramble(rest)
 
     def house_number(self, number: str, street: str) -> str:
         return number if is_made_name(street) else str(100 + self._number(f"{number} {street}".lower()) % 9800)

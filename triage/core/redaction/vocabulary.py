@@ -27,7 +27,7 @@ ORDINARY = frozenset(
     honey hope house hunt hunter i in iris is it ivy jack jade jan jasmine jay jean jet job joy july june just
     key king knight la lake lamb land lane large last law le light lily line link little lo lock long lord love low
     lucky ma mac main major man march mark marsh mason master max may me mercy miles mills min monday money moon
-    more morning much must my name near new newton nice nick no noble north not now of oh ok olive on or orange
+    more morning much must my na name near new newton nice nick no noble north not now of oh ok olive on or orange
     order page park parks pass pat patience pay pearl penny pepper person pink plant pool porter post power powers
     price prince queen rain ray read real red reed rice rich right ring river rivers rob rock rod rose ruby rush
     sage sales sand sandy scarlet sea sharp she ship shore short silver sky small smart snow so son song soon south
@@ -40,7 +40,7 @@ ORDINARY = frozenset(
 NOT_A_NAME = frozenset(
     _words(
         """account admin agent airlines anonymous assistant bank bot cafe client company corp customer default demo
-    department example gmbh guest here hotel id inc llc ltd member na name none null placeholder plc provided
+    department example gmbh guest here hotel id inc llc ltd member name none null placeholder plc provided
     redacted restaurant service services shop store string support system team test tool undefined unknown user
     your"""
     )
