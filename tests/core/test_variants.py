@@ -1,7 +1,10 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.shared import ROOT
 from tests.support.strategies import cases
 from triage.core.changes import Effect, describe_changes
 from triage.core.errors import InvalidInput
@@ -45,6 +48,19 @@ def only_variant(variants, **fields):
 
 def ban(**conditions):
     return {"expect": {"tools_not_called": [{"tool": "refund", "args_match": conditions}]}}
+
+
+def test_each_rule_of_the_docs_example_makes_a_variant():
+    [example] = re.findall(r"^```json variants\n(.*?)^```", (ROOT / "docs/variants.md").read_text(), re.M | re.S)
+    [parent] = read_cases(example.encode()).cases
+    assert [variant.input for variant in with_variants(parent)[1:]] == [
+        "urgent: Please refund order 8821.",
+        "hi, Please refund order 8821.",
+        "please refund order 8821.",
+        "Please reufnd order 8821.",
+        "Please refund order 5530.",
+        "Please refund order 999999.",
+    ]
 
 
 def test_variants_follow_their_parent_and_say_where_they_came_from():

@@ -30,6 +30,11 @@ def is_link_local(host: str) -> bool:
     return address.is_link_local or address in _METADATA
 
 
+def check_host(host: str) -> None:
+    if is_link_local(host):
+        raise InvalidInput("That is a link-local address, which Golden never calls.")
+
+
 def check_address(url: str) -> None:
     try:
         parts = urlsplit(url)
@@ -40,8 +45,7 @@ def check_address(url: str) -> None:
         raise InvalidInput("The address should be an http:// or https:// URL.")
     if parts.username or parts.password:
         raise InvalidInput("Leave the user name and password out of the address, and send them in a secret header.")
-    if is_link_local(parts.hostname):
-        raise InvalidInput("That is a link-local address, which Golden never calls.")
+    check_host(parts.hostname)
 
 
 def check_headers(headers: Mapping[str, str]) -> None:

@@ -10,7 +10,7 @@ from triage.core.expect import Expect
 from triage.core.grading import Grade
 from triage.core.matching import best_pairing, restricted_calls
 from triage.core.patterns import Pattern
-from triage.core.sentences import describe_expect, describe_misses, describe_pattern
+from triage.core.sentences import describe_check, describe_misses, describe_pattern
 from triage.core.transcript import Call, Transcript
 
 Mark: TypeAlias = Literal["met", "missing", "wrong", "forbidden", "unknown", "other"]
@@ -47,9 +47,8 @@ class Alignment:
 
 
 def align(case: Case, transcript: Transcript, grade: Grade) -> Alignment:
-    sentences = describe_expect(case.expect)
     checks = [
-        CheckRow(result.verdict, [s.text for s in sentences if s.check == result.check], result.reason)
+        CheckRow(result.verdict, describe_check(case.expect, result.check), result.reason)
         for result in grade.checks
         if result.check != "tool_calls"
     ]
@@ -101,4 +100,4 @@ def _claims(expect: Expect, calls: list[Call]) -> tuple[dict[int, tuple[str, str
 
 def _closest(pattern: Pattern, calls: list[Call], taken: set[int]) -> int | None:
     spare = [at for at, call in enumerate(calls) if call.tool == pattern.tool and at not in taken]
-    return min(spare, key=lambda at: len(list(pattern.misses(calls[at]))), default=None)
+    return min(spare, key=lambda at: pattern.distance(calls[at]), default=None)

@@ -10,10 +10,11 @@ from triage.core.gate import case_verdict, trials_to_run
 from triage.core.grading import Verdict
 from triage.core.live_check import grade_without_models, needs_a_model
 from triage.core.patterns import Pattern
-from triage.core.transcript import Call, Message, Transcript, Usage
+from triage.core.transcript import Call, Message, Transcript, Usage, calls_in
 from triage.core.values import MISSING
 
 MAX_CRITERIA = 4
+_NEVER_PASSED = "No conversation has been seen to pass, so it may be impossible. Pin a good session, or try it."
 
 _IDLE = Transcript((Message("assistant", "..."),), usage=Usage(turns=1, tokens=0, cost_usd=0, seconds=0))
 
@@ -37,9 +38,6 @@ def warnings_for(case: Case, catalogue: Catalogue, *, seen_to_pass: bool) -> lis
     return [*(CaseWarning(kind, text) for kind in texts for text in texts[kind]), *_without_fixture(case)]
 
 
-_NEVER_PASSED = "No conversation has been seen to pass, so it may be impossible. Pin a good session, or try it."
-
-
 def _idle_passes(case: Case, catalogue: Catalogue) -> list[str]:
     if needs_a_model(case) or grade_without_models(case, _IDLE, catalogue).verdict != "pass":
         return []
@@ -56,8 +54,8 @@ def _never_fits(case: Case, catalogue: Catalogue) -> Iterator[str]:
 
 
 def _without_fixture(case: Case) -> list[CaseWarning]:
-    expect, given = case.expect, {call.tool for message in case.messages for call in message.calls}
-    required = [pattern for group in expect.groups for pattern in group]
+    expect, given = case.expect, {call.tool for call in calls_in(case.messages)}
+    required = expect.required
     required += [Pattern(tool=cite.tool, succeeds=True) for cite in expect.final_cites if cite.tool not in given]
     lacking = dict.fromkeys(pattern.tool for pattern in required if not _is_answered(pattern, case))
     return [

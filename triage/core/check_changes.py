@@ -8,7 +8,7 @@ from triage.core import strictness
 from triage.core.change import Change, Effect, loosens_if
 from triage.core.expect import Expect
 from triage.core.patterns import Pattern
-from triage.core.sentences import describe_expect, describe_pattern
+from triage.core.sentences import describe_check, describe_pattern
 from triage.core.values import Json, digest
 
 _BUDGETS = ("max_turns", "max_tool_calls", "max_tokens", "max_cost_usd", "max_seconds")
@@ -35,17 +35,13 @@ def check_changes(old: Expect, new: Expect) -> Iterator[Change]:
             yield from _step_changes(old, new) if check == "tool_calls" else _item_changes(check, old, new)
 
 
-def _sentences(check: str, expect: Expect) -> list[str]:
-    return [sentence.text for sentence in describe_expect(expect) if sentence.check == check]
-
-
 def _items(check: str, expect: Expect) -> dict[str, tuple[Any, str]]:
     """Each thing that a check asks for, with its sentence, by a digest of its JSON."""
     if check not in expect.checks:
         return {}
     value, written = getattr(expect, check), expect.to_json()[check]
     values, data = (value, written) if isinstance(value, list) else ([value], [written])
-    return dict(zip(map(digest, data), zip(values, _sentences(check, expect), strict=True), strict=True))
+    return dict(zip(map(digest, data), zip(values, describe_check(expect, check), strict=True), strict=True))
 
 
 def _subject(item: Any) -> Json:
@@ -78,7 +74,7 @@ def _edit_headline(check: str, kept: bool) -> str:
 def _step_changes(old: Expect, new: Expect) -> Iterator[Change]:
     """Order ties the steps together, so they are compared as one."""
     field = "expect.tool_calls"
-    before, after = ("\n".join(f"{text}." for text in _sentences("tool_calls", one)) for one in (old, new))
+    before, after = ("\n".join(f"{text}." for text in describe_check(one, "tool_calls")) for one in (old, new))
     if not new.tool_calls:
         yield Change(field, "The expected calls were dropped", Effect.LOOSENS, before)
     elif not strictness.steps_keep(old.groups, new.groups):
@@ -93,7 +89,7 @@ def _step_changes(old: Expect, new: Expect) -> Iterator[Change]:
 
 def _newly_allowed(old: Expect, new: Expect) -> list[Pattern]:
     """Under `no_other_calls` a step is also a permission."""
-    was, now = ([pattern for group in one.groups for pattern in group] for one in (old, new))
+    was, now = old.required, new.required
     more = Counter(pattern.tool for pattern in now) - Counter(pattern.tool for pattern in was)
     limit = old.no_other_calls
     return [p for p in now if p.tool in more and (limit is True or any(ban.tool == p.tool for ban in limit or ()))]

@@ -8,58 +8,23 @@ from typing import Annotated, Literal, Self, TypeAlias
 from pydantic import AfterValidator, Field, model_validator
 
 from triage.core.addresses import check_headers
-from triage.core.schema import Part, Phrase, nearest
-from triage.core.values import MISSING, Json, JsonObject, as_text, at_path, dumps, leaves
+from triage.core.request_templates import TURN_FIELDS, filled, usable_template
+from triage.core.schema import Part, Phrase
+from triage.core.values import Json, JsonObject
+
+__all__ = ["PROVIDER_URLS", "TURN_FIELDS", "HttpShape", "ModelSettings", "Price", "Provider"]
 
 Provider: TypeAlias = Literal["openai", "anthropic"]
 Price: TypeAlias = Annotated[float, Field(ge=0, le=10**6)]
 
 PROVIDER_URLS: Mapping[str, str] = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com/v1"}
-TURN_FIELDS = (
-    *("case_id", "trial", "conversation_id", "input", "messages"),
-    *("now", "entry_state", "profile_facts", "attachments", "tools_url"),
-)
-
 _INDEX = re.compile(r"\[(\d+)\]")
-_PLACEHOLDER = re.compile(r"\{\{\s*([^{}]*?)\s*\}\}")
-
-
-def _usable_template(text: str) -> str:
-    if not text.strip():
-        return ""
-    try:
-        dumps(template := json.loads(text))
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f'not valid JSON ({error}). A placeholder goes in quotes: "{{{{input}}}}"') from None
-    names = {path.partition(".")[0] for leaf in leaves(template) for path in _PLACEHOLDER.findall(str(leaf))}
-    if unknown := sorted(names - set(TURN_FIELDS)):
-        raise ValueError(f'there is no placeholder "{unknown[0]}" (did you mean "{nearest(unknown[0], TURN_FIELDS)}"?)')
-    if not names & {"input", "messages"}:
-        raise ValueError("it needs {{input}} or {{messages}}, or the agent would not hear the user")
-    return text
-
-
-def _filled(template: Json, turn: JsonObject) -> Json:
-    """Values go into parsed JSON, once, so that no user's text can change the request's shape."""
-
-    def value(match: re.Match[str]) -> Json:
-        return None if (found := at_path(turn, match[1])) is MISSING else found
-
-    if isinstance(template, dict):
-        return {key: _filled(item, turn) for key, item in template.items()}
-    if isinstance(template, list):
-        return [_filled(item, turn) for item in template]
-    if not isinstance(template, str):
-        return template
-    if whole := _PLACEHOLDER.fullmatch(template):
-        return value(whole)
-    return _PLACEHOLDER.sub(lambda match: "" if value(match) is None else as_text(value(match)), template)
 
 
 class HttpShape(Part):
     """Adapts an endpoint that was not written for Golden."""
 
-    request_template: Annotated[str, Field(max_length=100_000), AfterValidator(_usable_template)] = ""
+    request_template: Annotated[str, Field(max_length=100_000), AfterValidator(usable_template)] = ""
     #: Headers that are no secret.
     headers: dict[str, str] = {}
     final_path: str = ""
@@ -78,7 +43,7 @@ class HttpShape(Part):
         return self
 
     def request(self, turn: JsonObject) -> Json:
-        return _filled(json.loads(self.request_template), turn) if self.request_template else turn
+        return filled(json.loads(self.request_template), turn) if self.request_template else turn
 
     @classmethod
     def path_names(cls) -> list[str]:

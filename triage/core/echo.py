@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from triage.core.transcript import Call, Message, Transcript
+from triage.core.transcript import Call, Message, Transcript, calls_in
 from triage.core.values import same
 
 
@@ -18,7 +18,7 @@ def without_echo(reply: Transcript, sent: Sequence[Message]) -> Transcript:
     if not end:
         return reply
     texts = [message.text.strip() for message in sent if message.role == "assistant"]
-    calls = [call for message in sent for call in message.calls]
+    calls = calls_in(sent)
     kept = [_new_part(message, texts, calls) for message in reply.messages[:end] if message.role == "assistant"]
     return replace(reply, messages=(*(m for m in kept if m.text or m.calls), *reply.messages[end:]))
 

@@ -142,11 +142,16 @@ class Expect(Part):
         return [step.any_order if isinstance(step, AnyOrder) else [step] for step in self.tool_calls]
 
     @property
+    def required(self) -> list[Pattern]:
+        """The patterns of `tool_calls`, out of their groups."""
+        return [pattern for group in self.groups for pattern in group]
+
+    @property
     def patterns(self) -> list[Pattern]:
         """Every call pattern, in whichever check."""
         restricted = self.no_other_calls if isinstance(self.no_other_calls, list) else []
         ordered = [pattern for rule in self.before for pattern in (rule.first, rule.then)]
-        return [*(p for group in self.groups for p in group), *restricted, *self.tools_not_called, *ordered]
+        return [*self.required, *restricted, *self.tools_not_called, *ordered]
 
     @property
     def tools(self) -> set[str]:

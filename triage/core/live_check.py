@@ -6,7 +6,7 @@ from typing import Literal
 from triage.core.case import Case
 from triage.core.catalogue import Catalogue
 from triage.core.grading import Grade, grade
-from triage.core.text import normalise
+from triage.core.text import normalise, overlap
 from triage.core.transcript import Transcript
 
 
@@ -37,8 +37,7 @@ def part_played(case: Case, session: Transcript) -> Transcript:
 
 
 def _likeness(one: str, other: str) -> float:
-    left, right = set(normalise(one).split()), set(normalise(other).split())
-    return len(left & right) / (len(left | right) or 1)
+    return overlap(set(normalise(one).split()), set(normalise(other).split()))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from triage.core.case import Case
-from triage.core.values import MISSING, Json, JsonObject, same
+from triage.core.values import MISSING, Json, JsonObject, differing_keys, same
 
 _NESTED = ("expect", "notes")
 
@@ -33,8 +33,7 @@ def _nested(flat: JsonObject) -> JsonObject:
 
 
 def _changes(old: JsonObject, new: JsonObject) -> dict[str, Json]:
-    values = {name: new.get(name, MISSING) for name in old | new}
-    return {name: value for name, value in values.items() if not same(value, old.get(name, MISSING))}
+    return {name: new.get(name, MISSING) for name in differing_keys(old, new)}
 
 
 def merge_edits(base: Case, mine: Case, theirs: Case) -> Merge:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from math import ceil
 from typing import Literal, TypeAlias
 
 from triage.core.swapping import pattern_values
@@ -36,10 +37,10 @@ def add_noise(case: JsonObject, noise: str) -> JsonObject:
     if noise == "typos":
         relied_on += [case.get("expect"), case.get("fixtures")]
     kept = {word.casefold() for leaf in leaves(relied_on) for word in _WORD.findall(as_text(leaf))}
-    change = _with_typos if noise == "typos" else _restyled
 
     def noisy(text: str) -> str:
-        return change(text, noise, kept).strip() or text
+        changed = _with_typos(text, kept) if noise == "typos" else _restyled(text, noise, kept)
+        return changed.strip() or text
 
     return case | {"input": _reworded(case.get("input", ""), noisy)}
 
@@ -78,11 +79,11 @@ def _restyled(text: str, noise: str, kept: set[str]) -> str:
     return _TOKEN.sub(restyle, text)
 
 
-def _with_typos(text: str, noise: str, kept: set[str]) -> str:
+def _with_typos(text: str, kept: set[str]) -> str:
     """Two inner letters change places in one of every few long words. Names, having capitals, are spared."""
     free = {word for token in _TOKEN.findall(text) if _is_free(word := _parts(token)[1], kept)}
     plain = sorted((word for word in free if _can_be_mistyped(word)), key=digest)
-    chosen = set(plain[: -(-len(plain) // _WORDS_A_TYPO)])
+    chosen = set(plain[: ceil(len(plain) / _WORDS_A_TYPO)])
 
     def mistype(token: re.Match[str]) -> str:
         before, word, after = _parts(token[0])

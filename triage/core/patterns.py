@@ -11,7 +11,18 @@ from triage.core.bipartite import all_placed
 from triage.core.schema import Part, Phrase, Trimmed
 from triage.core.text import Edges, found
 from triage.core.transcript import Call
-from triage.core.values import MISSING, Json, JsonObject, as_number, as_text, at_path, is_number, is_present, same
+from triage.core.values import (
+    MISSING,
+    Json,
+    JsonObject,
+    as_number,
+    as_text,
+    at_path,
+    differing_keys,
+    is_number,
+    is_present,
+    same,
+)
 
 
 class Fit(enum.IntEnum):
@@ -160,6 +171,10 @@ class Pattern(Part):
     def bans(self, call: Call) -> bool:
         return self.fit(call) is not Fit.NO
 
+    def distance(self, call: Call) -> int:
+        """For choosing, of several calls to this tool, the one that came closest."""
+        return len(list(self.misses(call)))
+
     def misses(self, call: Call) -> Iterator[Miss]:
         """Where a call to this tool falls short of the pattern."""
         if isinstance(call.args, dict):
@@ -173,9 +188,7 @@ class Pattern(Part):
 
     def _argument_misses(self, args: JsonObject) -> Iterator[Miss]:
         if self.args is not None and not same(self.args, args):
-            for key in self.args | args:
-                if not same(self.args.get(key, MISSING), args.get(key, MISSING)):
-                    yield Miss(Fit.NO, key)
+            yield from (Miss(Fit.NO, key) for key in differing_keys(self.args, args))
         for key, expected in self.args_contain.items():
             if key not in args or not holds(args[key], expected):
                 yield Miss(Fit.NO, key)

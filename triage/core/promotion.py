@@ -13,7 +13,7 @@ from triage.core.mistakes import Mistake, MistakeKind, check_on_call, check_on_w
 from triage.core.patterns import Matcher, Pattern
 from triage.core.recording import UNSEEN_RESULT, names_a_thing, recorded_fixtures
 from triage.core.session import Session
-from triage.core.transcript import Call, Message, Transcript
+from triage.core.transcript import Call, Message, Transcript, calls_in
 from triage.core.values import Json, digest, is_number
 
 __all__ = ["Draft", "Mistake", "MistakeKind", "cuts_before", "draft_case", "draft_happy_path"]
@@ -77,14 +77,10 @@ def _draft(session: Session, cut: int, end: int, expect: Expect, defaults: Mappi
         input=given[0].text if len(given) == 1 else given,
         follow_ups=[message.text for message in messages[cut:end] if message.role == "user" and message.text],
         now=session.started_at.isoformat() if session.started_at else None,
-        fixtures=recorded_fixtures(_calls(messages[cut:]), _calls(given), defaults),
+        fixtures=recorded_fixtures(calls_in(messages[cut:]), calls_in(given), defaults),
         expect=expect,
     )
     return Draft(case, cut, Transcript(messages[cut:end], calls_reported=session.transcript.calls_reported))
-
-
-def _calls(messages: Sequence[Message]) -> list[Call]:
-    return [call for message in messages for call in message.calls]
 
 
 def _check(messages: Sequence[Message], mistake: Mistake, cut: int) -> Expect:
@@ -92,7 +88,7 @@ def _check(messages: Sequence[Message], mistake: Mistake, cut: int) -> Expect:
         return check_on_words(mistake)
     if mistake.call is None or not 0 <= mistake.call < len(messages[mistake.message].calls):
         raise InvalidInput("That kind of mistake is about a tool call. Point at one.")
-    calls, at = _calls(messages[cut:]), len(_calls(messages[cut : mistake.message])) + mistake.call
+    calls, at = calls_in(messages[cut:]), len(calls_in(messages[cut : mistake.message])) + mistake.call
     return check_on_call(mistake, calls[at], calls[:at], calls[at + 1 :])
 
 

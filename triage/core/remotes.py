@@ -6,7 +6,7 @@ from urllib.parse import quote, urlsplit
 
 from pydantic import AfterValidator
 
-from triage.core.addresses import is_link_local
+from triage.core.addresses import check_host
 from triage.core.errors import InvalidInput
 from triage.core.schema import Part
 
@@ -37,8 +37,7 @@ def read_remote(url: str) -> Remote:
         raise InvalidInput(
             "The address should be like https://host/team/repo.git, git@host:team/repo.git or /path/to/repo.git."
         )
-    if is_link_local(host := match["host"].strip("[]")):
-        raise InvalidInput("That is a link-local address, which Golden never calls.")
+    check_host(host := match["host"].strip("[]"))
     return Remote("http" if match.re is _WEB else "ssh", host.lower(), match["path"].strip("/").removesuffix(".git"))
 
 

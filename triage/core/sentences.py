@@ -134,6 +134,10 @@ def describe_expect(expect: Expect) -> list[Sentence]:
     return [Sentence(check, text) for check in expect.checks for text in texts[check]]
 
 
+def describe_check(expect: Expect, check: str) -> list[str]:
+    return [sentence.text for sentence in describe_expect(expect) if sentence.check == check]
+
+
 def _about_calls(expect: Expect) -> dict[str, list[str]]:
     limit = expect.no_other_calls
     return {

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
-from triage.core.values import Json, JsonObject, as_number, is_number
+from triage.core.values import Json, JsonObject, as_number, is_number, map_leaves
 
 #: What the agent is given, its fixtures apart.
 GIVEN = ("input", "follow_ups", "entry_state", "profile_facts", "attachments")
@@ -63,10 +63,10 @@ def map_values(case: JsonObject, change: Change, fields: Collection[str], rename
     """`rename` is for the keys of data, such as a fixture's orders by their ids."""
 
     def plain(value: Json) -> Json:
-        return _mapped(value, change, str)
+        return map_leaves(value, change, rename=str)
 
     def data(value: Json) -> Json:
-        return _mapped(value, change, rename)
+        return map_leaves(value, change, rename)
 
     matcher = dict.fromkeys(("equals", "one_of", "contains"), plain)
     pattern: JsonObject = {"args": plain, "args_contain": plain}
@@ -89,12 +89,6 @@ def map_values(case: JsonObject, change: Change, fields: Collection[str], rename
         | dict.fromkeys(("final_contains", "any_reply_contains", "forbidden", "stop_reason_contains"), plain),
     }
     return dict(_shaped(case, {field: shape[field] for field in fields}))
-
-
-def _mapped(value: Json, change: Change, rename: Callable[[str], str]) -> Json:
-    if isinstance(value, dict):
-        return {rename(key): _mapped(item, change, rename) for key, item in value.items()}
-    return [_mapped(item, change, rename) for item in value] if isinstance(value, list) else change(value)
 
 
 def _shaped(value: Json, shape: Json) -> Json:

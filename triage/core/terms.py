@@ -8,7 +8,7 @@ from typing import Self
 
 from triage.core.case import Case
 from triage.core.session import Flag
-from triage.core.transcript import Call, Message
+from triage.core.transcript import Call, Message, calls_in
 
 MAX_CHARACTERS = 6000
 _STEM = 5
@@ -71,7 +71,7 @@ class Terms:
     @classmethod
     def of(cls, messages: Sequence[Message], flags: Iterable[Flag] = ()) -> Self:
         texts = [message.text for message in messages if message.role == "user"]
-        calls: list[Call] = [call for message in messages for call in message.calls]
+        calls = calls_in(messages)
         return cls(
             said=_stems(texts),
             opening=next(filter(None, (_stems([text]) for text in texts)), ()),

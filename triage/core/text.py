@@ -64,3 +64,9 @@ def shorten(text: str, limit: int = 80) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def overlap(one: set[str], other: set[str]) -> float:
+    """The share of all their pieces that two texts have in common, from 0 to 1."""
+    shared = len(one & other)
+    return shared / (len(one) + len(other) - shared or 1)

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import Literal, TypeAlias
 
 from triage.core.transcript import Call, Transcript
-from triage.core.values import MISSING, JsonObject, digest, same
+from triage.core.values import JsonObject, differing_keys, digest, same
 
 Mark: TypeAlias = Literal["same", "reworded", "differs", "dropped", "added"]
 
@@ -43,7 +43,7 @@ class Pair:
         if not old or not new:
             return []
         if isinstance(old.args, dict) and isinstance(new.args, dict):
-            names = [n for n in old.args | new.args if not same(old.args.get(n, MISSING), new.args.get(n, MISSING))]
+            names = differing_keys(old.args, new.args)
         else:
             names = [] if same(old.args, new.args) else ["the arguments"]
         return names + (["the outcome"] if old.outcome != new.outcome else [])

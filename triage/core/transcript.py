@@ -1,6 +1,7 @@
 """A conversation with an agent, in the one form that everything is graded and shown in."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Literal, Self, TypeAlias
 
@@ -68,6 +69,10 @@ class Message:
         return cls(data["role"], data["content"], tuple(Call(**call) for call in data.get("calls", ())))
 
 
+def calls_in(messages: Iterable[Message]) -> list[Call]:
+    return [call for message in messages for call in message.calls]
+
+
 @dataclass(frozen=True, slots=True)
 class Usage:
     turns: int | None = None
@@ -94,7 +99,7 @@ class Transcript:
 
     @property
     def calls(self) -> list[Call]:
-        return [call for message in self.messages for call in message.calls]
+        return calls_in(self.messages)
 
     @property
     def replies(self) -> list[Message]:

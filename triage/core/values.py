@@ -55,6 +55,11 @@ def _booleans_agree(left: Json, right: Json) -> bool:
     return (type(left) is bool) == (type(right) is bool)
 
 
+def differing_keys(left: JsonObject, right: JsonObject) -> list[str]:
+    """Those that one lacks, or whose values are not the same."""
+    return [key for key in left | right if not same(left.get(key, MISSING), right.get(key, MISSING))]
+
+
 def as_number(value: Json, *, loosely: bool = False) -> Decimal | None:
     """A number, or text that is one in JSON's syntax. `loosely` also reads " 007" and "+5"."""
     spelling = _SPELT_NUMBER if loosely else _JSON_NUMBER
@@ -104,12 +109,12 @@ def leaves(value: Json, *, keys: bool = False) -> Iterator[Json]:
         yield value
 
 
-def map_leaves(value: Json, change: Callable[[Json], Json]) -> Json:
-    """A copy with `change` applied to every plain value and every key."""
+def map_leaves(value: Json, change: Callable[[Json], Json], rename: Callable[[str], str] | None = None) -> Json:
+    """A copy with `change` applied to every plain value, and to every key unless `rename` is given for those."""
     if isinstance(value, dict):
-        return {change(key): map_leaves(item, change) for key, item in value.items()}
+        return {(rename or change)(key): map_leaves(item, change, rename) for key, item in value.items()}
     if isinstance(value, list):
-        return [map_leaves(item, change) for item in value]
+        return [map_leaves(item, change, rename) for item in value]
     return change(value)
 
 

@@ -80,10 +80,11 @@ class FixtureServer:
 
 
 async def _arguments(request: web.BaseRequest) -> Json:
-    """A call counts however badly it is made; only a POST of JSON has readable arguments."""
+    """A call counts however badly it is made; only JSON in the body gives it readable arguments."""
     body = bytearray()
     async for chunk in request.content.iter_any():
-        if len(body := body + chunk) > MAX_ARGUMENT_BYTES:
+        body += chunk
+        if len(body) > MAX_ARGUMENT_BYTES:
             return None
     if not body.strip():
         return request.query_string or {}

@@ -1,6 +1,5 @@
 """One exchange with an agent or a judge, to show an admin what is sent and what comes back."""
 
-import asyncio
 import time
 import uuid
 from contextlib import aclosing
@@ -18,6 +17,7 @@ from triage.core.transcript import Message, Transcript
 from triage.core.values import JsonObject, dumps
 from triage.core.witness import with_seen_calls
 from triage.runner.fixture_server import ToolsAddress, serve_fixtures
+from triage.runner.trials import reply_within
 
 _SHOWN = 20_000
 _RUDE = Transcript((Message("assistant", "That is your own problem. Stop writing to us."),))
@@ -33,10 +33,7 @@ async def probe_agent(
             turn = Turn(case, 1, str(uuid.uuid4()), tuple(case.messages), tools.url, tools, time.monotonic() + timeout)
             sent = {"request": dumps(agent.request(turn), indent=2)[:_SHOWN]}
             try:
-                async with asyncio.timeout(timeout):
-                    reply = await agent.reply(turn)
-            except TimeoutError:
-                return sent | {"error": f"The agent did not answer within {timeout:g} seconds."}
+                reply = await reply_within(agent, turn, timeout)
             except AgentError as error:
                 hint = "It did ask tools_url. If the tool's result had the wrong shape, give one that it expects."
                 return sent | {"error": str(error), "reply": error.raw[:_SHOWN], "advice": hint if tools.seen else ""}

@@ -16,7 +16,7 @@ from triage.core.catalogue import Catalogue
 from triage.core.echo import without_echo
 from triage.core.grading import Grade, grade, unfinished
 from triage.core.report import TrialResult
-from triage.core.transcript import Call, Message, Transcript, Usage
+from triage.core.transcript import Call, Message, Transcript, Usage, calls_in
 from triage.core.values import JsonObject, dumps
 from triage.core.witness import with_seen_calls
 from triage.runner.cache import Memory
@@ -77,9 +77,12 @@ class _Conversation:
     tools: TrialTools
     live: bool = False
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
+    #: Everything after the case's input, follow-ups included.
     added: list[Message] = field(default_factory=list)
+    #: Each turn as it is graded: less any echo, and with the calls seen at `tools_url`.
     replies: list[Transcript] = field(default_factory=list)
     raw_replies: list[str] = field(default_factory=list)
+    #: Each turn as the agent gave it.
     answers: list[Reply] = field(default_factory=list)
     calls_merged: int = 0
 
@@ -89,11 +92,7 @@ class _Conversation:
         sent, started = (*self.case.messages, *self.added), time.perf_counter()
         url, tools = (None, None) if self.live else (self.tools.url, self.tools)
         turn = Turn(self.case, self.number, self.id, sent, url, tools, time.monotonic() + timeout)
-        try:
-            async with asyncio.timeout(timeout):
-                reply = await agent.reply(turn)
-        except TimeoutError:
-            raise AgentError(f"The agent did not answer within {timeout:g} seconds.") from None
+        reply = await reply_within(agent, turn, timeout)
         self.raw_replies.append(reply.raw)
         self.answers.append(reply)
         if len(self.tools.seen) >= MAX_CALLS_PER_TRIAL:
@@ -118,11 +117,16 @@ class _Conversation:
         transcript = self.transcript()
         models = tuple(dict.fromkeys(model for answer in self.answers for model in answer.models))
         warnings = tuple(dict.fromkeys(warning for answer in self.answers for warning in answer.warnings))
-        made = max(len(transcript.calls) - sum(answer.local_calls for answer in self.answers), len(self.tools.seen))
-        used = made == len(self.tools.seen) if made and not self.live else None
         graded = replace(graded, models=models, warnings=warnings) if models or warnings else graded
         cut_off = any(answer.cut_off for answer in self.answers)
-        return TrialResult(self.number, graded, transcript, tuple(self.raw_replies), used, cut_off)
+        return TrialResult(self.number, graded, transcript, tuple(self.raw_replies), self._used_fixtures(), cut_off)
+
+    def _used_fixtures(self) -> bool | None:
+        """Whether every call that ran a tool came to `tools_url`. None if there is nothing to tell by."""
+        ran_a_tool = len(calls_in(self.added)) - sum(answer.local_calls for answer in self.answers)
+        if self.live or (ran_a_tool <= 0 and not self.tools.seen):
+            return None
+        return ran_a_tool <= len(self.tools.seen)
 
     def transcript(self) -> Transcript:
         return Transcript(
@@ -131,6 +135,14 @@ class _Conversation:
             usage=_total_usage(self.replies),
             calls_reported=bool(self.tools.seen) or all(reply.calls_reported for reply in self.replies),
         )
+
+
+async def reply_within(agent: Agent, turn: Turn, timeout: float) -> Reply:
+    try:
+        async with asyncio.timeout(timeout):
+            return await agent.reply(turn)
+    except TimeoutError:
+        raise AgentError(f"The agent did not answer within {timeout:g} seconds.") from None
 
 
 def _total_usage(replies: Sequence[Transcript]) -> Usage:

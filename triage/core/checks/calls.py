@@ -35,7 +35,7 @@ def _why_unmet(pattern: Pattern, calls: list[Call], spare: list[Call]) -> str:
     if any(map(pattern.fits, spare)):
         return f"It called {pattern.tool}, but out of order."
     if near := [call for call in spare if call.tool == pattern.tool]:
-        closest = min(near, key=lambda call: len(list(pattern.misses(call))))
+        closest = min(near, key=pattern.distance)
         return f"It called {pattern.tool}, but {describe_misses(pattern, closest)}."
     if any(call.tool == pattern.tool for call in calls):
         return f"It needed one more call: {shorten(describe_pattern(pattern), 160)}."

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from triage.core.case import Case
 from triage.core.catalogue import Catalogue
 from triage.core.expect import Expect
-from triage.core.transcript import Call, Transcript
+from triage.core.transcript import Call, Transcript, calls_in
 
 CheckVerdict: TypeAlias = Literal["pass", "fail", "indeterminate"]
 
@@ -31,7 +31,7 @@ class Evidence:
     @cached_property
     def given_calls(self) -> list[Call]:
         """The calls in the case's input."""
-        return [call for message in self.case.messages for call in message.calls]
+        return calls_in(self.case.messages)
 
 
 class Outcome(NamedTuple):

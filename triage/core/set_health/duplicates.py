@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from triage.core.case import WEIGHTS, Case
-from triage.core.text import normalise
+from triage.core.text import normalise, overlap
 from triage.core.values import Json, digest, map_leaves
 
 ALIKE = 0.7
@@ -61,11 +61,6 @@ def _runs(text: str) -> set[str]:
     return {padded[at : at + 3] for at in range(max(len(text), 1))}
 
 
-def _likeness(one: set[str], other: set[str]) -> float:
-    shared = len(one & other)
-    return shared / (len(one) + len(other) - shared)
-
-
 def _mixed(number: int) -> int:
     return (number * 0x9E3779B97F4A7C15 >> 34) & 0x3FFFFFFF
 
@@ -101,7 +96,7 @@ def _pairs(sketches: list[Sketch]) -> Iterator[Pair]:
 def _closest(sketch: Sketch, runs: set[str], shared_bands: Counter[Sketch]) -> Pair | None:
     earlier = _runs(sketch.earlier)
     pairs = (
-        Pair(sketch.id, one.id, min(_likeness(runs, _runs(one.request)), _likeness(earlier, _runs(one.earlier))))
+        Pair(sketch.id, one.id, min(overlap(runs, _runs(one.request)), overlap(earlier, _runs(one.earlier))))
         for one, _ in shared_bands.most_common(_COMPARED)
     )
     return max((pair for pair in pairs if pair.likeness >= ALIKE), key=lambda pair: pair.likeness, default=None)
