@@ -158,6 +158,21 @@ def test_what_a_deepeval_agent_once_called_is_not_expected_of_ours():
     assert "expect" not in cases_of("input,actual_output,tools_called\nHi,Ho,wrong\n")[0]
 
 
+def test_only_deepevals_own_column_of_tools_is_in_any_order():
+    ours, theirs = (
+        cases_of(f"input,{name},Expected outcome\nHi,a;b,Paid\n")[0] for name in ("Must call", "expected_tools")
+    )
+    steps = [{"tool": "a"}, {"tool": "b"}]
+    assert (ours["expect"]["tool_calls"], theirs["expect"]["tool_calls"]) == (steps, [{"any_order": steps}])
+
+
+def test_an_expected_outcome_is_a_criterion_beside_any_other():
+    sheet = cases_of("scenario,turns,Rubric,expected_outcome\nLeaving,,Is kind,Stays\n")[0]
+    golden = cases_of({"input": "Hi", "expected_outcome": "Stays"})[0]
+    texts = [[criterion["text"] for criterion in case["expect"]["criteria"]] for case in (sheet, golden)]
+    assert texts == [["Is kind", "Stays"], ["Stays"]]
+
+
 def test_a_conversational_golden_is_judged_on_its_outcome():
     turns = [{"role": "user", "content": "Cancel"}, {"role": "assistant", "content": "Done"}]
     [case] = cases_of([{"scenario": "Leaving", "expected_outcome": "Offers a discount", "turns": turns}])
@@ -172,6 +187,10 @@ def test_a_conversational_golden_is_judged_on_its_outcome():
         ("Must mention", "₹2,499; 24 hours", {"final_contains": ["₹2,499", "24 hours"]}),
         ("forbidden", "sorry, cannot", {"forbidden": ["sorry", "cannot"]}),
         ("Forbidden 2", "[“sorry, no”]", {"forbidden": ["sorry, no"]}),
+        ("Must not call", "refund, `cancel`.", {"tools_not_called": ["refund", "cancel"]}),
+        ("Must not call", "shop.refund.", {"tools_not_called": ["shop.refund"]}),
+        ("forbidden", "“sorry, no”; ‘can’t’, `a;b`.", {"forbidden": ["sorry, no", "can’t", "a;b"]}),
+        ("forbidden", "it's late, we're shut", {"forbidden": ["it's late", "we're shut"]}),
         ("expect.max_tokens", "20,000", {"max_tokens": 20000}),
         ("Max cost", "0,05", {"max_cost_usd": 0.05}),
         ("No other calls", "Yes", {"no_other_calls": True}),
@@ -205,6 +224,14 @@ def test_a_cell_is_read_as_people_type_it(header, cell, expect):
         ("id,input,max_turns\na,Hi,2\nTotal,,2\n", "line 3: input is empty"),
         ("Case ID: a\nTask: Hi\nNotes: x\nTools it must not ever call: refund\n", "reads like a check"),
         ({"id": "s1", "messages": []}, "this is not a case"),
+        ("input\texpect\nHi\t{'forbidden': ['a'], 'forbidden': ['b']}\n", "given twice"),
+        ("input\texpect\nHi\t{“forbidden”: [“a”], “forbidden”: [“b”]}\n", "given twice"),
+        ('Case ID: a\nTask: Hi\nMust not say: "sorry" or "cannot"\n', "one a line"),
+        ('input\tmetadata\nHi\t{"a": 1}, {"b": 2}\n', "should be one object"),
+        ('input\tsimilar_to\nHi\t{"a": 1}, {"b": 2}\n', "should be one object"),
+        ("id: a\ninput: Hi\nmetadata: x\nfixtures:\n  orders: gone.json\n", "metadata: should be an object"),
+        ("id: a\ninput: !!bool maybe\n", "JSON cannot"),
+        ('id: a\ninput: "\\U99999999"\n', "JSON cannot"),
     ],
 )
 def test_a_slip_is_an_error_and_never_metadata(content, problem):

@@ -163,3 +163,8 @@ def test_convert_prints_what_it_can_and_names_the_rest(tmp_path):
     result = goldenapp("convert", "sessions", path, "--map", "user=q", "--map", "reply=a", "--redact")
     assert (result.returncode, "line 4" in result.stderr, "ann@shop.test" in result.stdout) == (1, True, False)
     assert json.loads(result.stdout)["messages"][1]["content"] == "Hello"
+
+
+def test_a_rating_past_all_measure_is_no_rating():
+    [session] = read_sessions(b'{"final": "Hi", "csat": "1e9999999"}')
+    assert session.metadata == {"csat": "1e9999999"}

@@ -1,7 +1,5 @@
 """A part of a case as the text of one cell. Each reader takes what people type, and JSON for the rest."""
 
-import ast
-import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,15 +8,17 @@ from typing import TypeAlias, get_args
 from triage.core.case import ProvenanceKind
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
-from triage.core.values import Json, JsonObject, as_number, dumps
-from triage.formats.decoding import clean, loads
+from triage.core.values import MISSING, Json, JsonObject, as_number
+from triage.formats.decoding import NOT_JSON, loads, python_literal
 
 Reader: TypeAlias = Callable[[str], Json]
 
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)])\s+")
 _COMMA = r"(?<!\d),|,(?!\d{3}(?!\d))"
 _TOOL = re.compile(r"[\w.:/-]+")
-_NOTHING = ("-", "–", "—", "n/a", "none")
+_NOTHING = ("-", "–", "—", "n/a")
+#: Text in quotes or backticks. An apostrophe inside a word neither opens nor closes them.
+_QUOTED = r"""(?<!\w)(?:["“][^"“”\n]+["”]|['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))+['’]|`[^`\n]+`)(?!\w)"""
 _STRAIGHT = str.maketrans("“”‘’", "\"\"''")
 _YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0")
 _SOURCES = {"prod": "production", "edge": "edge_case", "known_failure": "known_failure_mode", "synth": "synthetic"}
@@ -31,16 +31,23 @@ def key_of(name: str) -> str:
 
 def structure(cell: str) -> Json:
     """JSON, or what stands for it after Python has printed it or a word processor has curled its quotes."""
-    try:
-        return loads(cell, strict=True)
-    except InvalidInput as error:
-        if "not valid JSON" not in str(error):
-            raise
-        with suppress(InvalidInput):
-            return loads(cell.translate(_STRAIGHT), strict=True)
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return clean(json.loads(dumps(ast.literal_eval(cell.translate(_STRAIGHT)))))
-        raise
+    straight, faults = cell.translate(_STRAIGHT), []
+    for spelling in (cell, straight):
+        try:
+            return loads(spelling, strict=True)
+        except InvalidInput as error:
+            if not str(error).startswith(NOT_JSON):
+                raise
+            faults.append(error)
+    if (value := python_literal(straight, strict=True)) is MISSING:
+        raise faults[0]
+    return value
+
+
+def _object(cell: str) -> JsonObject:
+    if not isinstance(value := structure(cell), dict):
+        raise InvalidInput("should be one object")
+    return value
 
 
 def _json_or_none(cell: str) -> Json:
@@ -89,12 +96,19 @@ def _items(cell: str, *separators: str) -> list[Json]:
     if re.match(r"""\{|\[\s*(?:[\[\]{"'“‘]|$)""", cell):
         found = structure(cell)
         return found if isinstance(found, list) else [found]
-    if cell.casefold() in _NOTHING[:-1]:
+    if cell.casefold() in _NOTHING:
         return []
     items = [cell[1:-1] if re.fullmatch(r"\[[^\[\]]*\]", cell) else cell]
     for separator in separators:
-        items = [_BULLET.sub("", part.strip()) for item in items for part in re.split(separator, item)]
-    return [re.sub(r'^["“]([^"“”]+)["”]$', r"\1", item) for item in items if item]
+        items = [_BULLET.sub("", part.strip()) for item in items for part in _split(item, separator)]
+    return [quoted[1][1:-1] if (quoted := re.fullmatch(rf"({_QUOTED})\.?", item)) else item for item in items if item]
+
+
+def _split(cell: str, separator: str) -> list[str]:
+    """At each separator that is outside quotes."""
+    cuts = [match for match in re.finditer(f"{_QUOTED}|(?P<cut>{separator})", cell) if match["cut"]]
+    starts, ends = [0, *(cut.end() for cut in cuts)], [*(cut.start() for cut in cuts), len(cell)]
+    return [cell[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
 def sentences(cell: str) -> list[Json]:
@@ -102,13 +116,16 @@ def sentences(cell: str) -> list[Json]:
 
 
 def phrases(cell: str) -> list[Json]:
+    if not cell.startswith("[") and re.search(rf"{_QUOTED},? (?:or|and) {_QUOTED}", cell):
+        raise InvalidInput('"or" and "and" do not join phrases; give them one a line, or as JSON')
     return _items(cell, r"\n", "[;|]", _COMMA)
 
 
 def calls(cell: str) -> list[Json]:
-    if cell.casefold() in _NOTHING:
+    if cell.casefold() == "none":
         return []
-    items = _items(cell, r"\n", r"[,;|→]|-?>|\bthen\b")
+    without_full_stops = re.sub(r"(?m)(?<=\w)\.[ \t]*$", "", cell)
+    items = _items(without_full_stops, r"\n", r"[,;|→]|-?>|\bthen\b")
     for item in items:
         if isinstance(item, str) and not _TOOL.fullmatch(item) and not isinstance(_json_or_none(cell), list):
             raise InvalidInput(f'"{shorten(item, 60)}" is not a tool\'s name; give names, one a line, or JSON')
@@ -144,7 +161,7 @@ def amount(cell: str) -> Json:
 def state(cell: str) -> Json:
     """An object, `name=value` pairs, or a description."""
     if cell.startswith("{"):
-        return structure(cell)
+        return _object(cell)
     pairs = [re.fullmatch(r"([\w.-]+) ?= ?([^=]+)", part.strip()) for part in re.split(r"[\n;]|, ", cell)]
     return {pair[1]: pair[2] for pair in pairs if pair} if all(pairs) else {"description": cell}
 
@@ -167,4 +184,4 @@ def trials(cell: str) -> Json:
 
 
 def similarity(cell: str) -> JsonObject:
-    return dict(structure(cell)) if cell.startswith("{") else {"text": cell}
+    return _object(cell) if cell.startswith("{") else {"text": cell}

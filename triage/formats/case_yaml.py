@@ -62,7 +62,9 @@ def load_yaml(text: str) -> Json:
         mark = getattr(error, "problem_mark", None)
         place = f"line {mark.line + 1}, column {mark.column + 1}: " if mark else ""
         raise InvalidInput(f"{place}not valid YAML ({getattr(error, 'problem', None) or error})") from None
-    except (RecursionError, TypeError):
+    except InvalidInput:
+        raise
+    except Exception:  # ruamel lets through whatever a tag or an escape makes Python raise
         raise InvalidInput("this YAML holds something that JSON cannot") from None
 
 

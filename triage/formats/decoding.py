@@ -1,18 +1,21 @@
 """Bytes to text, and text to JSON values that both databases can store."""
 
+import ast
 import codecs
 import json
 import math
 import re
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from triage.core.errors import InvalidInput
-from triage.core.values import Json, JsonObject, dumps, storable
+from triage.core.values import MISSING, Json, JsonObject, dumps, storable
 
 MAX_DEPTH = 100
 
+NOT_JSON = "not valid JSON"
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 _CONTAINERS = (dict, list)
 _LINE_END = re.compile(r"\r\n?")
@@ -122,15 +125,34 @@ def loads(text: str | bytes, *, strict: bool = False) -> Json:
     text = decode(text) if isinstance(text, bytes) else text
     try:
         return cleaned_from(text, (_STRICT if strict else LENIENT).decode(text))
-    except InvalidInput:
-        raise
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}" if "\n" in text.strip() else f"column {error.colno}"
-        raise InvalidInput(f"not valid JSON ({error.msg.removesuffix(' at')} at {place})") from None
-    except RecursionError:
-        raise InvalidInput(TOO_DEEP) from None
-    except ValueError:
-        raise InvalidInput("it holds a number too long to read") from None
+        raise InvalidInput(json_fault(error, place)) from None
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(json_fault(error)) from None
+
+
+def json_fault(error: ValueError | RecursionError, place: str = "") -> str:
+    """What a decoder here raised, as a reason. `place` is where the syntax broke."""
+    if isinstance(error, json.JSONDecodeError):
+        return f"{NOT_JSON} ({error.msg.removesuffix(' at')} at {place})"
+    if isinstance(error, InvalidInput):
+        return str(error)
+    return TOO_DEEP if isinstance(error, RecursionError) else "it holds a number too long to read"
+
+
+def python_literal(text: str, *, strict: bool = False) -> Json:
+    """A value as Python prints it, or MISSING if it is none that JSON could hold. `strict` refuses repeated keys."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text, mode="eval")
+        value = loads(json.dumps(ast.literal_eval(tree)))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return MISSING
+    for node in ast.walk(tree) if strict else ():
+        if isinstance(node, ast.Dict):
+            _unique_keys([(ast.literal_eval(key), None) for key in node.keys if key])
+    return value
 
 
 def parsed(value: Json) -> Json:

@@ -75,7 +75,7 @@ class Feedback:
             self._keep(1, [0, 1])
         elif share := _OUT_OF.fullmatch(said):
             self._keep(float(share[1]), [1 if share[2] == "5" else 0, int(share[2])])
-        elif number is not None and abs(number) < 10**6 and not _NEGATED.search(name):
+        elif number is not None and -(10**6) < number < 10**6 and not _NEGATED.search(name):
             self._keep(float(number), [0, 10] if name == "nps" else [1, 5] if "stars" in name else None)
 
     def _keep(self, rating: float, scale: list[int] | None) -> None:

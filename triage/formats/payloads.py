@@ -1,15 +1,11 @@
 """What was sent to a model or came back from it, in any provider's wrapping, as a list of message objects."""
 
-import ast
-import json
 import re
-import warnings
 
-from triage.core.errors import InvalidInput
 from triage.core.transcript import Role
-from triage.core.values import Json, JsonObject, as_text
+from triage.core.values import MISSING, Json, JsonObject, as_text
 from triage.formats.blocks import CALL_ENDINGS, RESULT_ENDINGS, first_of, kind_of, result_of
-from triage.formats.decoding import loads, parsed
+from triage.formats.decoding import parsed, python_literal
 
 #: What instrumentation writes in place of content that it was told to hide.
 HIDDEN = ("__REDACTED__", "<not specified>")
@@ -132,11 +128,7 @@ def literal(value: Json) -> Json:
     value = parsed(value)
     if not isinstance(value, str) or not value.startswith(("{'", "[{'")) or len(value) > _MAX_LITERAL:
         return value
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return loads(json.dumps(ast.literal_eval(value)))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, InvalidInput):
-        return value
+    return value if (found := python_literal(value)) is MISSING else found
 
 
 def tool_arguments(payload: Json) -> Json:

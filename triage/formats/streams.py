@@ -11,7 +11,8 @@ from itertools import chain
 from typing import IO, Any, TextIO
 
 from triage.core.errors import InvalidInput, TooLarge
-from triage.formats.decoding import LENIENT, TOO_DEEP, Record, cleaned_from, encoding_of, is_object_line, read_record
+from triage.formats.archives import is_zip
+from triage.formats.decoding import LENIENT, Record, cleaned_from, encoding_of, is_object_line, json_fault, read_record
 from triage.formats.mappings import is_known_field
 from triage.formats.tables import read_table
 
@@ -71,7 +72,7 @@ def stream_records(chunks: Iterable[bytes]) -> Iterator[Record]:
     file = _file_of(unpacked(chunks))
     head = file.read(_HEAD)
     whole = _file_of(chain([head], chunks_of(file)))
-    if head.startswith(b"PK\x03\x04"):
+    if is_zip(head):
         return _rows(whole)
     encoding = encoding_of(head)
     if not (start := head.decode(encoding, "replace").lstrip("\ufeff \t\r\n")) and len(head) < _HEAD:
@@ -154,11 +155,9 @@ class _Documents:
             value = cleaned_from(self._window[self._at : end], value)
         except json.JSONDecodeError as error:
             place = line + self._window.count("\n", self._at, error.pos)
-            return Record(line, error=f"not valid JSON ({error.msg.removesuffix(' at')} at line {place})")
-        except (InvalidInput, RecursionError) as error:
-            return Record(line, error=str(error) if isinstance(error, InvalidInput) else TOO_DEEP)
-        except ValueError:
-            return Record(line, error="it holds a number too long to read")
+            return Record(line, error=json_fault(error, f"line {place}"))
+        except (ValueError, RecursionError) as error:
+            return Record(line, error=json_fault(error))
         self._move(end)
         return Record(line, value)
 

@@ -29,7 +29,7 @@ def check_drafts(drafts: list[Draft], choices: Choices) -> None:
 def _case(draft: Draft, choices: Choices) -> Case:
     draft.data = _tidied(storable(draft.data))
     if not draft.data.keys() & {"input", "expect"} and not (draft.data and draft.data.keys() <= set(Case.key_names())):
-        read_case(draft.data)
+        read_case(draft.data)  # a misspelt key, if there is one, is the better message
         raise InvalidInput('this is not a case: it has no "input" and no "expect"')
     _number_version(draft)
     case, warnings = read_case(draft.data)
@@ -55,7 +55,7 @@ def _lowered(data: JsonObject, *keys: str) -> JsonObject:
 def _number_version(draft: Draft) -> None:
     """Other tools write "1.0" and "v2"."""
     version: Json = draft.data.get("version")
-    if isinstance(version, str | float) and isinstance(draft.data.get("metadata", {}), dict):
+    if isinstance(version, str | float):
         match = re.fullmatch(r"v?([1-9]\d{0,9})(\.0+)?", as_text(version))
         draft.data["version"] = int(match[1]) if match else None
         draft.keep_unused({} if match else {"version": version})

@@ -7,7 +7,7 @@ from triage.core.expect import Expect
 from triage.core.schema import nearest
 from triage.core.values import Json, JsonObject
 from triage.formats.case_imports.reading import Draft
-from triage.formats.case_imports.shapes import criteria_of, expected_call, fields_of, fixtures_of, list_of, without
+from triage.formats.case_imports.shapes import expected_call, fields_of, fixtures_of, list_of, without
 
 ORIGIN = "DeepEval"
 
@@ -42,6 +42,8 @@ def read_golden(line: int, value: JsonObject) -> Draft:
     expect_tools(draft, list_of(golden.get("expected_tools"), "expected_tools"))
     if "input" not in golden:
         add_conversation(draft, golden)
+    if criteria := outcome_criteria(golden):
+        draft.data.setdefault("expect", {})["criteria"] = criteria
     ours: JsonObject = {key: golden[key] for key in ("severity", "bucket", "tags", "safety") if key in golden}
     draft.data |= ours
     draft.keep_unused(without(golden, (*_READ, *_OWN_METADATA, *ours)))
@@ -62,16 +64,19 @@ def expect_tools(draft: Draft, tools: list[Json]) -> None:
     if patterns:
         draft.data.setdefault("expect", {})["tool_calls"] = [{"any_order": patterns}] if patterns[1:] else patterns
     if fixtures := fixtures_of(calls):
-        draft.data["fixtures"] = fixtures
+        draft.data["fixtures"] = list_of(draft.data.get("fixtures"), "fixtures") + fixtures
 
 
 def add_conversation(draft: Draft, golden: JsonObject) -> None:
-    """The turns up to the user's last are the input, and the expected outcome is for the judge."""
+    """The turns up to the user's last are the input."""
     turns = [fields_of(turn, "a turn") for turn in list_of(golden.get("turns"), "turns")]
     end = max((number for number, turn in enumerate(turns, 1) if turn.get("role") == "user"), default=0)
     draft.data["input"] = [{"role": turn.get("role"), "content": turn.get("content")} for turn in turns[:end]]
     draft.data["title"] = draft.data.get("title") or golden.get("scenario")
     if turns[end:] or any(any(without(turn, ("role", "content")).values()) for turn in turns):
         draft.keep_unused({"turns": turns})
-    if outcome := golden.get("expected_outcome"):
-        draft.data.setdefault("expect", {})["criteria"] = criteria_of([{"id": "expected_outcome", "text": outcome}])
+
+
+def outcome_criteria(golden: JsonObject) -> list[Json]:
+    """The expected outcome is for the judge."""
+    return [{"id": "expected_outcome", "text": outcome}] if (outcome := golden.get("expected_outcome")) else []

@@ -49,8 +49,9 @@ class Draft:
 
     def keep(self, values: JsonObject) -> None:
         """Put in metadata what has no field of its own."""
-        if values:
-            self.data["metadata"] = {**self.data.get("metadata", {}), **values}
+        metadata = self.data.get("metadata") or {}
+        if values and isinstance(metadata, dict):  # metadata of any other kind is refused when the case is read
+            self.data["metadata"] = metadata | values
 
     def keep_unused(self, values: JsonObject) -> None:
         """The same for what another tool would have used, so the person is told."""

@@ -1,7 +1,6 @@
 """The rows of a table, or the cards of a document, as cases."""
 
 import re
-from dataclasses import replace
 
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
@@ -57,19 +56,26 @@ def _fate(column: Column) -> str:
 def _draft(row: Row, columns: list[Column], origin: str) -> Draft:
     if row.error:
         return Draft(row.line, problems=[row.error])
-    draft = Draft(row.line, origin=origin)
+    draft, expected_tools = Draft(row.line, origin=origin), []
+    has_title = any(row.cells[column.header] for column in columns if column.target == "title")
     for column in columns:
         if (cell := row.cells[column.header]) and column.target != SKIP:
             with draft.collecting(column.header):
-                _fill(draft, column, cell)
-        elif (
-            column.target == "input" and origin and not any(row.cells[c.header] for c in columns if c.target == "title")
-        ):
+                if origin == deepeval.ORIGIN and _is_expected_tools(column):
+                    expected_tools += case_cells.calls(cell)
+                else:
+                    _fill(draft, column, cell)
+        elif column.target == "input" and origin and not has_title:
             draft.problems.append(f"{column.header} is empty, so this is not a case; fill it in or take the row out")
     if origin == deepeval.ORIGIN:
         with draft.collecting():
-            _as_golden(draft, replace(row, cells={key_of(header): cell for header, cell in row.cells.items()}))
+            _as_golden(draft, {key_of(header): cell for header, cell in row.cells.items()}, expected_tools)
     return draft
+
+
+def _is_expected_tools(column: Column) -> bool:
+    """DeepEval's own column is in any order. One of ours beside it, such as "Must call", keeps its order."""
+    return column.target == "tool_calls" and key_of(column.header) == "expected_tools"
 
 
 def _fill(draft: Draft, column: Column, cell: str) -> None:
@@ -82,7 +88,7 @@ def _fill(draft: Draft, column: Column, cell: str) -> None:
     if key_of(column.header) == "task" and name == "input":
         draft.notes.append("the task is sent as the user's message; reword it if it only describes one")
     value = FIELDS[name].read(cell)
-    if name in _PHRASE_CHECKS and value[1:] and "," in cell and not re.search(r"[\n\[]", cell):
+    if name in _PHRASE_CHECKS and value[1:] and "," in cell and not re.search(r'[\n\["“]', cell):
         draft.notes.append(f'"{column.header}" was split at its commas; to keep a phrase whole, write ["a, b"]')
     return _put(draft, name, value)
 
@@ -100,7 +106,7 @@ def _put(draft: Draft, name: str, value: Json) -> None:
     _set(holder, name, value)
     if name == "criteria":
         holder[name] = criteria_of(holder[name])
-    elif name in ("tool_calls", "tools_called") and draft.origin != deepeval.ORIGIN:
+    elif name in ("tool_calls", "tools_called"):
         holder[name] = [_our_pattern(item) for item in holder[name]]
     return None
 
@@ -115,12 +121,14 @@ def _our_pattern(item: Json) -> Json:
     return expected_call(item)[0] if isinstance(item, dict) and item.keys() & {"name", "tool_name"} else item
 
 
-def _as_golden(draft: Draft, row: Row) -> None:
-    deepeval.expect_tools(draft, draft.data.get("expect", {}).pop("tool_calls", []))
+def _as_golden(draft: Draft, cells: dict[str, str], expected_tools: list[Json]) -> None:
+    if expected_tools and "tool_calls" in draft.data.get("expect", {}):
+        raise InvalidInput('"tool_calls" is given in two columns')
+    deepeval.expect_tools(draft, expected_tools)
     if draft.data.get("reference_response"):
         draft.notes.append(deepeval.REPLY_NOTE)
-    if "scenario" in row.cells and "input" not in draft.data:
-        turns = case_cells.structure(row.cells["turns"]) if row.cells.get("turns") else None
-        deepeval.add_conversation(draft, row.cells | {"turns": turns})
-    elif outcome := row.cells.get("expected_outcome"):
-        _put(draft, "criteria", [{"id": "expected_outcome", "text": outcome}])
+    if "scenario" in cells and "input" not in draft.data:
+        turns = case_cells.structure(cells["turns"]) if cells.get("turns") else None
+        deepeval.add_conversation(draft, cells | {"turns": turns})
+    if criteria := deepeval.outcome_criteria(cells):
+        _put(draft, "criteria", criteria)
