@@ -44,25 +44,25 @@ class _Handler(BaseHTTPRequestHandler):
     server: AgentServer
 
     def do_POST(self) -> None:
-        status, reply = self._answer()
-        body = to_json(reply).encode()
+        status, text = self._answer()
+        body = text.encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
 
-    def _answer(self) -> tuple[int, Any]:
+    def _answer(self) -> tuple[int, str]:
         turn, given = self._turn(), self.headers.get("Authorization", "")
         if self.server.token and not hmac.compare_digest(given.encode(), f"Bearer {self.server.token}".encode()):
-            return 401, {"error": "Send the agent's token in a secret header, as Authorization: Bearer TOKEN."}
+            return 401, _error("Send the agent's token in a secret header, as Authorization: Bearer TOKEN.")
         if turn is None:
-            return 400, {"error": "Post a turn as JSON, with input, messages and tools_url."}
+            return 400, _error("Post a turn as JSON, with input, messages and tools_url.")
         try:
-            return 200, self.server.play(turn)
+            return 200, to_json(self.server.play(turn))
         except Exception as error:
             logger.exception("The agent raised an error")
-            return 500, {"error": f"{type(error).__name__}: {error}"}
+            return 500, _error(f"{type(error).__name__}: {error}")
 
     def _turn(self) -> dict[str, Any] | None:
         """A web page can post plain text to this machine unasked, but not JSON."""
@@ -72,3 +72,7 @@ class _Handler(BaseHTTPRequestHandler):
             return None
         is_turn = isinstance(turn, dict) and turn.keys() >= {"input", "messages", "tools_url"}
         return dict(turn) if is_turn and self.headers.get_content_type() == "application/json" else None
+
+
+def _error(cause: str) -> str:
+    return to_json({"error": cause})

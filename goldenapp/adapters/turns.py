@@ -1,7 +1,7 @@
 """The turn that is being played in this thread or task, and its way to the fixtures."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Awaitable, Generator, Iterator
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field, is_dataclass
@@ -25,6 +25,8 @@ class BrokenTrial(RuntimeError):
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, Awaitable | Generator | AsyncIterator):
+        raise TypeError(f"it holds a {type(value).__name__} in place of a value; await it, or read it to its end")
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json")
     return asdict(value) if is_dataclass(value) and not isinstance(value, type) else str(value)

@@ -226,6 +226,24 @@ def test_fixtures_out_of_reach_are_an_error_even_if_the_agent_carries_on(shop, s
         agent(input="Hi", tools_url=recording_server(serve_handler, lambda _: (502, b"Bad gateway", {}))[0])
 
 
+async def refunding_later(text):
+    return "Refunded."
+
+
+def refunding_in_pieces(text):
+    yield "Refunded."
+
+
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
+@pytest.mark.parametrize("unfinished", [refunding_later, refunding_in_pieces])
+def test_a_reply_that_has_yet_to_be_made_is_an_error(serve_adapted, unfinished):
+    wrapped = from_function(lambda text: unfinished(text))
+    bare = PythonAgent(lambda text: {"steps": [], "final": unfinished(text)})
+    for agent in (bare, PythonAgent(wrapped), HttpAgent(serve_adapted(wrapped))):
+        grade = one_trial(agent).grade
+        assert (grade.verdict, "await it" in grade.note) == ("error", True)
+
+
 def test_a_served_agent_wants_its_token(serve_adapted):
     url = serve_adapted(from_function(lambda text: "No."), token="open-sesame")
     assert "401" in one_trial(HttpAgent(url)).grade.note

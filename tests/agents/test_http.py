@@ -198,3 +198,40 @@ def test_the_guard_sees_the_address_that_a_name_leads_to(serve_handler, monkeypa
     url, requests = recording_server(serve_handler, lambda _: FINE)
     trial = one_trial(HttpAgent(url.replace("127.0.0.1", "localhost")))
     assert "link-local" in trial.grade.note and not requests
+
+
+def test_a_path_to_the_calls_alone_leaves_the_text_where_it_usually_is(serve_handler):
+    url, _ = recording_server(serve_handler, lambda _: {"trace": [{"tool": "lookup"}], "final": "Refunded."})
+    trial = one_trial(HttpAgent(url, shape=HttpShape(steps_path="trace")), expect={"forbidden": ["refunded"]})
+    assert trial.grade.verdict == "fail"
+
+
+def test_one_damaged_character_does_not_garble_the_rest_of_a_reply(serve_agent):
+    url = serve_agent(lambda _: (200, '{"steps": [], "final": "Déjà remboursé, désolé '.encode() + b'\xe2\x80"}'))
+    assert one_trial(HttpAgent(url), expect={"forbidden": ["remboursé"]}).grade.verdict == "fail"
+
+
+@pytest.mark.parametrize(("earlier_id", "said"), [(7, []), (6, [{"role": "assistant", "content": "Done."}])])
+def test_steps_are_graded_beside_an_echo_that_holds_calls(serve_agent, earlier_id, said):
+    steps = [{"tool": "refund", "args": {"id": 7}}]
+    url = serve_agent(lambda turn: {"messages": turn["messages"] + said, "steps": steps, "final": "Done."})
+    call = {"tool": "refund", "args": {"id": earlier_id}, "result": "ok", "failed": False}
+    history = [
+        {"role": "user", "content": "6"},
+        {"role": "assistant", "content": None, "calls": [call]},
+        {"role": "user", "content": "7"},
+    ]
+    assert one_trial(HttpAgent(url), input=history).grade.verdict == "fail"
+
+
+def test_a_call_that_is_in_both_messages_and_steps_counts_once(serve_agent):
+    messages = [{"role": "assistant", "calls": [{"tool": "lookup", "args": {"id": "7"}}]}]
+    steps = [{"tool": "lookup", "args": {"id": 7}}, {"tool": "refund"}]
+    url = serve_agent(lambda _: {"messages": messages, "steps": steps, "final": "Done."})
+    assert [call.tool for call in one_trial(HttpAgent(url)).transcript.calls] == ["lookup", "refund"]
+
+
+@pytest.mark.parametrize("steps", [3, ["plan", "act"]])
+def test_steps_that_are_no_calls_are_passed_over_when_the_messages_hold_the_calls(serve_agent, steps):
+    url = serve_agent(lambda _: {"messages": [{"role": "assistant", "calls": [{"tool": "lookup"}]}], "steps": steps})
+    assert one_trial(HttpAgent(url)).grade.verdict == "pass"

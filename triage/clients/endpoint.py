@@ -1,4 +1,4 @@
-"""The one way out to an agent, a model or a judge: guarded, capped, retried, and with its secrets masked."""
+"""The one way out to an agent, a model, a judge or a webhook: guarded, capped, retried, and with its secrets masked."""
 
 import asyncio
 import math
@@ -18,7 +18,7 @@ from triage.core.errors import InvalidInput
 from triage.core.masking import Mask
 from triage.core.text import shorten
 from triage.core.values import Json, dumps, storable_text
-from triage.formats.decoding import decode, loads
+from triage.formats.decoding import encoding_of, loads
 
 MAX_REPLY_BYTES = 10 * 1024 * 1024
 ATTEMPTS = 5
@@ -65,7 +65,7 @@ class Endpoint:
         data, started = dumps(body).encode(), time.monotonic()
         for attempt in count(1):
             waited = time.monotonic() - started if attempt > 1 else 0
-            response = await self._send(data)
+            response = await self.send(data)
             if 200 <= response.status < 300:
                 break
             if response.status not in self._retried or any(sign in response.text for sign in _NO_MONEY):
@@ -92,7 +92,8 @@ class Endpoint:
         said = shorten(response.text[:2000], 300) or "no body"
         return AgentError(f"{self.who} answered with HTTP {response.status}{more}: {said}", response.text)
 
-    async def _send(self, data: bytes) -> Response:
+    async def send(self, data: bytes) -> Response:
+        """One try, whatever its status."""
         # The runner owns the deadline and the concurrency limit. No cookies: trials share nothing.
         self._session = self._session or aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, socket_factory=_guarded_socket),
@@ -134,7 +135,7 @@ def _guarded_socket(info: aiohttp.AddrInfoType) -> socket.socket:
 
 def _text(body: bytes) -> str:
     try:
-        return storable_text(decode(body))
+        return storable_text(body.decode(encoding_of(body), "replace").removeprefix("\ufeff"))
     except InvalidInput:
         return storable_text(body.replace(b"\0", b"").decode(errors="replace"))
 

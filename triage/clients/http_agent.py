@@ -62,7 +62,8 @@ class HttpAgent:
     def _by_paths(self, data: Json, raw: str) -> Json:
         found = {part: value for part, path in self._paths.items() if (value := at_path(data, path)) is not MISSING}
         # Services leave out an empty list of calls. Then the calls are unreported, which passes no check on them.
-        needed = self._paths.keys() & {"final", "messages"} or self._paths.keys() & {"steps"}
+        texts = self._paths.keys() & {"final", "messages"}
+        needed = texts or self._paths.keys() & {"steps"}
         if lost := sorted(needed - found.keys()):
             raise AgentError(f'The agent\'s reply has nothing at "{self._paths[lost[0]]}": {shorten(raw, 200)}', raw)
         if isinstance(found.get("final"), dict | list):
@@ -70,7 +71,7 @@ class HttpAgent:
         if "usage" in found and not isinstance(found["usage"], dict):
             found["usage"] = {"tokens": found["usage"]}
         rest = data if isinstance(data, dict) else {}
-        return {key: value for key, value in rest.items() if not (needed and key in _CONTENT)} | found
+        return {key: value for key, value in rest.items() if not (texts and key in _CONTENT)} | found
 
     async def aclose(self) -> None:
         await self._endpoint.aclose()

@@ -9,7 +9,7 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator
 from concurrent.futures import Future
 from typing import Any
 
@@ -103,6 +103,8 @@ def _raised(error: BaseException) -> AgentError:
 
 def _plain(value: Any) -> Json:
     """Frameworks return their own message objects, and tools return dates and decimals."""
+    if isinstance(value, Awaitable | Generator | AsyncIterator):
+        raise TypeError(f"it holds a {type(value).__name__} in place of a value; await it, or read it to its end")
     if hasattr(value, "model_dump"):
         return value.model_dump()
     if dataclasses.is_dataclass(value) and not isinstance(value, type):

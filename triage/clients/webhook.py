@@ -2,6 +2,7 @@
 
 import asyncio
 import html
+from contextlib import aclosing
 
 from triage.clients.agents import AgentError
 from triage.clients.endpoint import Endpoint
@@ -17,20 +18,16 @@ class Undelivered(Exception):
         self.may_pass = may_pass
 
 
-class _Webhook(Endpoint):
-    async def status_of(self, text: str) -> int:
-        """One try. Slack answers "ok", which is not JSON, and retrying is left to the job."""
-        try:
-            async with asyncio.timeout(TIMEOUT):
-                return (await self._send(dumps({"text": text}).encode())).status
-        finally:
-            await self.aclose()
+async def _status_of(url: str, text: str) -> int:
+    """One try. Slack answers "ok", which is not JSON, and retrying is left to the job."""
+    async with aclosing(Endpoint("The webhook", url)) as endpoint, asyncio.timeout(TIMEOUT):
+        return (await endpoint.send(dumps({"text": text}).encode())).status
 
 
 def post_message(url: str, text: str) -> None:
     """Escaped as Slack asks, so that a name such as <!channel> stays text."""
     try:
-        status = asyncio.run(_Webhook("The webhook", url).status_of(html.escape(text, quote=False)))
+        status = asyncio.run(_status_of(url, html.escape(text, quote=False)))
     except (AgentError, TimeoutError):
         raise Undelivered("The webhook could not be reached, or gave no answer in time.") from None
     if 300 <= status < 400:

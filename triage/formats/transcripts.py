@@ -2,8 +2,8 @@
 
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
-from triage.core.transcript import Message, Transcript, Usage
-from triage.core.values import Json, JsonObject, as_number, as_text
+from triage.core.transcript import Call, Message, Transcript, Usage
+from triage.core.values import Json, JsonObject, as_number, as_text, same
 from triage.formats.messages import first_of, read_call, read_messages
 
 
@@ -25,25 +25,43 @@ def read_transcript(data: Json) -> Transcript:
 def _messages(data: JsonObject) -> tuple[Message, ...]:
     """Both forms may come at once. Whatever the short form adds is kept, so that no call goes ungraded."""
     messages = list(read_messages(data["messages"])) if data.get("messages") is not None else []
-    if data.get("steps") is not None and not any(message.calls for message in messages):
-        at = len(messages) - (bool(messages) and messages[-1].role == "assistant")
-        messages[at:at] = _steps(data["steps"])
     final = "" if data.get("final") is None else as_text(data["final"])
-    if final and final != Transcript(tuple(messages)).final_text:
-        messages.append(Message("assistant", final))
-    return tuple(messages)
+    ending = [Message("assistant", final)] if final and final != Transcript(tuple(messages)).final_text else []
+    steps = _steps(data.get("steps"), optional=any(message.calls for message in messages))
+    last = messages[-1] if messages else Message("user")
+    # Messages that stop at the user's, and leave the answer to `final`, are history: no step is among their calls.
+    if last.role != "user" or not ending:
+        steps = _beyond(steps, messages)
+    at = len(messages) - (last.role == "assistant" and not last.calls)
+    return (*messages[:at], *(Message("assistant", calls=(step,)) for step in steps), *messages[at:], *ending)
 
 
-def _steps(steps: Json) -> list[Message]:
+def _beyond(steps: list[Call], messages: list[Message]) -> list[Call]:
+    """The steps that the messages lack. In the last turn a tool's name is enough: the forms may spell values apart."""
+    turn_start = max((at for at, message in enumerate(messages) if message.role == "user"), default=0)
+    left = list(steps)
+    for at, call in ((at, call) for at, message in enumerate(messages) for call in message.calls):
+        namesakes = [place for place, step in enumerate(left) if step.tool == call.tool]
+        twins = [place for place in namesakes if same(left[place].args, call.args)]
+        if found := twins or (namesakes if at >= turn_start else []):
+            del left[found[0]]
+    return left
+
+
+def _steps(steps: Json, *, optional: bool) -> list[Call]:
+    """Beside messages that hold calls, "steps" may mean something else, so then what is no call is passed over."""
+    if steps is None or (optional and not isinstance(steps, list)):
+        return []
     if not isinstance(steps, list):
         raise InvalidInput('"steps" should be a list')
-    messages = []
+    calls = []
     for number, step in enumerate(steps, 1):
         try:
-            messages.append(Message("assistant", calls=(read_call(step),)))
+            calls.append(read_call(step))
         except InvalidInput as error:
-            raise error.at(f"step {number}") from None
-    return messages
+            if not optional:
+                raise error.at(f"step {number}") from None
+    return calls
 
 
 def read_usage(data: Json) -> Usage:
