@@ -40,8 +40,12 @@ def port_range(text: str) -> range:
 
 def url_of(*schemes: str) -> Callable[[str], str]:
     def read(text: str) -> str:
-        parts = urlsplit(text.replace("{port}", "1"))
-        if text and (parts.scheme not in schemes or parts.port == 0):
+        try:
+            parts = urlsplit(text.replace("{port}", "1"))
+            port = parts.port
+        except ValueError:  # its text may quote a part of the password
+            raise ValueError("its host or port cannot be read; percent-encode any sign in a password") from None
+        if text and (parts.scheme not in schemes or port == 0):
             raise ValueError(f"should be a URL that starts with {' or '.join(f'{one}://' for one in schemes)}")
         return text.rstrip("/")
 

@@ -5,9 +5,13 @@ from urllib.parse import quote
 
 import click
 
+from goldenapp.cli import terminal
 from goldenapp.cli.server_options import server_at, server_options
 from triage.core.errors import InvalidInput
+from triage.formats.decoding import read_file
 from triage.formats.folders import differences, release_names, write_files
+from triage.formats.release_readme import SIGNATURE
+from triage.formats.releases import README
 
 
 @click.command()
@@ -17,10 +21,13 @@ from triage.formats.folders import differences, release_names, write_files
 def export(folder: Path, project: str | None, server: str, name: str) -> None:
     """Write a project's newest release into a folder. The API token comes from GOLDEN_TOKEN."""
     release = server_at(server, project).request("GET", f"/releases/{quote(name, safe='')}")
+    if (readme := folder / README).is_file() and SIGNATURE.encode() not in read_file(readme):
+        release["files"].pop(README, None)
+        terminal.warn([f"{readme} is not Golden's, so it was left as it is"])
     write_files(folder, release["files"])
     click.echo(f"Wrote {release['name']} ({release['hash']}) to {folder}")
     if (newest := release_names(folder)[-1]) != release["name"]:
-        click.echo(f"warning: {folder} also holds {newest}, and that is the one that will run", err=True)
+        terminal.warn([f"{folder} also holds {newest}, and that is the one that will run"])
 
 
 @click.command()

@@ -1,11 +1,13 @@
 """What engineers write beside a release can only tighten its gate."""
 
 import json
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
 from tests.support.folders import a_repo, known
 from tests.support.people import a_case
+from triage.formats.release_readme import SIGNATURE
 
 pytestmark = pytest.mark.standalone
 
@@ -58,3 +60,21 @@ def test_a_plain_file_runs_with_its_variants(goldenapp, tmp_path):
     result = goldenapp("run", a_repo(tmp_path, drafts=[VARIED]) / "drafts/new.jsonl", *RUN[2:], "--report", "r.json")
     ids = [case["id"][:11] for case in json.loads((tmp_path / "r.json").read_text())["cases"]]
     assert (result.exit_code, ids) == (3, ["bad", "bad--prefix"])
+
+
+def test_export_writes_over_no_readme_but_its_own(goldenapp, serve_handler, tmp_path):
+    files = {file.name: file.read_text() for file in a_repo(tmp_path, [GOOD]).glob("*.*")}
+    body = json.dumps({"name": "v1", "hash": "abc", "files": files}).encode()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(body)
+
+    export = ("export", ".", "--project", "shop", "--server", serve_handler(Handler))
+    for before, after in (("Ours", "Ours"), (f"Stale. {SIGNATURE}", files["README.md"])):
+        (tmp_path / "README.md").write_text(before)
+        result = goldenapp(*export, GOLDEN_TOKEN="token")
+        assert (result.exit_code, (tmp_path / "README.md").read_text()) == (0, after)
+        assert ("left as it is" in result.stderr) == (before == after)

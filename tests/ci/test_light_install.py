@@ -82,6 +82,15 @@ def test_pytest_finds_the_plugin_by_its_entry_point(shell, tmp_path):
     assert (done.returncode, "1 failed, 1 passed" in done.stdout) == (1, True), done.stdout + done.stderr
 
 
+def test_an_adapted_agent_runs(shell, tmp_path):
+    a_repo(tmp_path, [a_case()])
+    (tmp_path / "agent.py").write_text(
+        "from goldenapp.adapters import from_function\nanswer = from_function(lambda text: 'No.')"
+    )
+    done = shell("goldenapp run tests/golden --agent agent:answer", tmp_path)
+    assert done.returncode == 0, done.stderr
+
+
 def test_the_servers_commands_say_what_they_need(shell, tmp_path):
     done = shell("goldenapp --help; goldenapp serve --demo", tmp_path)
     assert re.search(r"serve +\(Needs the full install", done.stdout), done.stderr
