@@ -2,6 +2,7 @@
 
 import click
 
+from goldenapp.cli.server_options import DEFAULT_SERVER
 from goldenapp.cli.startup import start_django
 
 
@@ -27,8 +28,6 @@ def adduser(name: str, project: str, role: str | None, token: bool, reset_passwo
     member = enrol(username=name, slug=project, role=role)
     click.echo(f"{member.user.username} is in {project} as {member.role}.")
     if reset_password or not member.user.has_usable_password():
-        click.echo(
-            f"They choose a password at {settings.PUBLIC_URL or 'http://127.0.0.1:8000'}{password_path(member.user)}"
-        )
+        click.echo(f"They choose a password at {settings.PUBLIC_URL or DEFAULT_SERVER}{password_path(member.user)}")
     if token:
         click.echo(create_token(by=member, name="command line"))

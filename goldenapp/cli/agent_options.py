@@ -19,7 +19,7 @@ from triage.core.errors import InvalidInput
 from triage.core.report import CaseResult
 from triage.core.values import JsonObject
 from triage.formats.decoding import decode, loads
-from triage.formats.folders import read_from
+from triage.formats.disk import read_from
 from triage.runner.local import agent_from
 
 if TYPE_CHECKING:

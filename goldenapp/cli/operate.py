@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from goldenapp.cli.startup import start_django
-from triage.core.errors import InvalidInput
+from triage.formats.disk import writing
 
 
 @click.command()
@@ -50,10 +50,8 @@ def backup(file: Path) -> None:
     start_django()
     from goldenapp.backup import back_up
 
-    try:
+    with writing(file):
         rows = back_up(file)
-    except OSError as error:
-        raise InvalidInput(f"{file} could not be written: {error.strerror}") from None
     click.echo(f"Wrote {rows:,} rows to {file}. Keep the secret key too: it is not in the backup.")
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from goldenapp.cli import terminal
 from triage.clients.checkout import changed_files, fork_point, is_tracked
 from triage.core.errors import InvalidInput
 from triage.core.text import counted, shorten
@@ -44,4 +45,4 @@ def _warn(text: str) -> None:
     if os.environ.get("GITHUB_ACTIONS") == "true":
         click.echo(f"::warning title=Golden::{text.replace('%', '%25')}")
     else:
-        click.echo(f"warning: {text}", err=True)
+        terminal.warn([text])

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -10,13 +9,13 @@ import click
 from goldenapp.cli import terminal
 from goldenapp.cli.run_plan import Plan
 from goldenapp.cli.server_options import server_at
-from triage.core.errors import InvalidInput, Refusal
+from triage.core.errors import Refusal
 from triage.core.gate import Decision
 from triage.core.report import CaseResult, report
 from triage.core.summary import Summary, summaries_of
 from triage.core.values import JsonObject, dumps
 from triage.formats.decoding import loads
-from triage.formats.folders import read_from, write_file
+from triage.formats.disk import make_room, read_from, write_file
 
 if TYPE_CHECKING:
     from triage.clients.server import Server
@@ -33,7 +32,7 @@ class Outputs:
         self._baseline = read_from(given["baseline"], _summaries) if given["baseline"] else None
         self._server = server_at(given["server"], given["project"]) if given["send"] else None
         for path in filter(None, (given["report_file"], given["junit"], given["markdown"])):
-            _make_room(path)
+            make_room(path)
 
     def conclude(self, results: Sequence[CaseResult]) -> Decision:
         plan = self._plan
@@ -102,10 +101,3 @@ def _report_text(whole: JsonObject) -> str:
 
 def _summaries(data: bytes) -> list[Summary]:
     return summaries_of(loads(data))
-
-
-def _make_room(path: Path) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InvalidInput(f"{path} could not be written: {error.strerror}") from None

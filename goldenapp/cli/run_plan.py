@@ -23,7 +23,8 @@ from triage.core.selection import Selection
 from triage.core.text import counted
 from triage.core.values import digest
 from triage.formats.decoding import decode
-from triage.formats.folders import load_set, read_from
+from triage.formats.disk import read_from
+from triage.formats.folders import load_set
 from triage.formats.recorded import Recording, read_recording
 from triage.formats.tools import read_tools
 from triage.runner.fixture_server import ToolsAddress

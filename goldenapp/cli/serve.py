@@ -38,7 +38,6 @@ def serve(demo: bool, host: str, port: int) -> None:
             stack.enter_context(embedded_beat())
         server = web_server(application, listener)
         _announce(host, listener.getsockname()[1])
-        gc.freeze()  # what is loaded by now stays, so the collector need not walk it again and again
         _quieten_collector()
         server.run()
 

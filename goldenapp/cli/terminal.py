@@ -15,22 +15,21 @@ from triage.core.alignment import StepRow, align
 from triage.core.gate import Decision
 from triage.core.golden_set import GoldenSet
 from triage.core.report import CaseResult, TrialResult
-from triage.core.sentences import describe_call
 from triage.core.text import counted, shorten
-from triage.formats.explanations import count_of, excuse, headline, printable, tally, telling_trial
+from triage.formats.explanations import MARKS, count_of, excuse, headline, printable, tally, telling_trial, what_it_did
 
 if TYPE_CHECKING:
     from triage.core.comparison import Comparison
 
 _COLOURS = {"pass": "green", "fail": "red", "indeterminate": "yellow", "error": "magenta"}
 _GATE_COLOURS = {"green": "green", "red": "red", "undecided": "yellow"}
-_MARKS = {
-    "met": ("ok", "green"),
-    "missing": ("missing", "red"),
-    "wrong": ("wrong", "red"),
-    "forbidden": ("forbidden", "red"),
-    "unknown": ("unknown", "yellow"),
-    "other": ("", "dim"),
+_MARK_COLOURS = {
+    "met": "green",
+    "missing": "red",
+    "wrong": "red",
+    "forbidden": "red",
+    "unknown": "yellow",
+    "other": "dim",
 }
 
 
@@ -128,8 +127,7 @@ def _steps_table(steps: Sequence[StepRow], number: int) -> Table:
     table.add_column("Expected", overflow="fold")
     table.add_column(f"Actual (trial {number})", overflow="fold")
     for step in steps:
-        word, colour = _MARKS[step.mark]
-        did = f"{describe_call(step.call)} -> {step.call.outcome}" if step.call else ""
+        word, colour, did = MARKS.get(step.mark, step.mark), _MARK_COLOURS[step.mark], what_it_did(step)
         actual = Text("\n").join(plain(text, style) for text, style in ((did, ""), (step.note, colour)) if text)
         table.add_row(plain(word, colour), plain(shorten(step.expected, 300)), actual)
     return table

@@ -4,17 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from triage.clients.agents import AgentError
-from triage.clients.chat import (
-    RETRIED,
-    Completion,
-    Prompt,
-    api_url,
-    attached_text,
-    count_in,
-    parameters_of,
-    wire_name,
-)
+from triage.clients.api_model import ApiModel
+from triage.clients.chat import RETRIED, Completion, Prompt, api_url, attached_text, count_in, parameters_of, wire_name
 from triage.clients.endpoint import Endpoint
 from triage.core.case import Attachment
 from triage.core.connection import ModelSettings
@@ -30,23 +21,16 @@ API_VERSION = "2026-10-21"
 _WHOLE = ("end_turn", "stop_sequence", "tool_use", "pause_turn", "refusal")
 
 
-class AnthropicModel:
+class AnthropicModel(ApiModel):
     def __init__(self, who: str, url: str, settings: ModelSettings, key: str = "") -> None:
-        self._settings = settings
-        self._endpoint = Endpoint(
+        endpoint = Endpoint(
             who,
             api_url(url, "/messages"),
             headers={"anthropic-version": API_VERSION},
             secret_headers={"x-api-key": key} if key else {},
             retried=RETRIED,
         )
-
-    async def complete(self, prompt: Prompt, deadline: float) -> Completion:
-        data, response = await self._endpoint.post(self.request(prompt), deadline)
-        try:
-            return replace(self._read(data, prompt), raw=response.text, waited=response.waited)
-        except InvalidInput as error:
-            raise AgentError(f"{self._endpoint.who}'s reply could not be read: {error}.", response.text) from None
+        super().__init__(endpoint, settings)
 
     def request(self, prompt: Prompt) -> JsonObject:
         system = [prompt.system, *(message.text for message in prompt.messages if message.role == "system")]
@@ -71,7 +55,7 @@ class AnthropicModel:
         ending, uses = str(data.get("stop_reason")), [block for block in blocks if block.get("type") == "tool_use"]
         bare = Completion(Message("assistant"), ending, self._usage(data.get("usage")), str(data.get("model") or ""))
         if ending not in _WHOLE or (ending == "refusal" and uses):
-            return replace(bare, cut_off=f'{self._endpoint.who}\'s reply was cut short ("{shorten(ending)}").')
+            return self._cut_short(bare)
         if not all(isinstance(use.get(key), str) for use in uses for key in ("id", "name")):
             raise InvalidInput("a tool call has no id or no name")
         text = "".join(str(block.get("text") or "") for block in blocks if block.get("type") == "text")
@@ -86,9 +70,6 @@ class AnthropicModel:
         cached = count_in(usage, "cache_read_input_tokens") or 0
         sent = fresh + cached + (count_in(usage, "cache_creation_input_tokens") or 0)
         return Usage(tokens=sent + received, cost_usd=self._settings.cost(sent, cached, received))
-
-    async def aclose(self) -> None:
-        await self._endpoint.aclose()
 
 
 def _turns(prompt: Prompt) -> Iterator[tuple[str, list[JsonObject]]]:

@@ -3,17 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from triage.clients.agents import AgentError
-from triage.clients.chat import (
-    RETRIED,
-    Completion,
-    Prompt,
-    api_url,
-    attached_text,
-    count_in,
-    parameters_of,
-    wire_name,
-)
+from triage.clients.api_model import ApiModel
+from triage.clients.chat import RETRIED, Completion, Prompt, api_url, attached_text, count_in, parameters_of, wire_name
 from triage.clients.endpoint import Endpoint
 from triage.core.case import Attachment
 from triage.core.connection import ModelSettings
@@ -27,18 +18,11 @@ from triage.formats.openai_chat import result_text, to_openai
 _WHOLE = ("stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence", "")
 
 
-class OpenAIModel:
+class OpenAIModel(ApiModel):
     def __init__(self, who: str, url: str, settings: ModelSettings, key: str = "") -> None:
         secret = {"Authorization": f"Bearer {key}"} if key else {}
-        self._settings = settings
-        self._endpoint = Endpoint(who, api_url(url, "/chat/completions"), secret_headers=secret, retried=RETRIED)
-
-    async def complete(self, prompt: Prompt, deadline: float) -> Completion:
-        data, response = await self._endpoint.post(self.request(prompt), deadline)
-        try:
-            return replace(self._read(data, prompt), raw=response.text, waited=response.waited)
-        except InvalidInput as error:
-            raise AgentError(f"{self._endpoint.who}'s reply could not be read: {error}.", response.text) from None
+        endpoint = Endpoint(who, api_url(url, "/chat/completions"), secret_headers=secret, retried=RETRIED)
+        super().__init__(endpoint, settings)
 
     def request(self, prompt: Prompt) -> JsonObject:
         settings = self._settings
@@ -63,7 +47,7 @@ class OpenAIModel:
         ending = "" if (given := at_path(data, "choices.0.finish_reason")) in (None, MISSING) else str(given)
         bare = Completion(Message("assistant"), ending, self._usage(data.get("usage")), str(data.get("model") or ""))
         if ending not in _WHOLE:
-            return replace(bare, cut_off=f'{self._endpoint.who}\'s reply was cut short ("{shorten(ending)}").')
+            return self._cut_short(bare)
         message = next(iter(read_messages([native | {"role": "assistant"}])), bare.message)
         calls = tuple(Call(prompt.real_name(call.tool), call.args) for call in message.calls)
         if len(calls) != len(listed := native.get("tool_calls") or []):
@@ -78,9 +62,6 @@ class OpenAIModel:
             return Usage()
         cached = min(count_in(usage.get("prompt_tokens_details"), "cached_tokens") or 0, sent)
         return Usage(tokens=sent + received, cost_usd=self._settings.cost(sent, cached, received))
-
-    async def aclose(self) -> None:
-        await self._endpoint.aclose()
 
 
 def _messages(prompt: Prompt) -> list[JsonObject]:

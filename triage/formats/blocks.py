@@ -2,6 +2,7 @@
 
 from triage.core.values import Json, JsonObject, as_text
 from triage.formats.decoding import parsed
+from triage.formats.fields import first_of
 
 CALL_ENDINGS = ("tool_use", "_call", "-call")
 RESULT_ENDINGS = ("tool_result", "tool-result", "_call_output", "_call_response")
@@ -17,14 +18,6 @@ _TYPE_BY_KEY = {
 }
 #: The Vercel AI SDK's wrappers of a result.
 _VALUE_TYPES = ("text", "json", "error-text", "error-json")
-
-
-def first_of(data: JsonObject, *keys: str) -> Json:
-    """The value of the first of `keys` that has one."""
-    for key in keys:
-        if (value := data.get(key)) is not None:
-            return value
-    return None
 
 
 def kind_of(block: JsonObject) -> str:

@@ -4,9 +4,10 @@ import re
 from typing import Literal, TypeAlias
 
 from triage.core.transcript import Call, Role
-from triage.core.values import Json, JsonObject, as_number, as_text
-from triage.formats.blocks import bedrock_result, first_of
+from triage.core.values import Json, JsonObject, as_text
+from triage.formats.blocks import bedrock_result
 from triage.formats.decoding import parsed
+from triage.formats.fields import figure_of, first_of
 from triage.formats.payloads import messages_in, system_messages, tool_arguments, tool_outcome
 from triage.formats.span_messages import event_attributes, flattened, received_in_events, sent_in_events
 from triage.formats.spans import Span
@@ -128,9 +129,7 @@ def tokens_of(span: Span) -> float | None:
 
 
 def figure(span: Span, *keys: str) -> float | None:
-    value = first_of(span.attributes, *keys)
-    number = value if type(value) is int else None if value is None else as_number(value)
-    return float(number) if number is not None and 0 <= number < 10**15 else None
+    return figure_of(span.attributes, *keys)
 
 
 def _tool_name(span: Span) -> str:

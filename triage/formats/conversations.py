@@ -5,17 +5,16 @@ from datetime import datetime
 from triage.core.errors import InvalidInput
 from triage.core.session import FLAG_REASONS, MAX_ID_LENGTH, Flag, Session
 from triage.core.values import Json, JsonObject, as_text
-from triage.formats.blocks import blocks_of, first_of, text_of
+from triage.formats.blocks import blocks_of, text_of
 from triage.formats.feedback import Feedback
-from triage.formats.payloads import is_message, messages_in, plain_message, system_messages
-from triage.formats.spans import object_of, objects
+from triage.formats.fields import first_of, object_of, objects
+from triage.formats.payloads import SYSTEM_KEYS, is_message, messages_in, plain_message, system_messages
 from triage.formats.times import read_time
 from triage.formats.transcripts import read_transcript
 
 _FIELDS = {"id", "started_at", "agent_version", "status", "metadata", "flags"}
 _TRANSCRIPT_FIELDS = {"messages", "final", "steps", "stop_reason", "usage", "calls_reported"}
 _HISTORIES = ("messages", "input", "contents", "conversations", "conversation")
-_SYSTEMS = ("system", "instructions", "system_instruction", "systemInstruction")
 _RESPONSES = ("response", "output", "choices", "candidates", "completion")
 _REQUESTS = ("request", "body")
 
@@ -54,11 +53,8 @@ def read_session(data: JsonObject) -> Session:
 def _opened(data: JsonObject) -> JsonObject:
     """A gateway's log keeps the request in a field of its own."""
     for key in _REQUESTS:
-        if (
-            isinstance(request := data.get(key), dict)
-            and "messages" not in data
-            and not request.keys().isdisjoint(_HISTORIES)
-        ):
+        request = data.get(key)
+        if isinstance(request, dict) and "messages" not in data and not request.keys().isdisjoint(_HISTORIES):
             return request | {name: value for name, value in data.items() if name != key}
     return data
 
@@ -79,7 +75,7 @@ def _with_messages(data: JsonObject) -> JsonObject:
         history = messages_in(history, "user")
     else:
         return data
-    system = [message for key in _SYSTEMS for message in system_messages(rest.pop(key, None))]
+    system = [message for key in SYSTEM_KEYS for message in system_messages(rest.pop(key, None))]
     response = next(({key: rest.pop(key)} for key in _RESPONSES if rest.get(key) and _awaits_reply(history)), {})
     replies = messages_in(response, "assistant")
     if isinstance(rest.get("tools"), list):

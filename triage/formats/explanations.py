@@ -14,6 +14,7 @@ from triage.core.text import counted, shorten
 WORDS = {"pass": "passed", "fail": "failed", "indeterminate": "could not tell", "error": "could not run"}
 MARKS = {"met": "ok", "other": ""}
 
+_MOST_STEPS = 40
 #: What a terminal would obey, and what XML cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -77,12 +78,16 @@ def _trial_lines(case: Case, trial: TrialResult) -> Iterator[str]:
         yield f"Last reply: {shorten(reply, 300)}"
 
 
-def _step_lines(steps: Sequence[StepRow], limit: int = 40) -> Iterator[str]:
-    for step in steps[:limit]:
-        did = f"{describe_call(step.call)} -> {step.call.outcome}" if step.call else ""
+def what_it_did(step: StepRow) -> str:
+    return f"{describe_call(step.call)} -> {step.call.outcome}" if step.call else ""
+
+
+def _step_lines(steps: Sequence[StepRow]) -> Iterator[str]:
+    for step in steps[:_MOST_STEPS]:
+        did = what_it_did(step)
         parts = (step.expected and f"expected: {step.expected}", did and f"actual: {did}", step.note)
         for number, part in enumerate(filter(None, parts)):
             mark = "" if number else MARKS.get(step.mark, step.mark)
             yield f"  {mark:<10}{shorten(part, 300)}"
-    if len(steps) > limit:
-        yield f"  and {len(steps) - limit} more"
+    if len(steps) > _MOST_STEPS:
+        yield f"  and {len(steps) - _MOST_STEPS} more"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from triage.core.session import Flag
 from triage.core.text import shorten
 from triage.core.values import Json, JsonObject, as_number, as_text
-from triage.formats.blocks import first_of
 from triage.formats.decoding import parsed
+from triage.formats.fields import first_of
 
 _BY_A_USER = re.compile(r"rating|feedback|thumb|csat|satisf|stars|vote|liked|^(was_|is_)?helpful$|user.?score|^nps$")
 _TWO_WAY = re.compile(r"thumb|vote|liked|helpful|feedback|user.?score")

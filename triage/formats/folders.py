@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from triage.core.case import Case
 from triage.core.errors import InvalidInput
@@ -12,22 +11,11 @@ from triage.core.golden_set import GoldenSet
 from triage.core.variants import with_variants
 from triage.formats.cases import CaseFile, jsonl_line, read_cases
 from triage.formats.decoding import decode, read_file, records
-from triage.formats.releases import manifest_name, read_manifest, sha256
+from triage.formats.disk import read_from, write_file
+from triage.formats.releases import DATA_ENDINGS, checked_out_hash, manifest_name, read_manifest
 from triage.formats.tools import read_tools
 
-T = TypeVar("T")
-
 _RELEASE_FILE = re.compile(r"v(\d+)(\.jsonl|\.manifest\.json)")
-_ENDINGS = (".jsonl", "_synth.jsonl", "_deprecated.jsonl", ".tools.json")
-
-
-def read_from(path: Path, reader: Callable[[bytes], T]) -> T:
-    """Read a file, naming it in any error."""
-    data = read_file(path)
-    try:
-        return reader(data)
-    except InvalidInput as error:
-        raise error.at(str(path)) from None
 
 
 def release_names(folder: Path) -> list[str]:
@@ -42,7 +30,7 @@ def differences(folder: Path, release: str) -> list[str]:
     if not manifest.is_file():
         return [f"{manifest} is missing"]
     hashes = read_from(manifest, read_manifest)
-    present = [name for ending in _ENDINGS if (folder / (name := release + ending)).exists()]
+    present = [name for ending in DATA_ENDINGS if (folder / (name := release + ending)).exists()]
     unlisted = [f"{folder / name} is not in its manifest" for name in present if name not in hashes]
     return unlisted + [fault for name, hash_ in hashes.items() if (fault := _difference(folder / name, hash_))]
 
@@ -50,8 +38,7 @@ def differences(folder: Path, release: str) -> list[str]:
 def _difference(path: Path, expected: str) -> str | None:
     if not path.is_file():
         return f"{path} is missing"
-    # Git on Windows checks text out with CRLF, which changes no case.
-    if sha256(read_file(path).replace(b"\r\n", b"\n")) != expected:
+    if checked_out_hash(read_file(path)) != expected:
         return f"{path} differs from its manifest"
     return None
 
@@ -60,8 +47,7 @@ def load_set(path: Path) -> GoldenSet:
     """A file of cases, or a folder's newest release and its drafts."""
     if not path.is_dir():
         return _lone_file(path)
-    found = _release(path, names[-1]) if (names := release_names(path)) else GoldenSet([])
-    return _enforced(_with_drafts(found, path), path)
+    return _enforced(_with_drafts(_newest_release(path), path), path)
 
 
 def _without_rules(data: bytes) -> CaseFile:
@@ -91,7 +77,10 @@ def _refuse_edits(folder: Path, release: str) -> None:
         raise InvalidInput(*faults, "Released cases are changed in Golden, not by hand. Export the release again.")
 
 
-def _release(folder: Path, release: str) -> GoldenSet:
+def _newest_release(folder: Path) -> GoldenSet:
+    if not (names := release_names(folder)):
+        return GoldenSet([])
+    release = names[-1]
     _refuse_edits(folder, release)
     found = _read_cases(folder / f"{release}.jsonl", _without_rules)
     variants = _read_cases(path).cases if (path := folder / f"{release}_synth.jsonl").exists() else []
@@ -141,7 +130,7 @@ def _already_released(path: Path, draft: Case, released: GoldenSet) -> str:
 
 def load_drafts(folder: Path) -> CaseFile:
     """The drafts that the folder's newest release does not hold."""
-    return read_drafts(folder, _release(folder, names[-1]) if (names := release_names(folder)) else GoldenSet([]))
+    return read_drafts(folder, _newest_release(folder))
 
 
 def _with_drafts(found: GoldenSet, folder: Path) -> GoldenSet:
@@ -179,11 +168,3 @@ def write_files(folder: Path, files: Mapping[str, str]) -> None:
         raise InvalidInput(f'"{odd[0]}" is not a plain file name')
     for name, text in files.items():
         write_file(folder / name, text)
-
-
-def write_file(path: Path, text: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode())
-    except OSError as error:
-        raise InvalidInput(f"{path} could not be written: {error.strerror}") from None

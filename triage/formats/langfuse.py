@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from triage.core.values import JsonObject, as_text
-from triage.formats.blocks import first_of
 from triage.formats.decoding import parsed
-from triage.formats.spans import Span, attributes_of, object_of, objects, present
+from triage.formats.fields import first_of, object_of, objects, present
+from triage.formats.spans import WHOLE_TRACE, Span, attributes_of, score_event
 from triage.formats.times import nanos_of
 
 _KINDS = {"GENERATION": "LLM", "TOOL": "TOOL"}
@@ -21,7 +21,7 @@ def langfuse_spans(data: JsonObject) -> Iterator[Span]:
     if _is_observation(data):
         yield _observation(data, _trace_id(data))
     elif _is_score(data):
-        yield Span(_trace_id(data), "trace", events=[_score(data)])
+        yield Span(_trace_id(data), WHOLE_TRACE, events=[_score(data)])
     else:
         trace = _trace_in(data)
         yield (root := _trace(trace))
@@ -54,8 +54,10 @@ def _is_score(data: JsonObject) -> bool:
 def _trace(data: JsonObject) -> Span:
     start = nanos_of(data.get("timestamp"), "timestamp")
     events = [_score(score) for score in objects(parsed(data.get("scores")))]
-    events += [("correction", {"text": fix.get("longStringValue")}) for fix in objects(data.get("corrections"))]
-    return Span(as_text(data["id"]), "trace", "", as_text(data.get("name") or ""), start, start, _shared(data), events)
+    events += [_correction(fix) for fix in objects(data.get("corrections"))]
+    return Span(
+        as_text(data["id"]), WHOLE_TRACE, "", as_text(data.get("name") or ""), start, start, _shared(data), events
+    )
 
 
 def _observation(data: JsonObject, trace_id: str) -> Span:
@@ -67,18 +69,17 @@ def _observation(data: JsonObject, trace_id: str) -> Span:
         "llm.token_count.total": usage.get("total") or first_of(data, "totalUsage", "totalTokens") or None,
         "llm.cost.total": first_of(data, "totalCost", "calculatedTotalCost", "total_cost") or None,
     }
+    status = as_text(first_of(data, "statusMessage", "status_message") or "")
     original = attributes_of(object_of(data.get("metadata")).get("attributes"))
     return Span(
         trace_id=trace_id,
         id=as_text(data.get("id")),
-        parent_id=as_text(first_of(data, "parentObservationId", "parent_observation_id") or "trace"),
+        parent_id=as_text(first_of(data, "parentObservationId", "parent_observation_id") or WHOLE_TRACE),
         name=as_text(data.get("name") or ""),
         start=nanos_of(first_of(data, "startTime", "start_time"), "startTime"),
         end=nanos_of(first_of(data, "endTime", "end_time"), "endTime"),
         attributes=original | _shared(data) | present(own),
-        error=as_text(first_of(data, "statusMessage", "status_message") or "")
-        if data.get("level") == "ERROR"
-        else None,
+        error=status if data.get("level") == "ERROR" else None,
     )
 
 
@@ -96,9 +97,10 @@ def _shared(data: JsonObject) -> JsonObject:
 
 def _score(data: JsonObject) -> tuple[str, JsonObject]:
     if first_of(data, "dataType", "data_type") == "CORRECTION":
-        return "correction", {"text": data.get("longStringValue")}
-    return "gen_ai.evaluation.result", {
-        "gen_ai.evaluation.name": data.get("name"),
-        "gen_ai.evaluation.score.value": first_of(data, "stringValue", "string_value") or data.get("value"),
-        "gen_ai.evaluation.explanation": data.get("comment"),
-    }
+        return _correction(data)
+    value = first_of(data, "stringValue", "string_value") or data.get("value")
+    return score_event(data.get("name"), value, data.get("comment"))
+
+
+def _correction(data: JsonObject) -> tuple[str, JsonObject]:
+    return "correction", {"text": data.get("longStringValue")}

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from triage.core.values import Json, JsonObject, as_text
-from triage.formats.blocks import first_of
 from triage.formats.decoding import parsed
-from triage.formats.spans import Span, object_of, objects, present
+from triage.formats.fields import first_of, object_of, objects, present
+from triage.formats.spans import Span, score_event
 from triage.formats.times import nanos_of
 
 
@@ -62,8 +62,4 @@ def _feedback(name: str, stats: Json) -> tuple[str, JsonObject]:
     stats = object_of(stats)
     value = stats["avg"] if stats.get("avg") is not None else next(iter(object_of(stats.get("values"))), None)
     comments = stats["comments"] if isinstance(stats.get("comments"), list) else []
-    return "gen_ai.evaluation.result", {
-        "gen_ai.evaluation.name": name,
-        "gen_ai.evaluation.score.value": value,
-        "gen_ai.evaluation.explanation": " ".join(map(as_text, filter(None, comments))),
-    }
+    return score_event(name, value, " ".join(map(as_text, filter(None, comments))))

@@ -11,9 +11,9 @@ from triage.core.transcript import Role
 from triage.core.values import MISSING, Json, JsonObject, as_text, at_path
 from triage.formats.conversations import read_session
 from triage.formats.feedback import Feedback
+from triage.formats.fields import object_of
 from triage.formats.messages import read_messages
 from triage.formats.payloads import literal, messages_in, plain_message
-from triage.formats.spans import object_of
 from triage.formats.times import cell_time
 
 

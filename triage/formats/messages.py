@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from triage.core.errors import InvalidInput
 from triage.core.transcript import Call, Message, Role
 from triage.core.values import Json, JsonObject, as_text
-from triage.formats.blocks import CALL_ENDINGS, RESULT_ENDINGS, blocks_of, first_of, kind_of, result_of, text_of
+from triage.formats.blocks import CALL_ENDINGS, RESULT_ENDINGS, blocks_of, kind_of, result_of, text_of
 from triage.formats.decoding import parsed
-
-__all__ = ["Conversation", "first_of", "read_call", "read_messages", "role_of"]
+from triage.formats.fields import first_of
 
 _ROLES: dict[str, Role] = {
     "user": "user",

@@ -7,8 +7,8 @@ from typing import Any
 
 from triage.core.errors import InvalidInput
 from triage.core.values import Json, JsonObject, storable, storable_text
-from triage.formats.blocks import first_of
-from triage.formats.spans import Span, kept_of_resource, objects, resource_of, span_or_fault
+from triage.formats.fields import first_of, objects
+from triage.formats.spans import Span, kept_of_resource, resource_of, span_or_fault
 
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
 RESOURCE_KEYS = ("resourceSpans", "resource_spans", "batches")

@@ -4,11 +4,14 @@ import re
 
 from triage.core.transcript import Role
 from triage.core.values import MISSING, Json, JsonObject, as_text
-from triage.formats.blocks import CALL_ENDINGS, RESULT_ENDINGS, first_of, kind_of, result_of
+from triage.formats.blocks import CALL_ENDINGS, RESULT_ENDINGS, kind_of, result_of
 from triage.formats.decoding import parsed, python_literal
+from triage.formats.fields import first_of
 
 #: What instrumentation writes in place of content that it was told to hide.
 HIDDEN = ("__REDACTED__", "<not specified>")
+#: Where a request has its system prompt, if that is not among the messages.
+SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
 
 _ALTERNATIVES = ("choices", "candidates", "generations")
 _LISTS = ("messages", "contents", "conversations", "conversation", "chat_history")
@@ -69,8 +72,7 @@ def _from_object(data: JsonObject, role: Role) -> list[JsonObject]:
 
 def _system(request: JsonObject) -> list[JsonObject]:
     config = request["config"] if isinstance(request.get("config"), dict) else {}
-    said = first_of(request | config, "system", "instructions", "system_instruction", "systemInstruction")
-    return system_messages(said)
+    return system_messages(first_of(request | config, *SYSTEM_KEYS))
 
 
 def system_messages(said: Json) -> list[JsonObject]:

@@ -42,6 +42,11 @@ def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
+def checked_out_hash(data: bytes) -> str:
+    """What a manifest has for this file. Git on Windows checks text out with CRLF, which changes no case."""
+    return sha256(data.replace(b"\r\n", b"\n"))
+
+
 def release_hash(cases_file: str) -> str:
     return sha256(cases_file.encode())[:12]
 

@@ -8,14 +8,14 @@ from triage.core.errors import InvalidInput
 from triage.core.session import Session
 from triage.core.values import Json, JsonObject
 from triage.formats import mappings, otlp
-from triage.formats.blocks import first_of
 from triage.formats.conversations import holds_a_conversation, read_session
 from triage.formats.decoding import Record
+from triage.formats.fields import first_of, objects
 from triage.formats.langfuse import is_langfuse, langfuse_spans
 from triage.formats.langsmith import is_langsmith, langsmith_spans
 from triage.formats.payloads import is_message
 from triage.formats.scratch import Spool
-from triage.formats.spans import Span, is_span, listed_spans, objects, read_span
+from triage.formats.spans import Span, is_span, listed_spans, read_span
 from triage.formats.streams import stream_records
 from triage.formats.traces import woven
 
@@ -30,7 +30,19 @@ Item: TypeAlias = Session | Rejected
 #: A file that opens with this many unreadable records is not a file of sessions.
 HOPELESS = 1000
 
-_ENVELOPES = ("data", "traces", "runs", "sessions", "items", "results", "records", "rows", "conversations", "post")
+_ENVELOPES = (
+    "data",
+    "traces",
+    "runs",
+    "sessions",
+    "items",
+    "results",
+    "records",
+    "rows",
+    "conversations",
+    "post",
+    "patch",
+)
 _UNKNOWN = (
     'no conversation was found in it: it has no "messages", is no span or trace, and no field mapping fits it. '
     "Map its fields on the upload page, or with --map"
@@ -160,7 +172,7 @@ def _session_of(pieces: list[Json]) -> Session | None:
 
 def _enclosed(data: JsonObject) -> list[Json]:
     """What an API's answer or an export wraps: a list under a usual name, or one trace."""
-    if lists := [item for key in (*_ENVELOPES, "patch") if objects(data.get(key)) for item in data[key]]:
+    if lists := [item for key in _ENVELOPES if objects(data.get(key)) for item in data[key]]:
         return lists
     inner = first_of(data, "trace", "data", "result")
     return [inner] if isinstance(inner, dict) and not inner.keys().isdisjoint(("spans", *otlp.RESOURCE_KEYS)) else []

@@ -4,10 +4,10 @@ import re
 
 from triage.core.transcript import Role
 from triage.core.values import Json, JsonObject
-from triage.formats.blocks import first_of
 from triage.formats.decoding import MAX_DEPTH, parsed
+from triage.formats.fields import first_of, objects
 from triage.formats.payloads import messages_in
-from triage.formats.spans import Span, objects
+from triage.formats.spans import Span
 
 _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
 _FILLER = ("message", "tool_call", "message_content")

@@ -9,9 +9,12 @@ from operator import attrgetter
 
 from triage.core.errors import InvalidInput
 from triage.core.values import Json, JsonObject, as_number, as_text
-from triage.formats.blocks import first_of
 from triage.formats.decoding import parsed
+from triage.formats.fields import first_of, object_of, objects, present
 from triage.formats.times import nanos_of
+
+#: The id of the span that stands for a whole trace, where the source keeps the trace as a record of its own.
+WHOLE_TRACE = "trace"
 
 _CONVERSATION_KEYS = (
     "gen_ai.conversation.id",
@@ -74,6 +77,12 @@ class Span:
 _FIELDS_OF = attrgetter(*Span.__slots__)
 
 
+def score_event(name: Json, value: Json, comment: Json) -> tuple[str, JsonObject]:
+    """A score, as the GenAI conventions record one on a span."""
+    said = {"name": name, "score.value": value, "explanation": comment}
+    return "gen_ai.evaluation.result", {f"gen_ai.evaluation.{key}": item for key, item in said.items()}
+
+
 def read_id(value: Json, digits: int) -> str:
     """Lower-case hex, from hex, base64 or a number. Any other id is kept as it is."""
     text = f"{value:0{digits}x}" if isinstance(value, int) else as_text(value or "").strip()
@@ -83,19 +92,6 @@ def read_id(value: Json, digits: int) -> str:
         return base64.b64decode(text, b"-_").hex() if _BASE64_ID.fullmatch(text) else text
     except (binascii.Error, ValueError):
         return text
-
-
-def objects(value: Json) -> list[JsonObject]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def object_of(value: Json) -> JsonObject:
-    """An object, which exports often hold as JSON text."""
-    return found if isinstance(found := parsed(value), dict) else {}
-
-
-def present(attributes: JsonObject) -> JsonObject:
-    return {key: value for key, value in attributes.items() if value is not None and value != ""}
 
 
 def attributes_of(data: Json, prefix: str = "") -> JsonObject:
@@ -154,8 +150,8 @@ def read_span(data: JsonObject, resource: JsonObject | None = None) -> Span:
 def resource_of(data: Json) -> JsonObject:
     """What a session uses of the description of the process that sent a span."""
     data = object_of(data)
-    attributes = attributes_of(first_of(data, "attributes", "tags") or data) | {"name": data.get("serviceName")}
-    return kept_of_resource({"service.name": attributes["name"]} | attributes)
+    attributes = attributes_of(first_of(data, "attributes", "tags") or data)
+    return kept_of_resource({"service.name": data.get("serviceName")} | attributes)
 
 
 def kept_of_resource(attributes: JsonObject) -> JsonObject:

@@ -4,7 +4,7 @@ from triage.core.catalogue import Catalogue, Tool
 from triage.core.errors import InvalidInput
 from triage.core.values import Json, JsonObject, dumps
 from triage.formats.decoding import loads
-from triage.formats.messages import first_of
+from triage.formats.fields import first_of
 
 
 def read_tools(data: bytes) -> Catalogue:

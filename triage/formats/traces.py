@@ -10,12 +10,12 @@ from triage.core.session import MAX_ID_LENGTH, Session
 from triage.core.transcript import Message, Transcript, Usage
 from triage.core.values import Json, JsonObject, as_text, digest
 from triage.formats import conventions
-from triage.formats.blocks import first_of
 from triage.formats.decoding import TOO_DEEP, parsed
 from triage.formats.feedback import Feedback
+from triage.formats.fields import first_of, present
 from triage.formats.messages import role_of
 from triage.formats.payloads import HIDDEN
-from triage.formats.spans import Span, present
+from triage.formats.spans import WHOLE_TRACE, Span
 from triage.formats.times import from_nanos
 from triage.formats.weaving import Weaver
 
@@ -146,9 +146,8 @@ def _read_content(trace: list[_Step]) -> None:
         if step.kind == "other" and not _inside_a_tool(step) and conventions.has_content(step.span):
             step.sent = [] if asked else conventions.sent(step.span)
             step.received = [] if answered else conventions.received(step.span)
-            step.span.end = (
-                max(max(one.span.start, one.span.end) for one in trace) + 1 if step.received else step.span.end
-            )
+            if step.received:  # it answers for the whole trace, so it is heard last
+                step.span.end = max(max(one.span.start, one.span.end) for one in trace) + 1
             asked, answered = asked or bool(step.sent), answered or bool(step.received)
 
 
@@ -208,7 +207,7 @@ def _feedback(traces: list[list[_Step]]) -> Feedback:
     """An error counts when it ended the trace. One that the agent got over does not."""
     feedback = Feedback()
     for trace in traces:
-        outermost = [step for step in trace if not step.span.parent_id or step.span.parent_id == "trace"]
+        outermost = [step for step in trace if step.span.parent_id in ("", WHOLE_TRACE)]
         last = [step for step in trace if step.kind == "model"][-1:]
         errors = (conventions.error_of(step.span) for step in outermost + last if step.kind != "tool")
         if error := next(filter(None, errors), None):

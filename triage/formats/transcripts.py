@@ -3,8 +3,9 @@
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
 from triage.core.transcript import Call, Message, Transcript, Usage
-from triage.core.values import Json, JsonObject, as_number, as_text, same
-from triage.formats.messages import first_of, read_call, read_messages
+from triage.core.values import Json, JsonObject, as_text, same
+from triage.formats.fields import figure_of, first_of
+from triage.formats.messages import read_call, read_messages
 
 
 def read_transcript(data: Json) -> Transcript:
@@ -65,26 +66,20 @@ def _steps(steps: Json, *, optional: bool) -> list[Call]:
 
 
 def read_usage(data: Json) -> Usage:
-    """A figure that is no number, or is negative, was not reported."""
     if not isinstance(data, dict):
         return Usage()
-    tokens = _figure(data, "tokens", "total_tokens")
+    tokens = figure_of(data, "tokens", "total_tokens")
     sent, received = (
-        _figure(data, "input_tokens", "prompt_tokens"),
-        _figure(data, "output_tokens", "completion_tokens"),
+        figure_of(data, "input_tokens", "prompt_tokens"),
+        figure_of(data, "output_tokens", "completion_tokens"),
     )
     if tokens is None and sent is not None and received is not None:
-        cached = (_figure(data, key) or 0 for key in ("cache_creation_input_tokens", "cache_read_input_tokens"))
+        cached = (figure_of(data, key) or 0 for key in ("cache_creation_input_tokens", "cache_read_input_tokens"))
         tokens = sent + received + sum(cached)
-    turns = _figure(data, "turns")
+    turns = figure_of(data, "turns")
     return Usage(
         turns=None if turns is None else round(turns),
         tokens=None if tokens is None else round(tokens),
-        cost_usd=_figure(data, "cost_usd"),
-        seconds=_figure(data, "seconds"),
+        cost_usd=figure_of(data, "cost_usd"),
+        seconds=figure_of(data, "seconds"),
     )
-
-
-def _figure(data: JsonObject, *keys: str) -> float | None:
-    number = as_number(first_of(data, *keys))
-    return float(number) if number is not None and 0 <= number < 10**15 else None

@@ -10,7 +10,7 @@ from triage.core.errors import InvalidInput
 from triage.formats.archives import is_zip, unzip
 from triage.formats.case_imports.reading import Reading
 from triage.formats.decoding import read_file
-from triage.formats.releases import README, manifest_name, read_manifest, sha256
+from triage.formats.releases import README, checked_out_hash, manifest_name, read_manifest
 from triage.formats.tools import read_tools
 
 #: Each file's bytes, by its path.
@@ -82,7 +82,7 @@ def _read_release(files: Files, stem: str, reading: Reading) -> None:
     name = manifest_name(stem)
     try:
         expected = read_manifest(files[name]).get(f"{posixpath.basename(stem)}.jsonl") if name in files else None
-        if expected not in (None, sha256(files[f"{stem}.jsonl"].replace(b"\r\n", b"\n"))):
+        if expected not in (None, checked_out_hash(files[f"{stem}.jsonl"])):
             reading.notes.append(f"{stem}.jsonl differs from its manifest: it was changed after its release")
         if (name := f"{stem}.tools.json") in files:
             reading.catalogue = read_tools(files[name])

@@ -8,7 +8,7 @@ from triage.core.schema import nearest
 from triage.core.values import Json, JsonObject
 from triage.formats.case_cells import key_of, word
 from triage.formats.decoding import parsed
-from triage.formats.messages import first_of
+from triage.formats.fields import first_of
 
 _NAME = ("name", "tool_name", "tool")
 _ARGS = ("args", "input_parameters", "tool_input", "input", "arguments", "parameters")
