@@ -9,11 +9,14 @@ import pytest
 
 from goldenapp.cli.agent_options import agent_warnings
 from goldenapp.cli.run_plan import Plan
-from triage.core.case import Case
+from triage.core.case import WEIGHTS, Case
 from triage.core.report import CaseResult
 from triage.formats.explanations import excuse, explain, headline
 
 Play = Callable[[Case], CaseResult]
+
+#: Declared even when no case has them, so that `-m critical` is no error under `--strict-markers`.
+USUAL_MARKERS = (*WEIGHTS, "safety", "known_failing", "draft", "variant")
 
 
 class CaseFailed(Exception):

@@ -12,7 +12,7 @@ import pytest
 
 from goldenapp.cli.run import run
 from goldenapp.cli.run_plan import plan_from
-from goldenapp.pytest_plugin.items import CaseSet, CaseTest, marker_names
+from goldenapp.pytest_plugin.items import USUAL_MARKERS, CaseSet, CaseTest, marker_names
 from triage.clients.agents import Reply, Turn
 from triage.clients.python_agent import PythonAgent
 from triage.core.case import Case
@@ -59,7 +59,8 @@ class GoldenSession:
         self._standings: dict[str, Standing] = {}
         self._summary: list[str] = []
         self._green = False
-        for name in sorted({name for case in self._plan.selected for name in marker_names(case, self._plan)}):
+        used = {name for case in self._plan.selected for name in marker_names(case, self._plan)}
+        for name in sorted(used.union(USUAL_MARKERS)):
             config.addinivalue_line("markers", f"{name}: set on golden cases")
 
     @cached_property
