@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import re
 import subprocess
 import sys
 import threading
@@ -17,6 +16,7 @@ from click.testing import CliRunner
 from goldenapp.adapters import ToolError, from_function, tool
 from goldenapp.adapters.server import AgentServer
 from goldenapp.cli import main
+from tests.support.docs import commands, example
 from tests.support.models import finds, model_server, recording_server, said
 from tests.support.people import a_case
 from tests.support.shared import ROOT
@@ -37,10 +37,9 @@ CASES = [
 ]
 
 
-def from_docs(words, page="agents.md"):
-    """The first code block that holds these words."""
-    blocks = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    return next(block for block in blocks if words in block)
+LANGGRAPH = example("docs/agents.md", "langgraph")
+AGENTS_SDK = example("docs/agents.md", "agents-sdk")
+FUNCTIONS = example("docs/agents.md", "functions")
 
 
 def obedient(request):
@@ -92,7 +91,7 @@ def build_langgraph(shop):
     graph.add_node("tools", ToolNode(tools)).add_edge(START, "model").add_edge("tools", "model")
     shop.graph = graph.add_conditional_edges("model", tools_condition).compile(InMemorySaver())
     shop.tools = tools
-    return "import from_graph"
+    return LANGGRAPH
 
 
 def build_agents_sdk(shop):
@@ -106,7 +105,7 @@ def build_agents_sdk(shop):
     billing = agents.Agent(name="billing", model=model, tools=tools)
     shop.support_agent = agents.Agent(name="support", model=model, tools=tools, handoffs=[agents.handoff(billing)])
     billing.handoffs = [shop.support_agent]
-    return "import from_agent"
+    return AGENTS_SDK
 
 
 def build_functions(shop):
@@ -115,11 +114,11 @@ def build_functions(shop):
         return TOO_OLD if "90" in str([results, messages]) else "I do not know."
 
     shop.answer = answer
-    return "@from_function"
+    return FUNCTIONS
 
 
 def adapted(shop, build):
-    exec(from_docs(build(shop)), found := {})
+    exec(build(shop), found := {})
     return found["agent"]
 
 
@@ -143,9 +142,9 @@ def serve_adapted():
 def test_the_docs_lines_give_a_pass_a_fail_and_a_gap_and_call_no_real_tool(
     shop, tmp_path, serve_adapted, build, over_http
 ):
-    (tmp_path / "golden_agent.py").write_text(from_docs(build(shop)))
+    (tmp_path / "golden_agent.py").write_text(build(shop))
     (tmp_path / "cases.jsonl").write_text("\n".join(map(json.dumps, CASES)))
-    command = from_docs("--agent golden_agent:agent").splitlines()[0].split()[1:]
+    command = commands("docs/agents.md", "serve")[0]
     if over_http:
         command[-1] = serve_adapted(__import__("golden_agent").agent)
     result = CliRunner().invoke(main, [*command, "--report=report.json", "--trials=2"])
@@ -255,7 +254,7 @@ def test_the_docs_command_serves_an_agent_and_loads_no_heavy_library(tmp_path):
         "import sys\nfrom goldenapp.adapters import from_function\n"
         "agent = from_function(lambda text: str({'django', 'aiohttp', 'pydantic', 'triage'} & set(sys.modules)))"
     )
-    command = from_docs("-m goldenapp.adapters").splitlines()[1].replace("8100", "0").split()[1:]
+    command = [word.replace("8100", "0") for word in commands("docs/agents.md", "serve")[1]]
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     with subprocess.Popen([sys.executable, *command], cwd=tmp_path, env=environment, stdout=subprocess.PIPE) as served:
         try:
@@ -267,17 +266,30 @@ def test_the_docs_command_serves_an_agent_and_loads_no_heavy_library(tmp_path):
 
 def test_the_docs_template_adapts_an_endpoint(serve_handler):
     url, requests = recording_server(serve_handler, lambda _: {"data": {"answer": "No.", "tool_calls": []}})
-    shape = HttpShape.from_json(json.loads(from_docs("request_template")))
+    shape = HttpShape.from_json(json.loads(example("docs/agents.md", "options")))
     assert one_trial(HttpAgent(url, shape=shape)).grade.verdict == "pass"
     assert requests[0].body["question"] == "Refund order 7."
 
 
 def test_the_docs_script_and_judged_case_pass(shop, tmp_path, serve_handler):
-    (tmp_path / "script.jsonl").write_text(from_docs('"replies"'))
+    (tmp_path / "script.jsonl").write_text(example("docs/agents.md", "script"))
     (tmp_path / "cases.jsonl").write_text(json.dumps(a_case(expect=EXPECT)))
     assert CliRunner().invoke(main, ["run", "cases.jsonl", "--replay", "script.jsonl"]).exit_code == 0
-    (tmp_path / "cases.jsonl").write_text(from_docs("criteria", "judge.md"))
+    (tmp_path / "cases.jsonl").write_text(example("docs/judge.md", "case"))
     (tmp_path / "golden_agent.py").write_text(f"def agent(text): return {TOO_OLD!r}")
     url, _ = model_server(serve_handler, finds("satisfied", "too old to refund"))
-    result = CliRunner().invoke(main, [*from_docs("--judge", "judge.md").split()[1:], "--judge-url", url])
+    result = CliRunner().invoke(main, [*commands("docs/judge.md", "run")[0], "--judge-url", url])
+    assert result.exit_code == 0, result.output
+
+
+def test_the_docs_reply_passes(serve_agent):
+    url = serve_agent(lambda _: json.loads(example("docs/agents.md", "reply")))
+    assert one_trial(HttpAgent(url), expect=EXPECT | {"final_contains": ["Friday"]}).grade.verdict == "pass"
+
+
+def test_the_docs_command_runs_a_model_with_a_prompt_and_tools(shop, tmp_path):
+    (tmp_path / "cases.jsonl").write_text(json.dumps(CASES[0]))
+    (tmp_path / "prompt.txt").write_text("Be kind.")
+    (tmp_path / "tools.json").write_text('[{"name": "lookup"}, {"name": "refund"}]')
+    result = CliRunner().invoke(main, [*commands("docs/agents.md", "model")[0], "--model-url", shop.url])
     assert result.exit_code == 0, result.output

@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.agents import careful
+
+pytestmark = pytest.mark.standalone
 
 
 def test_an_admin_connects_an_endpoint_mends_a_slip_and_tests_it(team, page_as, serve_agent):

@@ -22,4 +22,5 @@ def goldenapp(tmp_path, monkeypatch):
         return result
 
     yield invoke
-    sys.modules.pop("agent", None)
+    for name in ("agent", "myapp", "myapp.agent"):
+        sys.modules.pop(name, None)

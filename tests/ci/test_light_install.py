@@ -13,6 +13,7 @@ import pytest
 from packaging.requirements import Requirement
 from ruamel.yaml import YAML
 
+from tests.support.docs import example
 from tests.support.folders import a_repo, commit, git
 from tests.support.people import a_case
 from tests.support.processes import environment
@@ -65,6 +66,10 @@ def shell(tmp_path_factory):
         )
 
     return run
+
+
+def test_the_docs_install_it_as_the_examples_do():
+    assert example("docs/ci.md", "start").splitlines()[0] == SCRIPTS["github"][0]
 
 
 def test_it_declares_a_small_part_of_what_the_server_does():

@@ -6,7 +6,8 @@ import sys
 import pytest
 from junitparser import JUnitXml
 
-from tests.support.folders import a_repo, known
+from tests.support.docs import commands
+from tests.support.folders import a_repo, known, myapp
 from tests.support.people import a_case
 from tests.support.processes import environment
 
@@ -108,3 +109,13 @@ def test_unasked_it_collects_nothing_and_imports_nothing_heavy(tmp_path, run_pyt
     )
     done = run_pytest()
     assert (done.returncode, "1 passed" in done.stdout, "Gate" in done.stdout) == (0, True, False)
+
+
+def test_the_docs_commands_run_every_case_or_the_marked_ones(tmp_path, run_pytest):
+    a_repo(tmp_path, [a_case("good", tags=["billing"]), a_case("bad")])
+    myapp(tmp_path)
+    every, marked = commands("docs/ci.md", "pytest")
+    assert "1 failed, 1 passed" in run_pytest(*every).stdout
+    # Workers and coverage are slow, and have a test of their own: here their options are read, then switched off.
+    done = run_pytest("-p", "xdist.plugin", "-p", "pytest_cov.plugin", *marked, "-n", "0", "--no-cov")
+    assert (done.returncode, "1 passed, 1 deselected" in done.stdout) == (0, True), done.stdout + done.stderr

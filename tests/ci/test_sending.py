@@ -8,7 +8,8 @@ import pytest
 from django.core.wsgi import get_wsgi_application
 from django.db import connections
 
-from tests.support.folders import a_repo, commit
+from tests.support.docs import commands
+from tests.support.folders import a_repo, commit, myapp
 from tests.support.people import a_case
 from triage.actions.tokens import create_token
 from triage.core.case import Case as Spec
@@ -148,3 +149,12 @@ def test_drafts_never_write_over_approved_cases_or_other_peoples(ci, team, tmp_p
 def test_an_unfinished_draft_stops_them_all(team):
     response = team.author.call("POST", "/drafts", {"cases": [a_case(), a_case("idle", expect={})]})
     assert (response.status_code, "idle cannot be" in response.json()["detail"], Case.objects.count()) == (422, True, 0)
+
+
+@pytest.mark.standalone
+def test_the_docs_commands_run_a_draft_and_send_it(ci, tmp_path):
+    a_repo(tmp_path, [a_case("bad")], drafts=[a_case("new")])
+    myapp(tmp_path)
+    run, send = commands("docs/ci.md", "drafts")
+    assert ci(*run).exit_code == 0
+    assert "new: Version 1 is in review" in ci(*send[: send.index("--server")]).stdout

@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from goldenapp.cli import main
+from tests.support.docs import example
 from triage.core.errors import InvalidInput
 from triage.formats.case_imports.files import read_import, read_path
 from triage.formats.case_imports.reading import Choices
@@ -263,3 +264,18 @@ def test_convert_prints_no_case_when_one_is_bad(tmp_path):
     (file := tmp_path / "a.csv").write_text("input,max turns\nHi,2\nHo,few\n")
     result = convert(file)
     assert (result.exit_code, result.stdout) == (2, "") and "line 3: max turns" in result.stderr
+
+
+def test_the_docs_sheet_card_and_task_are_read_as_the_page_says():
+    [row] = cases_of(example("docs/importing-cases.md", "sheet"))
+    assert row["expect"] == {
+        "tool_calls": [{"tool": "lookup_order"}, {"tool": "issue_refund"}],
+        "tools_not_called": ["cancel_subscription"],
+        "final_contains": ["refund", "24 hours"],
+    }
+    card = example("docs/importing-cases.md", "card")
+    [bare], [checked] = read(card).cases, read(card + "Must not call: issue_refund").cases
+    assert (bare.id, bare.severity, len(bare.gaps), checked.gaps) == ("BILL-7", "high", 1, [])
+    task = example("docs/importing-cases.md", "task")
+    [case] = read_import({"task.yaml": task.encode(), "data/order_7.json": b"7"}, Choices()).cases
+    assert [fixture.to_json() for fixture in case.fixtures] == [{"tool": "lookup_order", "result": 7}]

@@ -35,6 +35,13 @@ def a_repo(root, released=(), drafts=(), enforce="", retired=()):
     return folder
 
 
+def myapp(root):
+    """The same agent where the docs have it: `myapp.agent:answer`."""
+    (package := root / "myapp").mkdir()
+    (package / "agent.py").write_text(AGENT)
+    return package
+
+
 def git(root, *arguments):
     command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments]
     return subprocess.run(command, cwd=root, check=True, capture_output=True, text=True).stdout.strip()
