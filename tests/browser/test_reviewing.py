@@ -32,6 +32,7 @@ def test_an_imported_set_is_filtered_submitted_and_approved_by_keyboard_and_at_o
     reviewer.locator(".thread").get_by_role("button", name="Post").click()
     expect(reviewer.locator(".thread .events")).to_contain_text("Why <b>never</b>?")
     expect(reviewer.get_by_label("Comment", exact=True)).to_have_value("Half typed")
+    assert reviewer.url.endswith("/case/d/")
     reviewer.keyboard.press("a")
     reviewer.wait_for_url("**/case/c/")
     expect(reviewer.get_by_text("Your approval was recorded for d.")).to_be_visible()

@@ -119,11 +119,13 @@ def tab(context: RequestContext, label: str, name: str, *args: str | int) -> Saf
 def post(context: RequestContext, content: str, name: str, *args: str | int, **attrs: str) -> SafeString:
     """A form that posts to a route in the current project. A refusal shows inside it, and what was typed stays.
 
-    Keywords become attributes: `hx_confirm="Sure?"` is `hx-confirm`.
+    Keywords become attributes: `hx_confirm="Sure?"` is `hx-confirm`. It does not use `hx-boost`, which would put the
+    route in the address bar, where it cannot be reloaded, and load the form's links without their scripts.
     """
+    attrs = {"hx_target": "body", "hx_swap": "innerHTML show:window:top"} | attrs
     return format_html(
-        '<form method="post" action="{}" hx-boost="true" hx-push-url="false"{}>'
-        '<input type="hidden" name="csrfmiddlewaretoken" value="{}">{}</form>',
+        '<form method="post" action="{0}" hx-post="{0}" hx-disinherit="*"{1}>'
+        '<input type="hidden" name="csrfmiddlewaretoken" value="{2}">{3}</form>',
         to(context, name, *args),
         format_html_join("", ' {}="{}"', ((key.replace("_", "-"), value) for key, value in attrs.items() if value)),
         get_token(context.request),
