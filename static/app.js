@@ -28,6 +28,17 @@ document.addEventListener("htmx:afterRequest", ({ detail: { successful, requestC
   if (successful && requestConfig.verb !== "get") clearErrors();
 });
 
+// Signing in again, in another tab, changes the token. A form that is half typed here must still post.
+const currentToken = () => document.cookie.match(/(?:^|; )golden_csrf=(\w+)/)?.[1];
+function renewToken(fields) {
+  if (fields.has("csrfmiddlewaretoken") && currentToken()) fields.set("csrfmiddlewaretoken", currentToken());
+}
+document.addEventListener("formdata", ({ formData }) => renewToken(formData));
+document.addEventListener("htmx:configRequest", ({ detail: { headers, formData } }) => {
+  headers["X-CSRFToken"] = currentToken();
+  renewToken(formData);
+});
+
 // data-when="name=a|b" shows an element only while its form's field has one of those values.
 function applyConditions() {
   for (const element of document.querySelectorAll("form [data-when]")) {
@@ -43,7 +54,16 @@ document.addEventListener("htmx:load", () => {
   for (const table of document.querySelectorAll(".table:not(:has(a, button, input, summary))")) table.tabIndex = 0;
 });
 
+// A page that redraws itself while work goes on must not take the keyboard's place away.
+let focusedLink = null;
+document.addEventListener("htmx:beforeSwap", () => (focusedLink = document.activeElement.closest("a[href]")));
+document.addEventListener("htmx:afterSwap", () => {
+  if (!focusedLink || document.activeElement !== document.body) return;
+  [...document.querySelectorAll("main a")].find((link) => link.href === focusedLink.href)?.focus({ preventScroll: true });
+});
+
 document.addEventListener("click", async ({ target }) => {
+  if (target.closest("[data-lists-keys]")) listKeys();
   if (target.matches("[data-copy]")) {
     const text = target.previousElementSibling;
     getSelection().selectAllChildren(text);
@@ -54,22 +74,35 @@ document.addEventListener("click", async ({ target }) => {
 });
 
 // data-key="x" makes x press that control. "?" lists the keys of the page, named by data-key-name or their text.
+const TYPED = "textarea, select, input:not([type=radio], [type=checkbox])";
+const keyed = () => [...document.querySelectorAll("[data-key]")].filter((control) => !control.disabled);
+
 document.addEventListener("keydown", (event) => {
-  const typing = event.target.closest("textarea, select, [contenteditable], input:not([type=radio], [type=checkbox])");
-  if (typing || event.ctrlKey || event.metaKey || event.altKey || event.repeat || document.querySelector("dialog[open]")) return;
-  const controls = [...document.querySelectorAll("[data-key]")].filter((control) => !control.disabled);
-  const control = controls.find((one) => one.dataset.key === event.key);
-  if (!control && event.key !== "?") return;
-  event.preventDefault();
-  if (!control) listKeys(controls);
-  else if (control.matches("textarea, select, input:not([type=radio], [type=checkbox])")) control.focus();
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing || document.querySelector("dialog[open]")) return;
+  const typing = event.target.matches(TYPED);
+  const control = typing ? null : keyed().find((one) => one.dataset.key === event.key);
+  if (event.key === "Escape" && typing) event.target.blur();
+  else if (event.key === "Escape") return document.querySelector(".menu[open]")?.removeAttribute("open");
+  else if (event.key === "?" && !typing) listKeys();
+  else if (!control) return;
+  else if (control.matches(TYPED)) control.focus();
   else control.click();
+  event.preventDefault();
 });
 
-function listKeys(controls) {
+function listKeys() {
   const dialog = document.getElementById("keys");
-  const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
-  const names = new Map(controls.map((one) => [one.dataset.key, one.dataset.keyName ?? one.textContent.trim()]));
-  dialog?.querySelector("dl").replaceChildren(...[...names].flatMap(([key, name]) => [element("dt", key), element("dd", name)]));
-  dialog?.showModal();
+  if (!dialog) return;
+  const element = (tag, ...children) => {
+    const made = document.createElement(tag);
+    made.append(...children);
+    return made;
+  };
+  for (const list of dialog.querySelectorAll("[data-keys-in]")) {
+    const controls = keyed().filter((one) => one.closest(list.dataset.keysIn));
+    const names = new Map(controls.map((one) => [one.dataset.key, one.dataset.keyName ?? one.textContent.trim()]));
+    const shown = (key) => (/[A-Z]/.test(key) ? `Shift ${key}` : key);
+    list.replaceChildren(...[...names].flatMap(([key, name]) => [element("dt", element("kbd", shown(key))), element("dd", name)]));
+  }
+  dialog.showModal();
 }

@@ -1,5 +1,7 @@
 from django import forms
+from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.password_validation import validate_password
+from django.http import HttpRequest, QueryDict
 
 from triage.forms.projects import ProjectForm
 from triage.models.people import Role
@@ -10,6 +12,14 @@ ROLES = [
     (Role.REVIEWER, "Reviewer: also approves and disputes"),
     (Role.ADMIN, "Admin: also manages people and agents"),
 ]
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = {**AuthenticationForm.error_messages, "invalid_login": "That user name or password is wrong."}
+
+    def __init__(self, request: HttpRequest, data: QueryDict | None) -> None:
+        super().__init__(request, data)
+        self.fields["username"].label = "User name"
 
 
 class PasswordForm(forms.Form):
@@ -27,7 +37,7 @@ class SetupForm(PasswordForm, ProjectForm):
 
 
 class RoleForm(forms.Form):
-    role = forms.ChoiceField(choices=ROLES, initial=Role.AUTHOR)
+    role = forms.ChoiceField(choices=ROLES, initial=Role.AUTHOR, widget=forms.RadioSelect)
 
 
 class InvitationForm(RoleForm):
@@ -48,6 +58,10 @@ class JoinForm(PasswordForm, ProfileForm):
 class PasswordChangeForm(PasswordForm):
     current = forms.CharField(label="Current password", strip=False, widget=forms.PasswordInput)
     field_order = ["current"]
+
+    def __init__(self, data: QueryDict | None = None) -> None:
+        super().__init__(data)
+        self.fields["password"].label = "New password"
 
 
 class ForgottenForm(forms.Form):

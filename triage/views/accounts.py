@@ -4,7 +4,6 @@ import unicodedata
 
 from django.conf import settings
 from django.contrib.auth import login, logout
-from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.tokens import default_token_generator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -15,7 +14,7 @@ from django.views.decorators.http import require_POST
 
 from triage.actions.people import request_password_link, set_password, set_up
 from triage.core.errors import Refusal
-from triage.forms.people import ForgottenForm, PasswordForm, SetupForm
+from triage.forms.people import ForgottenForm, PasswordForm, SetupForm, SignInForm
 from triage.models.people import User
 from triage.queries.lookup import one
 from triage.queries.people import demo_members, setup_path
@@ -34,7 +33,7 @@ def enter(request: HttpRequest, user: User, wanted: str = "") -> HttpResponse:
 
 
 def sign_in(request: HttpRequest) -> HttpResponse:
-    form = AuthenticationForm(request, request.POST or None)
+    form = SignInForm(request, request.POST or None)
     name = unicodedata.normalize("NFKC", request.POST.get("username", "")[:200]).strip().casefold()
     if form.is_bound and not within(SIGN_IN_RATE, "sign-in", name):
         return refusal_page(request, 429, "Too many attempts for this user name. Try again in 15 minutes.")
