@@ -10,5 +10,5 @@ class ProjectForm(forms.Form):
         choices=TeamSize.choices,
         initial=TeamSize.TEAM,
         widget=forms.RadioSelect,
-        help_text="Changes to this are audited, and every release states it.",
+        help_text="Trying Golden alone? Choose Just me. An admin can change this later, and every release states it.",
     )
