@@ -6,7 +6,6 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from goldenapp.demo import agent, story
 from tests.support.processes import jobs_done
 from tests.support.triage import a_week, send
 from triage.models.people import Member
@@ -30,11 +29,6 @@ class Keyboard:
 
     def type(self, text):
         self.page.keyboard.type(text)
-
-
-@pytest.fixture
-def demo(transactional_db, serve_handler):
-    story.tell(serve_handler(agent.Handler))
 
 
 @pytest.fixture

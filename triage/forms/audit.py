@@ -11,9 +11,7 @@ from triage.queries.people import everyone_in
 
 class AuditFilterForm(forms.Form):
     actor = forms.CharField(label="Who", required=False)
-    action = forms.CharField(
-        label="What", required=False, widget=forms.TextInput({"placeholder": "such as “approved”"})
-    )
+    action = forms.CharField(label="What", required=False, widget=forms.TextInput({"placeholder": "“approved”"}))
     subject = forms.CharField(label="About", required=False, widget=forms.TextInput({"placeholder": "an exact id"}))
     since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))

@@ -20,10 +20,25 @@ def agent_choices(project: Project) -> list[tuple[int, str]]:
 class GateForm(forms.Form):
     """What a run and a suite both say."""
 
-    trials = forms.IntegerField(label="Trials of each case", min_value=1, max_value=MAX_TRIALS, initial=DEFAULT_TRIALS)
-    block_at = forms.ChoiceField(label="Lowest severity that blocks", choices=SEVERITIES, initial="medium")
+    trials = forms.IntegerField(
+        label="Trials of each case",
+        min_value=1,
+        max_value=MAX_TRIALS,
+        initial=DEFAULT_TRIALS,
+        help_text="An agent may answer differently each time, so each case is tried this often.",
+    )
+    block_at = forms.ChoiceField(
+        label="Lowest severity that blocks",
+        choices=SEVERITIES,
+        initial="medium",
+        help_text="A failed case of this severity or higher turns the gate red.",
+    )
     min_score = forms.FloatField(
-        label="Minimum score", required=False, min_value=0, max_value=1, help_text="From 0 to 1."
+        label="Minimum score",
+        required=False,
+        min_value=0,
+        max_value=1,
+        help_text="From 0 to 1. A lower score is red too.",
     )
     cache = forms.BooleanField(
         label="Reuse cached replies",

@@ -16,9 +16,7 @@ class FilterForm(forms.Form):
     q = forms.CharField(
         required=False,
         label="Search",
-        widget=forms.SearchInput(
-            {"placeholder": "Words, an order number, an id", "data-key": "/", "data-key-name": "Search"}
-        ),
+        widget=forms.SearchInput({"placeholder": "Words, or an id", "data-key": "/", "data-key-name": "Search"}),
     )
     tool = forms.CharField(required=False, strip=False)
     flag = forms.ChoiceField(required=False, choices=[("", "Any"), *FLAG_REASONS.items()])

@@ -43,7 +43,6 @@ _BADGES = {
     "forbidden": ("Forbidden", "✕"),
     "unknown": ("Unknown", "?"),
     "done": ("Done", "✓"),
-    "to_do": ("To do", "·"),
 }
 
 
@@ -81,6 +80,23 @@ def ago(time: datetime | None) -> str:
 
 
 @register.filter
+def moment(iso: str) -> str:
+    """An ISO time in words, in its own zone."""
+    time = datetime.fromisoformat(iso)
+    return f"{time:%A} {time.day} {time:%B %Y}, {time:%H:%M}{f':{time:%S}' if time.second else ''} {time:%Z}".strip()
+
+
+@register.filter
+def in_line(value: Json) -> str:
+    """Any JSON value on one line, without brackets or quotes."""
+    if isinstance(value, dict):
+        return "; ".join(f"{words(key).lower()} {in_line(item)}" for key, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(in_line, value)) or "none"
+    return "none" if value is None else ("no", "yes")[value] if isinstance(value, bool) else str(value)
+
+
+@register.filter
 def percent(share: float | None) -> str:
     """Never rounded up to 100%, nor down to 0%."""
     if not isinstance(share, int | float):
@@ -108,10 +124,10 @@ def to(context: RequestContext, name: str, *args: str | int) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def tab(context: RequestContext, label: str, name: str, *args: str | int) -> SafeString:
-    """A link in a row of tabs, marked when it is this page."""
+def tab(context: RequestContext, label: str, name: str, *args: str | int, also: str = "") -> SafeString:
+    """A link in a row of tabs, marked when this page is its route or one of those in `also`."""
     match = context.request.resolver_match
-    current = "page" if match and match.url_name == name else "false"
+    current = "page" if match and match.url_name in (name, *also.split()) else "false"
     return format_html('<a href="{}" aria-current="{}">{}</a>', to(context, name, *args), current, label)
 
 
