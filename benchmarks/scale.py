@@ -1,9 +1,9 @@
 """Every page and list at 100,000 sessions, 5,000 cases and 1,000,000 trials, and at a tenth of that.
 
-    DATABASE_URL=postgres://postgres@127.0.0.1/postgres python benchmarks/scale.py
+    DATABASE_URL=postgres://postgres@127.0.0.1/postgres REDIS_URL=redis://127.0.0.1 python benchmarks/scale.py
 
-It makes a database of its own beside that one, and drops it. Each address gets 20 requests in turn, through the
-whole of Django but not a socket; the figure is their 95th percentile, or the first one's time if that is over 1.5 s.
+It makes two databases beside that one, serves each with `goldenapp serve`, and drops them afterwards. Each address is
+asked of the two servers by turns, over HTTP.
 """
 
 import os
@@ -11,70 +11,107 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 
 import django
 import psycopg
 from django.core.management import call_command
-from servers import ROOT
+from django.db import connection
+from servers import ROOT, Server, serving
 
-SIZES = {"a tenth": (10_000, 500, 100_000), "full": (100_000, 5_000, 1_000_000)}
-SEARCHES = [
-    "/p/demo/sessions/?q=refund+colour",
-    "/api/v1/projects/demo/sessions?q=refund+colour",
-    "/p/demo/cases/?q=dispute",
+FULL = {"sessions": 100_000, "cases": 5_000, "trials": 1_000_000}
+REQUESTS = 40
+PAGE, API = "/p/demo", "/api/v1/projects/demo"
+SEARCHES = [f"{PAGE}/sessions/?q=refund+colour", f"{API}/sessions?q=refund+colour", f"{PAGE}/cases/?q=dispute"]
+FILTERED = [
+    f"{PAGE}/sessions/?flagged=true",
+    f"{PAGE}/sessions/?flag=complaint&tool=issue_refund",
+    f"{PAGE}/sessions/?page=100",
+    f"{API}/sessions?flagged=true",
+    f"{PAGE}/cases/?severity=high&result=pass",
+    f"{PAGE}/cases/?page=8",
+    f"{PAGE}/settings/audit/?action=approved",
 ]
 
 
-def percentile_95(request: Callable[[], object]) -> float:
-    def milliseconds() -> float:
-        began = time.perf_counter()
-        request()
-        return (time.perf_counter() - began) * 1000
-
-    if (warming := milliseconds()) > 1500:  # twenty more would say nothing new
-        return warming
-    return sorted(milliseconds() for _ in range(20))[18]
+@dataclass
+class Size:
+    database: str
+    #: By route, so that the two sizes can be set side by side.
+    addresses: dict[str, str]
+    headers: dict[str, str]
 
 
-def measure() -> dict[str, dict[str, float]]:
+def url_of(database: str) -> str:
+    return f"{os.environ['DATABASE_URL'].rpartition('/')[0]}/{database}"
+
+
+def seed(admin: psycopg.Connection, tenth: str, full: str) -> list[Size]:
     from seed import Seed
 
     from goldenapp.demo import agent, story
     from tests.support.crawl import lists_of, screens_of
     from tests.support.people import Person
 
-    server = agent.Server(("127.0.0.1", 0), agent.Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    seed = Seed(story.tell(f"http://127.0.0.1:{server.server_port}"))
-    person, times = Person("demo-engineer-b", "admin", slug="demo"), dict[str, dict[str, float]]()
-    headers = {"Authorization": f"Bearer {person.token}"}
-    for size, counts in SIZES.items():
-        seed.grow_to(*counts)
-        for name, address in (screens_of(person) | lists_of(person) | {one: one for one in SEARCHES}).items():
-            times.setdefault(name, {})[size] = percentile_95(lambda to=address: person.web.get(to, headers=headers))
-    return times
+    call_command("migrate", verbosity=0)
+    scripted = agent.Server(("127.0.0.1", 0), agent.Handler)
+    threading.Thread(target=scripted.serve_forever, daemon=True).start()
+    project = Seed(story.tell(f"http://127.0.0.1:{scripted.server_port}"))
+    person = Person("admin", "admin", slug="demo")  # who has reviewed nothing, and so has the fullest inbox
+    cookie = person.web.cookies.output(attrs=[], header="")
+    headers, sizes = {"Authorization": f"Bearer {person.token}", "Cookie": cookie.strip()}, []
+    for database, share in ((tenth, 10), (full, 1)):
+        project.grow_to(**{name: count // share for name, count in FULL.items()})
+        addresses = screens_of(person) | lists_of(person) | {one: one for one in (*SEARCHES, *FILTERED)}
+        sizes.append(Size(database, addresses | project.largest(), headers))
+        print(f"{database}: {project.census()}", flush=True)
+        if database != full:
+            connection.close()
+            admin.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", [full])
+            admin.execute(f"CREATE DATABASE {database} TEMPLATE {full}")
+    return sizes
+
+
+def milliseconds(server: Server, size: Size, route: str) -> float:
+    began = time.perf_counter()
+    server.send(size.addresses[route], headers=size.headers)
+    return (time.perf_counter() - began) * 1000
+
+
+def measure(sizes: list[Size]) -> None:
+    print(f"{'95th percentile, ms':64}a tenth   full  ratio")
+    with ExitStack() as stack:
+        servers = [(stack.enter_context(serving(DATABASE_URL=url_of(size.database))), size) for size in sizes]
+        routes = [route for route in sizes[1].addresses if route in sizes[0].addresses]
+        # Route by route within each pass, so that no answer profits from the same request just before it.
+        passes = [[[milliseconds(*one, route) for one in servers] for route in routes] for _ in range(REQUESTS + 1)]
+    for at, route in enumerate(routes):
+        small, large = (sorted(one[at][side] for one in passes[1:])[REQUESTS * 95 // 100 - 1] for side in (0, 1))
+        misses = ["slow"] * (large >= (300 if route in SEARCHES else 100)) + ["grows"] * (large > 2 * small)
+        print(f"{route:64}{small:7.0f}{large:7.0f}{large / small:7.2f}  {' '.join(misses)}")
+
+
+@contextmanager
+def databases(admin: psycopg.Connection) -> Iterator[tuple[str, str]]:
+    tenth, full = (f"golden_scale_{os.getpid()}_{size}" for size in ("tenth", "full"))
+    admin.execute(f"CREATE DATABASE {full}")
+    try:
+        yield tenth, full
+    finally:
+        for name in (tenth, full):
+            admin.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
 
 
 def main() -> None:
     sys.path.insert(0, str(ROOT))
     admin = psycopg.connect(os.environ["DATABASE_URL"], autocommit=True)
-    name = f"golden_scale_{os.getpid()}"
-    admin.execute(f"CREATE DATABASE {name}")
-    os.environ["DATABASE_URL"] = f"{os.environ['DATABASE_URL'].rpartition('/')[0]}/{name}"
-    os.environ.update(DJANGO_SETTINGS_MODULE="goldenapp.settings", GOLDEN_ALLOWED_HOSTS="testserver", REDIS_URL="")
-    try:
-        with tempfile.TemporaryDirectory() as os.environ["GOLDEN_DATA_DIR"]:
-            django.setup()
-            call_command("migrate", verbosity=0)
-            times = measure()
-    finally:
-        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
-    print(f"{'95th percentile, ms':70} a tenth    full")
-    for route, at in sorted(times.items(), key=lambda item: -item[1].get("full", 0)):
-        small, full = at.get("a tenth", 0), at.get("full", 0)
-        misses = ["slow"] * (full > (300 if route in SEARCHES else 100)) + ["grows"] * (full > 2 * small > 0)
-        print(f"{route:70} {small:7.0f} {full:7.0f}  {' '.join(misses)}")
+    with databases(admin) as (tenth, full), tempfile.TemporaryDirectory() as folder:
+        os.environ.update(DATABASE_URL=url_of(full), GOLDEN_DATA_DIR=folder, GOLDEN_REDIS_PREFIX=f"{full}:")
+        os.environ.update(DJANGO_SETTINGS_MODULE="goldenapp.settings", GOLDEN_ALLOWED_HOSTS="testserver")
+        django.setup()
+        measure(seed(admin, tenth, full))
 
 
 if __name__ == "__main__":

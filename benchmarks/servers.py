@@ -1,4 +1,4 @@
-"""The processes that benchmarks measure against: a real server on an empty SQLite database, and an agent."""
+"""The processes that benchmarks measure against: a real server, and an agent."""
 
 import json
 import os
@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
+GOLDENAPP = [sys.executable, "-m", "goldenapp"]
 CONVERSATIONS = ROOT.parent / "shared/data/tau2-retail/sessions.jsonl"
 
 
@@ -58,27 +59,34 @@ def steady_agent() -> Iterator[str]:
 
 
 @contextmanager
-def empty_server() -> Iterator[Server]:
-    port = free_port()
-    with tempfile.TemporaryDirectory() as folder:
-        env = os.environ | {"GOLDEN_DATA_DIR": folder, "DATABASE_URL": "", "REDIS_URL": ""}
-        command = [sys.executable, "-m", "goldenapp"]
-        adding = [*command, "adduser", "bench", "--project", "bench", "--role", "admin", "--token"]
-        token = subprocess.check_output(adding, env=env, cwd=ROOT, text=True).split()[-1]
-        process = subprocess.Popen(
-            [*command, "serve", "--port", str(port)], env=env, cwd=ROOT, stdout=subprocess.DEVNULL
-        )
+def serving(**settings: str) -> Iterator[Server]:
+    """`goldenapp serve` with these settings, from the moment that it is ready."""
+    port, env = free_port(), os.environ | settings
+    with subprocess.Popen([*GOLDENAPP, "serve", f"--port={port}"], env=env, cwd=ROOT, stdout=subprocess.DEVNULL) as one:
         try:
-            server = Server(f"http://127.0.0.1:{port}", token, process.pid)
-            while process.poll() is None and not _is_up(server):
-                time.sleep(0.2)
+            server = Server(f"http://127.0.0.1:{port}", "", one.pid)
+            while one.poll() is None and not _is_up(server):
+                time.sleep(0.05)
             yield server
         finally:
-            process.terminate()
-            process.wait()
+            one.terminate()
 
 
 def _is_up(server: Server) -> bool:
     with suppress(OSError):
-        return bool(server.api("/sessions"))
+        return bool(server.send("/healthz"))
     return False
+
+
+def embedded(folder: str) -> dict[str, str]:
+    return {"GOLDEN_DATA_DIR": folder, "DATABASE_URL": "", "REDIS_URL": ""}
+
+
+@contextmanager
+def empty_server() -> Iterator[Server]:
+    with tempfile.TemporaryDirectory() as folder:
+        adding = [*GOLDENAPP, "adduser", "bench", "--project", "bench", "--role", "admin", "--token"]
+        token = subprocess.check_output(adding, env=os.environ | embedded(folder), cwd=ROOT, text=True).split()[-1]
+        with serving(**embedded(folder)) as server:
+            server.token = token
+            yield server
