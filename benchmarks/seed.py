@@ -18,7 +18,7 @@ from triage.models.cases import Case, State, Version
 from triage.models.failure_modes import Sighting
 from triage.models.reviews import Proposal, Review, Status
 from triage.models.rounds import Entry, Group
-from triage.models.runs import Result, Run, Trial
+from triage.models.runs import Run, Trial
 from triage.models.sessions import Flag, Session, Triage
 from triage.queries.set_health import snapshot_of
 

@@ -10,7 +10,6 @@ import json
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.utils.crypto import salted_hmac
 
+from triage.core.batches import batched
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.search_words import session_words
 from triage.models.people import User
@@ -122,7 +122,7 @@ def _load(archive: zipfile.ZipFile, tables: list[type[models.Model]]) -> None:
             names, marks = ", ".join(quote(field.column) for field in fields), ", ".join(["%s"] * len(fields))
             with archive.open(f"{model._meta.db_table}.jsonl") as file:
                 rows = ([_stored(field, row[field.attname]) for field in fields] for row in map(json.loads, file))
-                while batch := list(islice(rows, 500)):
+                for batch in batched(rows, 500):
                     cursor.executemany(f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({marks})", batch)
         for statement in connection.ops.sequence_reset_sql(no_style(), tables):
             cursor.execute(statement)
@@ -131,7 +131,7 @@ def _load(archive: zipfile.ZipFile, tables: list[type[models.Model]]) -> None:
 def _index_sessions() -> None:
     """The word index differs between the databases, so it is not in a backup."""
     sessions = Session.objects.prefetch_related("flags").iterator(500)
-    while batch := list(islice(sessions, 500)):
+    for batch in batched(sessions, 500):
         with transaction.atomic():
             index_words({session.pk: session_words(session.to_core()) for session in batch})
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from triage.actions.audit import record
 from triage.actions.cases import close_proposal, latest_to_change, save_case
 from triage.core.errors import Conflict, InvalidInput
-from triage.models.cases import Case, State
+from triage.models.cases import ENDED, Case, State
 from triage.models.people import Member, Role
 from triage.models.reviews import Kind, Proposal, Status
 from triage.queries.agents import current_agent
@@ -32,7 +32,7 @@ def propose_retirement(*, by: Member, case: Case, reason: str, successor: Case |
         raise Conflict(f"{case.key} was never approved, so there is nothing to retire. Withdraw it instead.")
     if successor == case:
         raise InvalidInput("A case cannot be its own successor.")
-    if successor and successor.state in (State.RETIRED, State.WITHDRAWN):
+    if successor and successor.state in ENDED:
         raise Conflict(f"{successor.key} is {successor.state}, so it cannot take this case's place.")
     _check_new(case, Kind.RETIREMENT, reason)
     record(by, "retirement.proposed", case.key, version=case.in_force.number)

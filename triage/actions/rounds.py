@@ -1,7 +1,6 @@
 """Opening and closing rounds. Every change to triage is made under the project's lock."""
 
 from datetime import date, datetime
-from zoneinfo import available_timezones
 
 from django.db import transaction
 from django.db.models import Max, Sum
@@ -11,6 +10,7 @@ from triage.actions.audit import record
 from triage.actions.jobs import enqueue
 from triage.actions.locks import lock
 from triage.core.errors import Conflict, InvalidInput
+from triage.core.schedule import zone_named
 from triage.models.people import Member, Role, User
 from triage.models.projects import Project
 from triage.models.rounds import Round
@@ -20,8 +20,7 @@ from triage.queries.rounds import current_round, due_day, schedule_of, tally_of,
 @transaction.atomic
 def save_schedule(*, by: Member, weeks: int, weekday: int, hour: int, zone: str, owner: Member | None) -> None:
     by.require(Role.ADMIN)
-    if zone not in available_timezones():
-        raise InvalidInput(f'"{zone}" is not a time zone. Use a name such as Europe/Berlin.')
+    zone = zone_named(zone)
     if weeks not in (0, 1, 2) or weekday not in range(7) or hour not in range(24):
         raise InvalidInput("Rounds open every 1 or 2 weeks (0 for never), on a weekday 0 to 6, at an hour 0 to 23.")
     schedule = schedule_of(lock(by.project))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 from django.db import transaction
 
@@ -10,6 +9,7 @@ from triage.actions.audit import record
 from triage.actions.flags import flag_arrivals
 from triage.actions.locks import lock
 from triage.core import session as core
+from triage.core.batches import batched
 from triage.core.redaction import RedactedSession, Redactor, Replaced
 from triage.core.redaction.selection import Hiding, Selected, recall
 from triage.core.search_words import session_words
@@ -73,9 +73,9 @@ class _Known:
 def store_sessions(*, by: Member, sessions: Iterable[RedactedSession], intake: Intake | None = None) -> Intake:
     """Under the project's lock, so that two uploads of one session cannot both add it."""
     by.require(Role.AUTHOR)
-    intake, project, incoming = intake or Intake(), lock(by.project), iter(sessions)
+    intake, project = intake or Intake(), lock(by.project)
     created, updated = intake.created, intake.updated
-    while batch := list(islice(incoming, BATCH_SIZE)):
+    for batch in batched(sessions, BATCH_SIZE):
         _store(project, batch, intake)
     if (intake.created, intake.updated) != (created, updated):
         record(by, "sessions.received", "", created=intake.created - created, updated=intake.updated - updated)

@@ -9,6 +9,7 @@ from triage.actions.decisions import Ruling, decide_group, undo_decision
 from triage.actions.groups import merge_groups, move_out
 from triage.actions.rounds import close_round, open_round
 from triage.api.base import ApiRequest, Body, Paging
+from triage.core.batches import batched
 from triage.core.values import JsonObject
 from triage.models.rounds import Decision, Lack, Outcome, Round
 from triage.queries.failure_modes import get_mode
@@ -63,7 +64,7 @@ def _round_json(round_: Round) -> JsonObject:
     queue, sessions = queue_of(round_), defaultdict(list)
     for group, key in round_.entries.order_by("-typicality", "id").values_list("group", "session__key"):
         sessions[group].append(key)
-    rows = [row for start in range(0, len(queue), 500) for row in rows_of(queue[start : start + 500])]
+    rows = [row for places in batched(queue, 500) for row in rows_of(places)]
     return _summary_json(round_) | {
         "groups": [_group_json(row, sessions[row.group.pk]) for row in rows],
         "decisions": [*map(_decision_json, round_.decisions.select_related("by").order_by("id"))],

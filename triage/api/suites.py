@@ -9,7 +9,7 @@ from triage.api.runs import run_json, started_json
 from triage.core.values import JsonObject
 from triage.models.suites import Suite
 from triage.queries.agents import get_agent
-from triage.queries.suites import get_suite, grid_keys, grid_rows, grid_runs, list_suites, state_of
+from triage.queries.suites import get_suite, grid_cases, grid_keys, grid_rows, grid_runs, list_suites, state_of
 
 router = Router(tags=["suites"])
 
@@ -74,10 +74,9 @@ def run_suite(request: ApiRequest, suite: str) -> JsonObject:
 def suite_grid(request: ApiRequest, suite: str, paging: Query[Paging], agent: str = "") -> JsonObject:
     """Each case's verdict in its last runs, oldest first."""
     runs = grid_runs(get_suite(request.project, suite), get_agent(request.project, agent) if agent else None)
-    keys = grid_keys(runs)
-    rows = grid_rows(runs, keys[paging.offset : paging.offset + paging.limit])
+    rows = grid_rows(runs, grid_keys(runs, paging.offset + paging.limit)[paging.offset :])
     items = [
         {"id": key, "results": [cell._asdict() | {"verdict": cell.verdict or None} for cell in cells]}
         for key, cells in rows.items()
     ]
-    return {"runs": [run_json(run) for run in runs], "count": len(keys), "items": items}
+    return {"runs": [run_json(run) for run in runs], "count": grid_cases(runs).count(), "items": items}

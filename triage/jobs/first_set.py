@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from triage.actions.first_set import abandon_survey, save_survey
 from triage.actions.jobs import Lease
 from triage.clients.embeddings import EmbeddingsUnavailable, embed
+from triage.core.batches import batched
 from triage.jobs.leases import check_stopping
 from triage.jobs.registry import job
 from triage.models.first_set import Intent, Placement, Survey
@@ -35,9 +36,9 @@ def _requests(project: Project) -> dict[int, str]:
 
     ids = list(project.sessions.order_by("id").values_list("pk", flat=True))
     ids, requests = sorted(random.Random(0).sample(ids, min(SAMPLE, len(ids)))), {}
-    for start in range(0, len(ids), 200):
+    for some in batched(ids, 200):
         check_stopping()
-        for session in project.sessions.filter(pk__in=ids[start : start + 200]).defer("metadata").order_by("id"):
+        for session in project.sessions.filter(pk__in=some).defer("metadata").order_by("id"):
             requests[session.pk] = request_of(session.transcript.messages)
     return {pk: text for pk, text in requests.items() if text}
 

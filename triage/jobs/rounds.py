@@ -9,6 +9,7 @@ from django.utils import timezone
 from triage.actions.groups import Found, finish_grouping, save_groups
 from triage.actions.jobs import Lease
 from triage.actions.rounds import open_due_rounds
+from triage.core.batches import batched
 from triage.core.ranking import gravest
 from triage.core.session import Flag
 from triage.core.terms import Terms
@@ -51,9 +52,9 @@ def _read(round_: Round) -> tuple[list[Entry], list[Terms]]:
     """A few hundred bodies at a time, of which only the terms are kept."""
     ids = list(unplaced_sessions(round_).order_by("-id").values_list("pk", flat=True)[:BATCH])
     entries, terms = [], []
-    for start in range(0, len(ids), 200):
+    for some in batched(ids, 200):
         check_stopping()
-        for session in _with_flags(Session.objects.filter(pk__in=ids[start : start + 200]).order_by("-id")):
+        for session in _with_flags(Session.objects.filter(pk__in=some).order_by("-id")):
             reason, at = gravest(flag.reason for flag in session.flags.all()), session.started_at or session.received_at
             entries.append(Entry(round=round_, session_id=session.pk, reason=reason, happened_at=at))
             terms.append(_terms(session))

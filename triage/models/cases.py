@@ -30,6 +30,10 @@ class State(models.TextChoices):
     RETIRED = "retired"
 
 
+#: A case in one of these states covers nothing.
+ENDED = (State.RETIRED, State.WITHDRAWN)
+
+
 class Case(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="cases", db_index=False)
     #: The case's id in files and routes.
@@ -72,7 +76,11 @@ class Case(models.Model):
                 condition=Q(retirement=None) | Q(in_force__isnull=False), name="case_retired_only_if_approved"
             ),
         ]
-        indexes = [models.Index(fields=["project", "-updated_at"])]
+        indexes = [
+            models.Index(fields=["project", "-updated_at"]),
+            # Counts, and joins that ask only for the project, read this and not the long rows.
+            models.Index(fields=["project", "state", "id"], name="case_by_state"),
+        ]
 
     def get_absolute_url(self) -> str:
         return self.project.url("case", self.key)

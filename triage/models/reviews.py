@@ -81,6 +81,7 @@ class Review(models.Model):
 
     class Meta:
         ordering = ["id"]
+        indexes = [models.Index(fields=["proposal"], condition=Q(verdict="dispute", ending=""), name="review_open")]
         constraints = [
             models.UniqueConstraint(fields=["proposal", "reviewer"], condition=Q(ending=""), name="review_counts_once"),
             models.CheckConstraint(condition=Q(verdict="approve") | ~Q(comment=""), name="review_dispute_has_comment"),

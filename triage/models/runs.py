@@ -3,6 +3,7 @@ from functools import cached_property
 from typing import cast
 
 from django.db import models
+from django.db.models import Q
 
 from triage.core.case import Case as Spec
 from triage.core.case import KnownFailing
@@ -153,7 +154,11 @@ class Result(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "key"], name="result_once")]
-        indexes = [models.Index(fields=["case", "-id"])]
+        indexes = [
+            models.Index(fields=["case", "key", "-id"], name="result_history"),
+            models.Index(fields=["run", "parent"], condition=~Q(parent=""), name="result_of_variant"),
+            models.Index(fields=["run", "key"], condition=Q(parent="") & ~Q(verdict="pass"), name="result_troubled"),
+        ]
 
     def get_absolute_url(self) -> str:
         return self.run.project.url("result", self.run_id, self.key)
@@ -162,6 +167,11 @@ class Result(models.Model):
     def spec(self) -> Spec:
         spec = Spec.from_json(json.loads(self.body)) if self.body else self.version.spec
         return spec.replace(known_failing=KnownFailing.from_json(self.known_failing)) if self.known_failing else spec
+
+    @property
+    def title(self) -> str:
+        """For lists, without the cost of `spec`."""
+        return str(json.loads(self.body or self.version.body).get("title") or self.key)
 
     @property
     def verdicts(self) -> list[str]:
@@ -233,8 +243,8 @@ class Trial(models.Model):
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["result", "number"], name="trial_once")]
         indexes = [
-            models.Index(fields=["-id"], condition=models.Q(has_criteria=True), name="trial_with_criteria"),
-            models.Index(fields=["cache_key"], condition=models.Q(cache_key__gt=""), name="trial_in_cache"),
+            models.Index(fields=["-id"], condition=Q(has_criteria=True), name="trial_with_criteria"),
+            models.Index(fields=["cache_key"], condition=Q(cache_key__gt=""), name="trial_in_cache"),
         ]
 
     @cached_property

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from triage.core.batches import batched
 from triage.core.case import Case as Spec
 from triage.core.case import Provenance
 from triage.core.values import digest
 from triage.formats.case_imports.reading import Draft
-from triage.models.cases import Case, State
+from triage.models.cases import ENDED, Case, State
 from triage.models.projects import Project
 
 Fate: TypeAlias = Literal["created", "updated", "unchanged", "conflict", "rejected"]
@@ -30,7 +31,7 @@ def content_of(spec: Spec) -> str:
 
 
 def batches(drafts: Sequence[Draft]) -> Iterator[Sequence[Draft]]:
-    return (drafts[start : start + BATCH] for start in range(0, len(drafts), BATCH))
+    return batched(drafts, BATCH)
 
 
 def plan_import(project: Project, drafts: Sequence[Draft], *, overwrite: bool = False) -> list[Step]:
@@ -57,7 +58,7 @@ def _fate(case: Case, new: str, overwrite: bool) -> tuple[Fate, str]:
     current = content_of(case.latest.spec)
     last = case.last_import.digest if hasattr(case, "last_import") else None
     if new == current:
-        return "unchanged", f"It is {case.state} here." if case.state in (State.RETIRED, State.WITHDRAWN) else ""
+        return "unchanged", f"It is {case.state} here." if case.state in ENDED else ""
     if new == last:
         return "unchanged", "The file is as it was last imported. The changes made here since are kept."
     if case.retirement_id:

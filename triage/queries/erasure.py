@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import CASCADE, ForeignObjectRel, Model, QuerySet
 
+from triage.core.batches import batched
 from triage.models.cases import Case, Version
 from triage.models.releases import Release
 from triage.models.runs import Result
@@ -18,9 +19,8 @@ _CHUNK = 5000
 
 
 def rows_where(model: type[Model], name: str, ids: Collection[int]) -> Iterator[QuerySet[Any]]:
-    ordered = sorted(ids)
-    for at in range(0, len(ordered), _CHUNK):
-        yield model._base_manager.filter(**{f"{name}__in": ordered[at : at + _CHUNK]}).order_by()
+    for some in batched(sorted(ids), _CHUNK):
+        yield model._base_manager.filter(**{f"{name}__in": some}).order_by()
 
 
 def _pointing_at(model: type[Model]) -> Iterator[ForeignObjectRel]:

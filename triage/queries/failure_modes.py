@@ -10,14 +10,13 @@ from django.db.models import Count, Exists, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Lower, TruncDate
 from django.utils import timezone
 
-from triage.models.cases import Case, State
+from triage.models.cases import ENDED, Case
 from triage.models.failure_modes import FailureMode, Sighting
 from triage.models.projects import Project
 from triage.models.runs import Result
 from triage.queries.lookup import one
 
 WEEKS_SHOWN = 12
-_GONE = (State.RETIRED, State.WITHDRAWN)
 
 
 def modes_by_name(project: Project) -> QuerySet[FailureMode]:
@@ -36,7 +35,7 @@ def list_modes(project: Project) -> QuerySet[FailureMode]:
 
 def modes_without_case(project: Project) -> QuerySet[FailureMode]:
     """A draft counts as a case; a retired or withdrawn one does not."""
-    covering = Case.objects.filter(failure_modes=OuterRef("pk")).exclude(state__in=_GONE)
+    covering = Case.objects.filter(failure_modes=OuterRef("pk")).exclude(state__in=ENDED)
     return list_modes(project).filter(~Exists(covering))
 
 
@@ -70,7 +69,7 @@ class Fix:
 
 
 def fix_of(mode: FailureMode) -> Fix:
-    cases = list(mode.cases.exclude(state__in=_GONE).select_related("latest", "in_force"))
+    cases = list(mode.cases.exclude(state__in=ENDED).select_related("latest", "in_force"))
     at = datetime.combine(mode.fixed_on, time.max, UTC) if mode.fixed_on else _all_passing_since(cases)
     if at is None:
         return Fix("not_fixed" if cases else "no_case")

@@ -2,7 +2,7 @@
 
 from django.db.models import Count, Prefetch, Q, QuerySet
 
-from triage.models.cases import State
+from triage.models.cases import ENDED, State
 from triage.models.first_set import Intent, Placement, Survey
 from triage.models.projects import Project
 
@@ -13,7 +13,7 @@ def survey_of(project: Project) -> Survey | None:
 
 def intents_by_traffic(project: Project) -> QuerySet[Intent]:
     """The busiest first, each with `name`, `size`, `share`, and the `case_count` made from its sessions."""
-    living = [state for state in State.values if state not in (State.RETIRED, State.WITHDRAWN)]
+    living = [state for state in State.values if state not in ENDED]
     cases = Count("placements__session__cases", filter=Q(placements__session__cases__state__in=living))
     return Intent.objects.filter(survey__project=project).annotate(case_count=cases).order_by("-size", "id")
 

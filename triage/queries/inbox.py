@@ -6,9 +6,10 @@ from django.db.models import Prefetch, QuerySet
 
 from triage.core.changes import Change, Effect, describe_changes
 from triage.core.sentences import describe_trials
+from triage.models.cases import Case, Version
 from triage.models.people import Member
-from triage.models.reviews import Kind, Proposal, Status
-from triage.queries.reviews import Tally, tally, waiting_for, with_reviews
+from triage.models.reviews import Kind, Proposal, Review, Status
+from triage.queries.reviews import Tally, tally, waiting_for
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,14 @@ class Item:
 def inbox_of(member: Member) -> QuerySet[Proposal]:
     """Loads all that `inbox_item` reads."""
     marks = Proposal.objects.filter(with_version=True, status=Status.OPEN).select_related("owner")
-    proposals = with_reviews(waiting_for(member)).select_related("case__in_force").defer("case__search_text")
-    return proposals.prefetch_related(Prefetch("version__proposals", marks))
+    # Prefetched, not joined: the database would join every waiting proposal before it took a page of them.
+    versions = Version.objects.prefetch_related("editors", Prefetch("proposals", marks))
+    return waiting_for(member).prefetch_related(
+        Prefetch("case", Case.objects.select_related("in_force").defer("search_text")),
+        Prefetch("version", versions),
+        Prefetch("reviews", Review.objects.select_related("reviewer")),
+        "proposed_by",
+    )
 
 
 def batch_for(member: Member) -> QuerySet[Proposal]:

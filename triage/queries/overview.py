@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count
-
 from triage.models.cases import State
 from triage.models.people import Member
 from triage.models.projects import Project
 from triage.models.runs import ACTIVE, Purpose, Run, RunStatus
 from triage.models.sessions import Triage
+from triage.queries.cases import CaseFilter, count_by_state
 from triage.queries.reviews import waiting_for
 
 
@@ -29,7 +28,7 @@ def waiting_counts(member: Member) -> Waiting:
 
 
 def cases_by_state(project: Project) -> list[tuple[str, int]]:
-    counts = dict(project.cases.values_list("state").annotate(Count("id")))
+    counts = dict(count_by_state(project, CaseFilter()))
     shown = (State.APPROVED, State.IN_REVIEW, State.DISPUTED, State.DRAFT, State.RETIRED)
     return [(state.value, counts[state]) for state in shown if state in counts]
 

@@ -1,28 +1,37 @@
-"""The last few results of each case in a list, in two queries however long the history is."""
+"""The last few results of each case in a list, in one query however long the history is."""
 
-from collections import defaultdict
 from collections.abc import Collection
-from itertools import islice
+from typing import NamedTuple
 
-from django.db.models import F, OuterRef, Q, Subquery
+from django.db import connection
 
 from triage.models.projects import Project
-from triage.models.runs import Result
 
 RECENT = 6
-#: SQLite limits how many conditions one query may join.
-_CASES_A_QUERY = 200
+
+# The ORM's way, a window function, would read each case's whole history.
+_NEWEST = f"""SELECT id FROM triage_result WHERE case_id = c.id AND key = c.key AND verdict <> ''
+    ORDER BY id DESC LIMIT {RECENT}"""
+_AMONG_NEWEST = {"sqlite": f"IN ({_NEWEST})", "postgresql": f"= ANY(ARRAY({_NEWEST}))"}
+_QUERY = """SELECT c.key, r.verdict, r.run_id, (SELECT agent_label FROM triage_run WHERE id = r.run_id)
+    FROM triage_case c JOIN triage_result r ON r.id {among} WHERE c.project_id = %s AND c.key IN ({keys})
+    ORDER BY r.id DESC"""
 
 
-def recent_results(project: Project, keys: Collection[str]) -> dict[str, list[Result]]:
+class Recent(NamedTuple):
+    key: str
+    verdict: str
+    run_id: int
+    agent_label: str
+
+
+def recent_results(project: Project, keys: Collection[str]) -> dict[str, list[Recent]]:
     """By the case's id, newest first."""
-    finished = Result.objects.exclude(verdict="").order_by("-id")
-    oldest = finished.filter(case=OuterRef("pk"), key=OuterRef("key")).values("id")[RECENT - 1 : RECENT]
-    starts = project.cases.filter(key__in=keys).annotate(start=Subquery(oldest)).values_list("pk", "key", "start")
-    ranges = (Q(case=pk, key=key, id__gte=start or 0) for pk, key, start in starts)
-    found: dict[str, list[Result]] = defaultdict(list)
-    while some := list(islice(ranges, _CASES_A_QUERY)):
-        results = finished.filter(Q(*some, _connector=Q.OR)).only("key", "verdict", "run_id")
-        for result in results.annotate(agent_label=F("run__agent_label")):
-            found[result.key].append(result)
-    return {key: found[key][:RECENT] for key in keys}
+    found: dict[str, list[Recent]] = {key: [] for key in keys}
+    if keys:
+        query = _QUERY.format(among=_AMONG_NEWEST[connection.vendor], keys=", ".join(["%s"] * len(keys)))
+        with connection.cursor() as cursor:
+            cursor.execute(query, [project.pk, *keys])
+            for row in cursor.fetchall():
+                found[row[0]].append(Recent(*row))
+    return found

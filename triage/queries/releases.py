@@ -2,14 +2,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Value
+from django.db.models.functions import StrIndex
 from django.http import Http404
 
 from triage.core.case import Case as Spec
 from triage.core.errors import Conflict
 from triage.core.values import JsonObject
 from triage.formats.cases import read_cases
-from triage.formats.decoding import loads
 from triage.formats.releases import DATA_ENDINGS, Contents, Entry
 from triage.models.cases import Case
 from triage.models.projects import Project, TeamSize
@@ -45,18 +45,13 @@ def standing(release: Release) -> Release:
 
 def releases_holding(project: Project, keys: Iterable[str]) -> QuerySet[Release]:
     """Those with any of these cases in their files, in force or retired."""
+    cases = project.cases.filter(key__in=keys)
+    holding = set(Release.versions.through.objects.filter(version__case__in=cases).values_list("release", flat=True))
     manifests = ReleaseFile.objects.filter(release__project=project, name__endswith=".manifest.json")
-    holding = [
-        file.release_id
-        for key in keys
-        for file in manifests.filter(text__contains=f'"{key}"').iterator(1)
-        if key in _listed_ids(loads(file.text))
-    ]
+    for key in cases.exclude(retirement=None).values_list("key", flat=True):  # only a manifest lists the retired
+        listing = manifests.alias(at=StrIndex("text", Value(f'"id": "{key}"'))).filter(at__gt=0)
+        holding |= set(listing.values_list("release", flat=True))
     return list_releases(project).filter(pk__in=holding)
-
-
-def _listed_ids(manifest: JsonObject) -> set[str]:
-    return {entry["id"] for entry in (*manifest["cases"], *manifest["retired"])}
 
 
 def release_texts(release: Release) -> dict[str, str]:

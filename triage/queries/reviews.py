@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from triage.models.cases import Case, State, Version
+from triage.models.cases import Case, Version
 from triage.models.people import Member, User
 from triage.models.projects import Project, TeamSize
 from triage.models.reviews import Ending, Kind, Proposal, Review, Status
@@ -98,8 +98,9 @@ def tallies_on(version: Version) -> list[Tally]:
 def open_proposals(project: Project) -> QuerySet[Proposal]:
     """What can be reviewed now. A mark that rides with a version is reviewed as part of it."""
     proposals = Proposal.objects.filter(case__project=project, status=Status.OPEN)
-    riding = Q(with_version=True, version__approved_at=None)
-    return proposals.exclude(riding).exclude(version__state=State.DRAFT).order_by("id")
+    # Not a join: every page counts these, and few of them are marks.
+    approved = Version.objects.filter(pk=OuterRef("version"), approved_at__isnull=False)
+    return proposals.filter(Q(with_version=False) | Exists(approved)).order_by("id")
 
 
 def waiting_for(member: Member) -> QuerySet[Proposal]:
@@ -107,17 +108,22 @@ def waiting_for(member: Member) -> QuerySet[Proposal]:
     user, size = member.user, member.project.team_size
     if not member.can_review:
         return Proposal.objects.none()
-    mine = Review.objects.filter(reviewer=user, ending=Ending.STANDING).values("proposal")
-    proposals = open_proposals(member.project).exclude(pk__in=mine)
+    proposals = open_proposals(member.project).filter(~Exists(_reviews_by(user).filter(ending=Ending.STANDING)))
     if size == TeamSize.SOLO:
         return proposals
-    edited = Q(version__editors=user) if size == TeamSize.TEAM else Q(version__last_editor=user)
-    return proposals.exclude(Q(kind=Kind.VERSION) & edited).exclude(~Q(kind=Kind.VERSION) & Q(proposed_by=user))
+    edited = Version.objects.filter(pk=OuterRef("version"), last_editor=user)
+    edits = Version.editors.through.objects.filter(version=OuterRef("version"), user=user)
+    is_version, wrote_it = Q(kind=Kind.VERSION), Exists(edits if size == TeamSize.TEAM else edited)
+    return proposals.filter(is_version & ~wrote_it | ~is_version & ~Q(proposed_by=user))
+
+
+def _reviews_by(user: User) -> QuerySet[Review]:
+    return Review.objects.filter(proposal=OuterRef("pk"), reviewer=user)
 
 
 def unseen_by(member: Member) -> QuerySet[Proposal]:
     """Open proposals whose verdicts are hidden from this person: `Tally.is_hidden_from`, as a query."""
-    return waiting_for(member).exclude(pk__in=Review.objects.filter(reviewer=member.user).values("proposal"))
+    return waiting_for(member).filter(~Exists(_reviews_by(member.user)))
 
 
 def next_waiting(member: Member, after: int) -> Proposal | None:
@@ -142,7 +148,7 @@ def disputes_seen_by(member: Member, *, ended: bool = False, to_settle: bool = F
     """`to_settle` lets an admin look at those on changes that they have not reviewed."""
     disputes = disputes_in(member.project)
     if not (to_settle and member.is_admin):
-        disputes = disputes.exclude(proposal__in=unseen_by(member).values("pk"))
+        disputes = disputes.filter(~Exists(unseen_by(member).filter(pk=OuterRef("proposal"))))
     return (
         disputes.exclude(ending=Ending.STANDING).order_by("-id") if ended else disputes.filter(ending=Ending.STANDING)
     )

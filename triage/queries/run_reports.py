@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from triage.core.batches import batched
 from triage.core.case import Case as Spec
 from triage.core.summary import digests_of
 from triage.core.variants import with_variants
@@ -48,8 +49,8 @@ def match_cases(project: Project, cases: Sequence[SentCase]) -> tuple[list[Match
 def _versions(project: Project, keys: Sequence[str]) -> dict[str, list[Version]]:
     """By the case's id, newest first."""
     found: dict[str, list[Version]] = defaultdict(list)
-    for start in range(0, len(keys), _KEYS_A_QUERY):
-        some = Version.objects.filter(case__project=project, case__key__in=keys[start : start + _KEYS_A_QUERY])
+    for batch in batched(keys, _KEYS_A_QUERY):
+        some = Version.objects.filter(case__project=project, case__key__in=batch)
         for version in some.select_related("case").defer("case__search_text").order_by("-number"):
             found[version.case.key].append(version)
     return found

@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-from django.db.models import Case, Count, Q, QuerySet, When
+from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, When
 
 from triage.models.runs import Result, Run
-from triage.queries.runs import results_of
 
 Counts: TypeAlias = dict[str, dict[str, int]]
 
@@ -16,7 +15,7 @@ FILTERS = ("verdict", "severity", "bucket", "intent")
 
 def listed_results(run: Run, wanted: Mapping[str, str]) -> QuerySet[Result]:
     """Worst first. A variant is listed by itself only if its parent is not in the run."""
-    results = results_of(run).filter(Q(parent="") | ~Q(parent__in=run.results.values("key")))
+    results = run.results.filter(Q(parent="") | ~Exists(run.results.filter(key=OuterRef("parent"))))
     results = results.filter(**{name: wanted[name] for name in FILTERS if name in wanted})
     if "flaky" in wanted:
         results = results.filter(flaky=True)
@@ -25,12 +24,12 @@ def listed_results(run: Run, wanted: Mapping[str, str]) -> QuerySet[Result]:
     rank = Case(
         *by_verdict, When(key__in=troubled, then=3), When(verdict="", then=4), When(flaky=True, then=5), default=9
     )
-    return results.order_by(rank, "-blocks", "id")
+    return results.order_by(rank, "-blocks", "id").prefetch_related("version")
 
 
 def with_their_variants(run: Run, results: Sequence[Result]) -> list[tuple[Result, list[Result]]]:
     found: dict[str, list[Result]] = defaultdict(list)
-    variants = run.results.filter(parent__in=[result.key for result in results]).order_by("id")
+    variants = run.results.exclude(parent="").filter(parent__in=[result.key for result in results]).order_by("id")
     for variant in variants.only("run", "key", "parent", "verdict", "summary"):
         found[variant.parent].append(variant)
     return [(result, found[result.key]) for result in results]

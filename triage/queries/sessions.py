@@ -1,7 +1,8 @@
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.http import Http404
 from django.utils.crypto import salted_hmac
 
@@ -76,7 +77,8 @@ def _dated(filters: Filters) -> Q:
 
 def filter_choices(project: Project, sample: int = 2000) -> dict[str, list[str]]:
     """The tools, statuses and agent versions of recent sessions."""
-    rows = list(project.sessions.order_by("-id").values_list("tools", "status", "agent_version")[:sample])
+    oldest = Coalesce(Subquery(project.sessions.order_by("-id").values("id")[sample - 1 : sample]), 0)
+    rows = list(project.sessions.filter(id__gte=oldest).values_list("tools", "status", "agent_version").distinct())
     seen = {
         "tool": {tool for row in rows for tool in row[0]},
         "status": {row[1] for row in rows},

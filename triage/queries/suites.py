@@ -3,15 +3,16 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.http import Http404
 
 from triage.core.selection import LIVE_SAFE
 from triage.core.values import dumps
 from triage.models.agents import Agent
-from triage.models.cases import Version
+from triage.models.cases import Case, Version
 from triage.models.projects import Project
 from triage.models.runs import ACTIVE, Result, Run, RunStatus
 from triage.models.suites import Suite
@@ -67,9 +68,10 @@ def _selects_any(suite: Suite, versions: QuerySet[Version]) -> bool:
     for words in filter(None, (suite.tags, suite.buckets, suite.severities, [LIVE_SAFE] * suite.live)):
         versions = versions.filter(Q(*(Q(body__contains=dumps(word)) for word in words), _connector=Q.OR))
     safe = live_safe_cases(suite.project) if suite.live else None
+    versions = versions.only("body", "case_id")
     return any(
         suite.selection.pick([version.spec]) and (safe is None or version.case_id in safe)
-        for version in versions.only("body", "case_id").iterator(50)
+        for version in chain(versions[:5], versions.iterator(50))  # nearly always the first will do
     )
 
 
@@ -132,11 +134,19 @@ def grid_runs(suite: Suite, agent: Agent | None = None) -> list[Run]:
     return list(runs.select_related("project").order_by("-id")[:GRID_RUNS])[::-1]
 
 
-def grid_keys(runs: Sequence[Run]) -> list[str]:
-    """The cases in those runs, most troubled first."""
-    results = Result.objects.filter(run__in=runs, parent="").values("key")
-    troubled = results.annotate(troubles=Count("id", filter=~Q(verdict="pass"))).values_list("troubles", "key")
-    return [key for _, key in sorted(troubled, key=lambda row: (-row[0], row[1]))]
+def grid_cases(runs: Sequence[Run]) -> QuerySet[Case]:
+    results = Result.objects.filter(run__in=runs, case=OuterRef("pk"), key=OuterRef("key"), parent="")
+    return Case.objects.filter(Exists(results), project__in={run.project_id for run in runs})
+
+
+def grid_keys(runs: Sequence[Run], most: int | None = None) -> list[str]:
+    """The cases in those runs, most troubled first. Those that always passed are read only if there is room."""
+    troubles = Result.objects.filter(run__in=runs, parent="").exclude(verdict="pass").values_list("key", flat=True)
+    keys = list(troubles.alias(count=Count("*")).order_by("-count", "key")[:most])
+    if len(keys) == most:
+        return keys
+    calm = grid_cases(runs).exclude(key__in=troubles).order_by("key").values_list("key", flat=True)
+    return [*keys, *calm[: most and most - len(keys)]]
 
 
 def grid_rows(runs: Sequence[Run], keys: Sequence[str]) -> dict[str, list[Cell]]:

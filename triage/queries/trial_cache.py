@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from triage.core.batches import batched
 from triage.core.values import JsonObject, digest
 from triage.models.agents import Agent
 from triage.models.runs import Trial
@@ -16,7 +17,7 @@ def cache_version(agent: Agent) -> str:
 
 def kept_replies(keys: Sequence[str]) -> Iterator[tuple[str, JsonObject, list[str], JsonObject]]:
     """The key, transcript, raw replies and grade of each trial that has one of these keys."""
-    for at in range(0, len(keys), _KEYS_A_QUERY):
+    for some in batched(keys, _KEYS_A_QUERY):
         # The first condition is the partial index's own, without which SQLite would not use it.
-        rows = Trial.objects.filter(cache_key__gt="", cache_key__in=keys[at : at + _KEYS_A_QUERY]).order_by()
+        rows = Trial.objects.filter(cache_key__gt="", cache_key__in=some).order_by()
         yield from rows.values_list("cache_key", "transcript_json", "raw_replies", "grade_json")

@@ -1,13 +1,13 @@
 """What every project screen uses: access, refusals, redirects and paging."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, HttpResponseRedirect
 from django.urls import URLPattern, path
 from django.utils.http import content_disposition_header
@@ -20,11 +20,12 @@ from triage.models.projects import Project
 from triage.queries.people import membership
 from triage.views.errors import is_htmx, refusal_page
 
-M = TypeVar("M", bound=Model)
+T = TypeVar("T")
 View: TypeAlias = Callable[..., HttpResponse]
 
 GET, POST, BOTH = ("GET", "HEAD"), ("POST",), ("GET", "HEAD", "POST")
-PAGE_SIZE = 50
+#: Rows of a table, and whole cards.
+PAGE_SIZE, CARDS_A_PAGE = 50, 20
 
 
 class Request(HttpRequest):
@@ -84,16 +85,26 @@ def download(name: str, content: str | bytes, content_type: str = "application/o
     return HttpResponse(content, content_type=content_type, headers={"Content-Disposition": disposition})
 
 
+def number_in(request: HttpRequest, name: str) -> int | None:
+    """From the query string, if it is a number that a database can compare."""
+    asked = request.GET.get(name, "")
+    return int(asked) if asked.isdecimal() and len(asked) < 16 else None
+
+
 @dataclass(frozen=True)
-class Page(Generic[M]):
-    rows: list[M]
+class Page(Generic[T]):
+    rows: list[T]
     number: int
     has_next: bool
 
 
-def page_of(request: HttpRequest, rows: QuerySet[M]) -> Page[M]:
+def page_of(request: HttpRequest, rows: "QuerySet[Any, T] | Sequence[T]", size: int = PAGE_SIZE) -> Page[T]:
     """One page, found without counting every row."""
-    asked = request.GET.get("page", "")
-    number = max(int(asked), 1) if asked.isdecimal() and len(asked) < 8 else 1
-    found = list(rows[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
-    return Page(found[:PAGE_SIZE], number, len(found) > PAGE_SIZE)
+    number = number_in(request, "page") or 1
+    found = list(rows[(number - 1) * size : rows_needed(request, size)])
+    return Page(found[:size], number, len(found) > size)
+
+
+def rows_needed(request: HttpRequest, size: int = PAGE_SIZE) -> int:
+    """Up to the end of the page, and one more to tell if another follows."""
+    return (number_in(request, "page") or 1) * size + 1

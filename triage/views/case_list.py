@@ -19,10 +19,9 @@ from triage.forms.case_list import BulkForm, CaseFilterForm
 from triage.models.cases import Case, State
 from triage.models.people import Role
 from triage.models.reviews import Kind
-from triage.models.runs import Result
 from triage.queries.cases import CaseFilter, count_by_state, list_cases, newest_specs, tags_in
 from triage.queries.people import member_named, members_of
-from triage.queries.recent_results import recent_results
+from triage.queries.recent_results import Recent, recent_results
 from triage.queries.reviews import unseen_by
 from triage.views.base import POST, Request, done, download, page_of, route
 
@@ -34,7 +33,7 @@ _DONE = {"tag": "Tagged", "untag": "Untagged", "assign": "Assigned", "submit": "
 class Row:
     case: Case
     state: str
-    results: list[Result]
+    results: list[Recent]
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ from triage.queries.cases import get_case
 from triage.queries.pins import get_trial
 from triage.queries.runs import get_run
 from triage.queries.tools import project_catalogue
-from triage.views.base import BOTH, Request, done, route
+from triage.views.base import BOTH, Request, done, number_in, route
 
 _NEW_CASE = Spec(provenance=Provenance(kind="edge_case"))
 #: Shown on the YAML tab even when empty, as a start.
@@ -56,8 +56,7 @@ def case_edit(request: Request, key: str | None = None) -> HttpResponse:
 
 
 def _unanswered_arguments(request: Request, tool: str) -> Any:
-    asked = request.GET.get("trial", "")
-    calls = get_trial(request.project, int(asked)).transcript.calls if asked.isdecimal() and len(asked) < 18 else []
+    calls = get_trial(request.project, pk).transcript.calls if (pk := number_in(request, "trial")) else []
     return next((call.args for call in calls if call.tool == tool and call.no_fixture), None)
 
 

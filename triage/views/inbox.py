@@ -8,7 +8,7 @@ from triage.forms.base import cleaned
 from triage.forms.case_list import BatchForm
 from triage.models.people import Role
 from triage.queries.inbox import batch_for, inbox_item, inbox_of
-from triage.views.base import BOTH, Request, page_of, route
+from triage.views.base import BOTH, CARDS_A_PAGE, Request, page_of, route
 from triage.views.case_list import report
 from triage.views.disputes import disputes_context
 
@@ -28,7 +28,7 @@ def reviews_batch(request: Request) -> HttpResponse:
         outcome = approve_cases(by=request.member, **cleaned(BatchForm(request.POST)))
         return report(request, outcome, "Approved", request.get_full_path(), " Each has its own recorded review.")
     proposals, imported = batch_for(request.member), "imported" in request.GET
-    page = page_of(request, proposals.filter(case__provenance="imported") if imported else proposals)
+    page = page_of(request, proposals.filter(case__provenance="imported") if imported else proposals, CARDS_A_PAGE)
     items = [inbox_item(request.member, proposal) for proposal in page.rows]
     return render(request, "reviews/batch.html", {"page": page, "items": items, "imported": imported})
 

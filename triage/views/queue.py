@@ -17,16 +17,11 @@ from triage.queries import groups, rounds
 from triage.queries.failure_modes import get_mode, modes_by_name
 from triage.queries.groups import Place, Row
 from triage.queries.sessions import get_session
-from triage.views.base import PAGE_SIZE, POST, Request, done, page_of, route
+from triage.views.base import PAGE_SIZE, POST, Request, done, number_in, page_of, route
 
 _OUTLIERS = 2
 #: Less like its group than this share of the most typical session's likeness.
 _UNLIKE = 0.9
-
-
-def _number(request: Request, name: str) -> int | None:
-    asked = request.GET.get(name, "")
-    return int(asked) if asked.isdecimal() and len(asked) < 18 else None
 
 
 def _url_of(request: Request, group_id: int | None) -> str:
@@ -53,17 +48,17 @@ def _merge_targets(context: dict[str, Any]) -> list[Row]:
 def triage_changes(request: Request) -> HttpResponse:
     """Asked for every few seconds. It redraws the list and the buttons, and leaves what is being read or typed."""
     round_ = rounds.current_round(request.project)
-    if round_ and [round_.pk, round_.revision] == [_number(request, "round"), _number(request, "revision")]:
+    if round_ and [round_.pk, round_.revision] == [number_in(request, "round"), number_in(request, "revision")]:
         return HttpResponse(status=204)
     context = _queue(request, round_) if round_ else {}
-    if not context.get("row") or context["row"].group.pk != _number(request, "group"):
+    if not context.get("row") or context["row"].group.pk != number_in(request, "group"):
         return HttpResponse(headers={"HX-Refresh": "true"})
     return render(request, "rounds/_changes.html", context)
 
 
 def _queue(request: Request, round_: Round) -> dict[str, Any]:
     queue = groups.queue_of(round_)
-    ids, asked = [place.group_id for place in queue], _number(request, "group")
+    ids, asked = [place.group_id for place in queue], number_in(request, "group")
     chosen = asked if asked in ids else groups.next_undecided(queue)
     at = ids.index(chosen) if chosen else 0
     start = at - at % PAGE_SIZE
@@ -90,7 +85,7 @@ def _group(request: Request, row: Row) -> dict[str, Any]:
     members = groups.members_of(row.group)
     if (typical := members.filter(decision=None).first() or members.first()) is None:
         return {"row": None}
-    shown = members.filter(session=_number(request, "session") or 0).first() or typical
+    shown = members.filter(session=number_in(request, "session") or 0).first() or typical
     session = get_session(request.project, shown.session_id)
     return {
         "session": session,

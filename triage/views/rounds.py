@@ -1,10 +1,9 @@
-from zoneinfo import available_timezones
-
 from django.db.models import Sum
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.actions.rounds import close_round, hand_over_round, open_round, save_schedule
+from triage.core.schedule import zone_names
 from triage.forms.base import cleaned
 from triage.forms.rounds import ScheduleForm
 from triage.models.people import Role
@@ -62,7 +61,7 @@ def triage_settings(request: Request) -> HttpResponse:
     initial = vars(schedule) | {"owner": schedule.owner.username if schedule.owner else ""}
     context = {
         "form": ScheduleForm(initial=initial, people=members_of(request.project)),
-        "zones": sorted(available_timezones()),
+        "zones": zone_names(),
         "next_opening": next_opening(request.project),
     }
     return render(request, "rounds/settings.html", context)

@@ -12,14 +12,14 @@ from triage.models.people import Role
 from triage.queries.cases import get_case
 from triage.queries.set_health import health_of
 from triage.queries.set_review import concerns_in, describer, get_step
-from triage.views.base import POST, Request, done, page_of, route
+from triage.views.base import CARDS_A_PAGE, POST, Request, done, page_of, route
 
 
 def set_review(request: Request, kind: str = "") -> HttpResponse:
     health = health_of(request.project)
     open_steps = [step for step in STEPS if health.waiting.get(step.kind)]
     step = get_step(kind) if kind else (open_steps or STEPS)[0]
-    page = page_of(request, concerns_in(request.project, step))
+    page = page_of(request, concerns_in(request.project, step), CARDS_A_PAGE)
     at = STEPS.index(step)
     context = {
         "health": health,

@@ -1,4 +1,3 @@
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -8,7 +7,7 @@ from triage.forms.suites import SuiteForm
 from triage.models.people import Role
 from triage.queries.agents import list_agents
 from triage.queries.suites import get_suite, grid_keys, grid_rows, grid_runs, list_suites, state_of
-from triage.views.base import BOTH, PAGE_SIZE, POST, Request, done, page_of, route
+from triage.views.base import BOTH, POST, Request, done, page_of, route, rows_needed
 
 
 def suites(request: Request) -> HttpResponse:
@@ -20,9 +19,9 @@ def suite(request: Request, pk: int) -> HttpResponse:
     state = state_of(get_suite(request.project, pk))
     agent = next((side.agent for side in state.sides if str(side.agent.pk) == request.GET.get("agent")), None)
     runs = [] if state.fault else grid_runs(state.suite, agent)
-    page = Paginator(grid_keys(runs), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, grid_keys(runs, rows_needed(request)))
     context = {"state": state, "suite": state.suite, "agent": agent, "runs": runs, "page": page}
-    context |= {"rows": grid_rows(runs, list(page)).items(), "going": any(side.going for side in state.sides)}
+    context |= {"rows": grid_rows(runs, page.rows).items(), "going": any(side.going for side in state.sides)}
     return render(request, "suites/detail.html#body" if request.htmx else "suites/detail.html", context)
 
 
