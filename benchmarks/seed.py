@@ -77,7 +77,8 @@ class Seed:
         groups, flags = Group.objects.filter(pk__in=entries.values("group")), Flag.objects.filter(session__in=waiting)
         self._waiting = Template(waiting, flags, groups, entries, Session=new_id)
         decided = new_id | {"triage": "CASE WHEN triage = 'open' THEN 'dismissed' ELSE triage END"}
-        self._sessions = Template(*(one.objects.all() for one in (Session, Flag, Sighting)), Session=decided)
+        past, apart = (one.objects.all() for one in (Session, Flag, Sighting)), "happened_at - shift * interval '1 ms'"
+        self._sessions = Template(*past, Session=decided, Sighting={"happened_at": apart})
         own_id = """regexp_replace(body, '^({"id": "[^"]+)', '\\1-' || shift)"""
         cases = (model.objects.all() for model in (Case, Version, Version.editors.through, Proposal, Review))
         self._cases = Template(*cases, Case={"key": _SUFFIXED, "source_id": "NULL"}, Version={"body": own_id})

@@ -76,6 +76,16 @@ def test_a_purged_case_is_in_no_table_and_its_releases_are_withdrawn(transaction
     assert team.project.audit.get(action="case.purged").actor == team.admin.member.user
 
 
+def test_a_purge_also_withdraws_releases_that_hold_the_case_as_retired(team):
+    for key in ("old", "Old", "other"):
+        team.approved(a_case(key))
+    for key in ("Old", "old"):
+        team.author.post(f"/cases/{key}/retirement", {"reason": "Gone."})
+        team.approve(key, subject="retirement")
+        team.author.post("/releases")
+    assert team.admin.post("/cases/old/purge", {"confirm": "old"})["withdrawn"] == ["v2", "v1"]
+
+
 def test_a_purge_cancels_a_run_that_was_to_play_the_case(team):
     team.approved(a_case())
     team.approved(a_case("other"))

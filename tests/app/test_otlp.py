@@ -135,6 +135,7 @@ def test_a_late_span_does_not_bring_back_an_erased_session(team):
     spans = a_turn("Where?", "Friday.")
     send(team, spans)
     erase_session(by=team.admin.member, session=Session.objects.get())
+    assert not SpanBundle.objects.exists()
     send(team, spans[3:])
     assert "Where?" not in str(sessions(team))
 

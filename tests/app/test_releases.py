@@ -1,10 +1,15 @@
 import hashlib
 import json
+from datetime import timedelta
+
+from django.utils import timezone
 
 from tests.support.people import a_case
 from tests.support.processes import environment, goldenapp
 from triage.actions.runs import plan_release
 from triage.formats.cases import read_cases
+from triage.queries.release_changes import changes_between
+from triage.queries.release_summaries import preview_summary, summary_between
 from triage.queries.releases import get_release
 
 ODD = {"z": 107505301260286111, "long key": 1e16, "a": -0.0, "text": "退款 ₹2,499 🙂"}
@@ -87,6 +92,45 @@ def retired(team, case_id):
 
 def ids(text):
     return [json.loads(line)["id"] for line in text.splitlines()]
+
+
+def marked(team, case_id, days):
+    until = (timezone.now() + timedelta(days)).date().isoformat()
+    team.author.post(f"/cases/{case_id}/known-failure", {"reason": "Soon.", "until": until})
+    team.approve(case_id, subject="known_failure")
+
+
+def test_a_screen_s_summary_says_what_the_files_say_and_counts_what_it_leaves_out(team, monkeypatch):
+    for key in ("loose", "old", "marked", "renewed", "lifted", "still-marked", "contested"):
+        team.approved(a_case(key))
+    for key in ("renewed", "lifted", "still-marked"):
+        marked(team, key, 3)
+    team.author.post("/releases")
+    revised(team, a_case("loose", expect={"max_turns": 9}))
+    team.approve("loose", 2)
+    retired(team, "old")
+    marked(team, "marked", 3)
+    marked(team, "renewed", 9)
+    team.author.ok("DELETE", "/cases/lifted/known-failure")
+    team.admin.review("contested", "dispute", comment="No.")
+    team.admin.post("/tools", [{"name": "lookup", "input_schema": {"type": "object"}}])
+    for key in ("new-a", "new-b", "new-c"):
+        team.approved(a_case(key))
+    team.submitted(a_case("waiting"))
+
+    preview = preview_summary(team.viewer.member).to_json()
+    assert preview == team.viewer.get("/release-preview")
+    assert [one["id"] for one in preview["changed"]] == ["loose", "marked", "renewed", "lifted"]
+    assert (preview["disputed"], len(preview["others"])) == (["contested"], 1)
+    team.author.post("/releases")
+    marked(team, "marked", 30)
+    first, second = (get_release(team.project, name) for name in ("v1", "v2"))
+    for pair in ((None, first), (first, second), (second, first)):
+        assert summary_between(*pair).to_json() == changes_between(*pair).to_json()
+
+    monkeypatch.setattr("triage.queries.release_summaries.SHOWN", 1)
+    short, whole = (team.viewer.web.get(f"/p/shop/releases/v2/changes/{query}").text for query in ("", "?all=1"))
+    assert ("And 2 more." in short, "new-c" in short, "new-c" in whole) == (True, False, True)
 
 
 def test_the_preview_tells_what_the_next_release_changes_and_a_comparison_agrees(team):

@@ -56,6 +56,12 @@ def test_one_changed_byte_is_refused_by_verify_and_by_run(goldenapp, tmp_path, n
         assert (result.exit_code, f"{name} differs" in result.stderr) == (2, True)
 
 
+def test_cases_left_beside_a_release_are_warned_of(goldenapp, tmp_path):
+    (a_repo(tmp_path, [GOOD]) / "mine.jsonl").write_text(json.dumps(a_case("bad")))
+    result = goldenapp(*RUN)
+    assert (result.exit_code, result.output.count("is no part of a release")) == (0, 1)
+
+
 def test_a_plain_file_runs_with_its_variants(goldenapp, tmp_path):
     result = goldenapp("run", a_repo(tmp_path, drafts=[VARIED]) / "drafts/new.jsonl", *RUN[2:], "--report", "r.json")
     ids = [case["id"][:11] for case in json.loads((tmp_path / "r.json").read_text())["cases"]]

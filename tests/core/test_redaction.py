@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from stdnum import iban, luhn
 
+from tests.support import docs
 from tests.support.sessions import a_session
-from tests.support.shared import ROOT
 from triage.core.case import Case
 from triage.core.errors import InvalidInput
 from triage.core.grading import grade
@@ -164,7 +164,7 @@ def test_no_part_of_a_personal_value_is_left_behind(value, personal):
 
 
 def test_the_docs_example_is_redacted_as_shown():
-    [example] = re.findall(r"^```text redaction\n(.*?)^```", (ROOT / "docs/redaction.md").read_text(), re.M | re.S)
+    example = docs.example("docs/redaction.md", "redaction")
     said, stored = example.splitlines()
     assert beside({"user_id": "mei_kovacs_8020"}, said) == stored
 

@@ -1,10 +1,8 @@
-import re
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.shared import ROOT
+from tests.support import docs
 from tests.support.strategies import cases
 from triage.core.changes import Effect, describe_changes
 from triage.core.errors import InvalidInput
@@ -51,7 +49,7 @@ def ban(**conditions):
 
 
 def test_each_rule_of_the_docs_example_makes_a_variant():
-    [example] = re.findall(r"^```json variants\n(.*?)^```", (ROOT / "docs/variants.md").read_text(), re.M | re.S)
+    example = docs.example("docs/variants.md", "variants")
     [parent] = read_cases(example.encode()).cases
     assert [variant.input for variant in with_variants(parent)[1:]] == [
         "urgent: Please refund order 8821.",

@@ -64,6 +64,7 @@ def erase_session(*, by: Member, session: Session) -> None:
     by.require(Role.ADMIN)
     lock(by.project)
     _erase([session.pk])
+    by.project.span_bundles.filter(stored_as=session.origin).exclude(stored_as="").delete()
     leave_no_trace()
     record(by, "session.erased", session.key)
 

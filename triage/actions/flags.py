@@ -30,8 +30,7 @@ EARLY_FLAGS_WAIT = timedelta(days=7)
 
 def _check(by: Member, reason: str, note: str) -> None:
     by.require(Role.AUTHOR)
-    if reason not in core.FLAG_REASONS:
-        raise InvalidInput(f'"{reason}" is not a reason for a flag. Use one of: {", ".join(core.FLAG_REASONS)}.')
+    core.check_reason(reason)
     if len(note) > MAX_NOTE_LENGTH:
         raise InvalidInput(f"The note is longer than {MAX_NOTE_LENGTH:,} characters. Shorten it.")
 

@@ -10,8 +10,7 @@ from triage.actions.locks import lock
 from triage.actions.runs import Planned, planned_result
 from triage.core.gate import Policy
 from triage.core.naming import first_free
-from triage.core.text import counted
-from triage.core.totals import totals, verdict_counts
+from triage.core.text import counted, first_few
 from triage.core.values import JsonObject
 from triage.formats.run_reports import SentReport
 from triage.models.agents import Agent, Kind
@@ -75,7 +74,7 @@ def _decision(report: SentReport) -> JsonObject:
 
 
 def _what_is_missing(matches: Sequence[Match], unknown: Mapping[str, str]) -> list[str]:
-    names = ", ".join(list(unknown)[:10]) + (" and more" if len(unknown) > 10 else "")
+    names = first_few(list(unknown), 10)
     bare = sum(trial.transcript is None for match in matches for trial in match.sent.trials)
     notes = {
         f"The gate also counts {counted(len(unknown), 'case')} that Golden did not have as run: {names}.": unknown,
@@ -93,9 +92,7 @@ def _result(run: Run, match: Match) -> Result:
 
 
 def _store(run: Run, results: Sequence[Result], trials: Sequence[Trial]) -> None:
-    standings = [result.standing for result in results]
-    run.counts = verdict_counts(standing for standing in standings if not standing.case.parent)
-    run.totals = totals(standings, [usage for result in results for usage in result.usages if "cached" not in usage])
+    run.add_up(results)
     run.trials_planned = run.trials_done = len(trials)
     run.trials_cached = sum(trial.cached for trial in trials)
     run.save()

@@ -18,7 +18,6 @@ from triage.core.gate import Decision, Policy, as_rerun, case_verdict, decide
 from triage.core.grading import Verdict
 from triage.core.report import TrialResult, decision_entry
 from triage.core.summary import Summary
-from triage.core.totals import totals, verdict_counts
 from triage.models.agents import Kind
 from triage.models.cases import Case
 from triage.models.run_digests import RunDigest
@@ -93,8 +92,7 @@ def finish_run(lease: Lease, run: Run, results: Sequence[Result]) -> None:
 def conclude_run(run: Run, results: Sequence[Result]) -> None:
     """Store the gate and every figure that the run's page shows, so that the page reads no trial."""
     standings = [result.standing for result in results]
-    run.counts = verdict_counts(standing for standing in standings if not standing.case.parent)
-    run.totals = totals(standings, [usage for result in results for usage in result.usages if "cached" not in usage])
+    run.add_up(results)
     decision = decide(standings, Policy(timezone.now().date(), cast(Severity, run.block_at), run.min_score))
     now = [result.summarised(run.judge_label) for result in results]
     digest = {r.pk: [s.version, s.digests, s.judge, s.usage] for r, s in zip(results, now, strict=True)}

@@ -7,8 +7,7 @@ from triage.actions.flags import flag_by_key
 from triage.actions.redaction import redact_selection
 from triage.api.base import ApiRequest, Body, Paging
 from triage.api.imports import add_send_sessions
-from triage.core.errors import InvalidInput
-from triage.core.session import FLAG_REASONS
+from triage.core.session import check_reason
 from triage.core.values import JsonObject
 from triage.models.sessions import Session
 from triage.queries.sessions import Filters, list_sessions, session_by_key
@@ -46,8 +45,8 @@ def sessions(
     request: ApiRequest, paging: Query[Paging], search: Query[Search], flagged: bool | None = None
 ) -> JsonObject:
     """Newest first. `q` is words that must all occur; `flag` is a reason; `since` and `until` are days."""
-    if search.flag and search.flag not in FLAG_REASONS:
-        raise InvalidInput(f'flag: "{search.flag}" is not a reason. Use one of: {", ".join(FLAG_REASONS)}.')
+    if search.flag:
+        check_reason(search.flag)
     return paging.of(list_sessions(request.project, flagged=flagged, filters=Filters(**dict(search))), session_json)
 
 

@@ -9,7 +9,7 @@ from triage.core.values import JsonObject, dumps
 
 @dataclass(frozen=True)
 class RecordedAgent:
-    """Each line is a whole trial, follow-ups and all, so the runner asks it once."""
+    """Each line is a whole trial, follow-ups and all. The runner grades those that there are without asking."""
 
     replies: Mapping[str, Sequence[JsonObject]]
 

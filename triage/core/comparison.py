@@ -1,6 +1,7 @@
 """Two runs compared, like with like: what moved, and whether it could be noise."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import fsum
@@ -43,7 +44,7 @@ _FROM_UNDECIDED: dict[str, Kind] = {"pass": "now_passing", "fail": "now_failing"
 _NAMES = {"turns": "turns", "tokens": "tokens", "cost_usd": "cost"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Change:
     id: str
     kind: Kind
@@ -109,27 +110,35 @@ class Comparison:
 
     @cached_property
     def counts(self) -> dict[Kind, int]:
-        return {kind: len(self.of(kind)) for kind in HEADINGS}
+        return dict.fromkeys(HEADINGS, 0) | Counter([change.kind for change in self.changes if not change.parent])
 
     @property
     def variants(self) -> list[Change]:
         return [change for change in self.changes if change.parent and change.kind != "still_passing"]
 
     @cached_property
-    def _figures(self) -> list[Jump]:
-        return [figure for change in self.changes for figure in _figures(change)]
+    def _usages(self) -> list[tuple[str, Mapping[str, float], Mapping[str, float]]]:
+        """Only where the verdict held: an agent that now does the job may well take longer than one that gave up."""
+        held = (change for change in self.changes if change.kind in ("still_passing", "still_failing"))
+        return [(one.id, one.before.usage, one.after.usage) for one in held if one.before and one.after]
 
     @cached_property
     def jumps(self) -> list[Jump]:
-        return [figure for figure in self._figures if figure.is_over(self.jump_percent)]
+        rises = (
+            Jump(case_id, name, old[name], new[name])
+            for case_id, old, new in self._usages
+            if old != new
+            for name in FIGURES
+            if name in old and name in new and new[name] > old[name]
+        )
+        return [rise for rise in rises if rise.is_over(self.jump_percent)]
 
     @property
     def totals(self) -> list[Jump]:
-        groups = {name: [one for one in self._figures if one.figure == name] for name in FIGURES}
         return [
-            Jump("", name, fsum(one.before for one in group), fsum(one.after for one in group))
-            for name, group in groups.items()
-            if group
+            Jump("", name, *map(fsum, zip(*pairs, strict=True)))
+            for name in FIGURES
+            if (pairs := [(old[name], new[name]) for _, old, new in self._usages if name in old and name in new])
         ]
 
     @cached_property
@@ -190,20 +199,14 @@ def _kind(before: str, after: str) -> Kind:
 
 def what_moved(old: Summary, new: Summary) -> tuple[str, ...]:
     if old.digests and new.digests:
-        moved = [part for part in ("case", "fixtures") if old.digests.get(part) != new.digests.get(part)]
+        parts = () if old.digests == new.digests else ("case", "fixtures")
+        moved = [part for part in parts if old.digests.get(part) != new.digests.get(part)] if parts else []
     else:
         moved = ["case"] if old.version != new.version else []
     settings_differ = old.judge_settings and new.judge_settings and old.judge_settings != new.judge_settings
     if old.judge and new.judge and (old.judge != new.judge or settings_differ):
         moved.append("judge")
     return tuple(moved)
-
-
-def _figures(change: Change) -> Iterator[Jump]:
-    """Only where the verdict held: an agent that now does the job may well take longer than one that gave up."""
-    if change.kind in ("still_passing", "still_failing") and change.before and change.after:
-        old, new = change.before.usage, change.after.usage
-        yield from (Jump(change.id, name, old[name], new[name]) for name in FIGURES if name in old and name in new)
 
 
 def paired_p_value(worse: int, better: int) -> float:

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 from triage.core.case import WEIGHTS, Case, Severity
 from triage.core.grading import Verdict
-from triage.core.text import counted
+from triage.core.text import counted, first_few
 
 Gate: TypeAlias = Literal["green", "red", "undecided"]
 
@@ -98,8 +98,7 @@ def as_rerun(decision: Decision) -> Decision:
 
 def _listed(standings: Sequence[Standing], verdict: Verdict, what: str) -> list[str]:
     ids = [standing.case.id for standing in standings if standing.verdict == verdict]
-    names = ", ".join(ids[:5]) + (f" and {len(ids) - 5} more" if len(ids) > 5 else "")
-    return [f"{counted(len(ids), 'blocking case')} {what}: {names}."] if ids else []
+    return [f"{counted(len(ids), 'blocking case')} {what}: {first_few(ids, 5)}."] if ids else []
 
 
 def _red_reasons(blocking: Sequence[Standing], score: float | None, policy: Policy) -> list[str]:

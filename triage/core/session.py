@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from triage.core.errors import InvalidInput
 from triage.core.transcript import Transcript
 from triage.core.values import JsonObject, digest
 
@@ -19,6 +20,11 @@ FLAG_REASONS = {
     "incident": "Incident",
     "other": "Other",
 }
+
+
+def check_reason(reason: str) -> None:
+    if reason not in FLAG_REASONS:
+        raise InvalidInput(f'"{reason}" is not a reason for a flag. Use one of: {", ".join(FLAG_REASONS)}.')
 
 
 @dataclass(frozen=True, slots=True)

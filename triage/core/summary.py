@@ -16,7 +16,7 @@ FIGURES = ("turns", "tokens", "cost_usd")
 NO_JUDGE = "none"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which takes three times as long to make, and a page makes thousands
 class Summary:
     id: str
     version: int

@@ -3,6 +3,7 @@
 import enum
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 _STRAIGHT_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
@@ -34,10 +35,9 @@ def found(phrase: str, text: str, edges: Edges = Edges.WORD_START) -> bool:
     phrase, text = normalise(phrase), normalise(text)
     if not phrase:
         return not text
-    zeros = _TRAILING_ZEROS if _FRACTION_AT_END.search(phrase) else _ZERO_FRACTION
     start = text.find(phrase)
     while start >= 0:
-        end = start + len(phrase)
+        end, zeros = start + len(phrase), _TRAILING_ZEROS if _FRACTION_AT_END.search(phrase) else _ZERO_FRACTION
         if padding := zeros.match(text, end):  # 10.00 is 10, and 10.50 is 10.5
             end = padding.end()
         if _may_begin(text, start, edges) and _may_end(text, end, edges):
@@ -70,3 +70,7 @@ def overlap(one: set[str], other: set[str]) -> float:
     """The share of all their pieces that two texts have in common, from 0 to 1."""
     shared = len(one & other)
     return shared / (len(one) + len(other) - shared or 1)
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -16,6 +16,7 @@ from triage.formats.releases import DATA_ENDINGS, checked_out_hash, manifest_nam
 from triage.formats.tools import read_tools
 
 _RELEASE_FILE = re.compile(r"v(\d+)(\.jsonl|\.manifest\.json)")
+_OF_A_RELEASE = re.compile(r"v\d+(_synth|_deprecated)?\.jsonl")
 
 
 def release_names(folder: Path) -> list[str]:
@@ -47,7 +48,10 @@ def load_set(path: Path) -> GoldenSet:
     """A file of cases, or a folder's newest release and its drafts."""
     if not path.is_dir():
         return _lone_file(path)
-    return _enforced(_with_drafts(_newest_release(path), path), path)
+    found = _enforced(_with_drafts(_newest_release(path), path), path)
+    strays = (file for file in sorted(path.glob("*.jsonl")) if not _OF_A_RELEASE.fullmatch(file.name))
+    notes = [f"{file} is no part of a release, and is not run; cases written by hand go in drafts/" for file in strays]
+    return replace(found, warnings=found.warnings + notes)
 
 
 def _without_rules(data: bytes) -> CaseFile:

@@ -28,8 +28,12 @@ class Snapshot:
         return {case["id"]: {"case": case, "line": line} for case, line in rows}
 
     @cached_property
+    def manifest(self) -> JsonObject:
+        return dict(json.loads(self.files.get(manifest_name(self.name), "{}")))
+
+    @cached_property
     def records(self) -> dict[str, JsonObject]:
-        manifest = json.loads(self.files.get(manifest_name(self.name), "{}"))
+        manifest = self.manifest
         return {record["id"]: record for record in (*manifest.get("cases", ()), *manifest.get("retired", ()))}
 
 
@@ -67,6 +71,8 @@ class Comparison:
     removed: list[Moved]
     #: Sentences on the variants and the tool catalogue.
     others: list[str]
+    #: In a summary, how many more were added, retired and removed than it lists.
+    unlisted: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def loosened(self) -> list[Moved]:
@@ -86,7 +92,7 @@ def compare_releases(old: Snapshot, new: Snapshot) -> Comparison:
     was, now = old.cases(".jsonl"), new.cases(".jsonl")
     retired, long_retired = new.cases("_deprecated.jsonl"), old.cases("_deprecated.jsonl")
     edited = [key for key in now if key in was and was[key]["line"] != now[key]["line"]]
-    changed = [_changed(was[key]["case"], now[key]["case"], new.records[key]) for key in edited]
+    changed = [changed_case(was[key]["case"], now[key]["case"], new.records[key]) for key in edited]
     return Comparison(
         old.name,
         new.name,
@@ -94,22 +100,25 @@ def compare_releases(old: Snapshot, new: Snapshot) -> Comparison:
         changed=sorted(changed, key=lambda moved: not moved.loosens),
         retired=[Moved(row["case"], new.records[key]) for key, row in retired.items() if key not in long_retired],
         removed=[Moved(row["case"], old.records[key]) for key, row in was.items() if key not in new.records],
-        others=[*_variant_notes(old, new), *_catalogue_notes(old, new)],
+        others=other_changes(old.manifest, new.manifest),
     )
 
 
-def _changed(old: JsonObject, new: JsonObject, record: JsonObject) -> Moved:
+def changed_case(old: JsonObject, new: JsonObject, record: JsonObject) -> Moved:
     return Moved(new, record, old.get("version", 1), describe_changes(Case.from_json(old), Case.from_json(new)))
 
 
-def _variant_notes(old: Snapshot, new: Snapshot) -> list[str]:
-    was, now = old.text("_synth.jsonl"), new.text("_synth.jsonl")
-    before, after = was.count("\n"), now.count("\n")
-    if before == after:
-        return [] if was == now else ["Variants changed with their cases."]
-    return [f"It has {counted(after, 'variant')}" + (f", where {old.name} had {before:,}." if old.name else ".")]
+def other_changes(old: JsonObject, new: JsonObject) -> list[str]:
+    """From two manifests, of which the first may be empty."""
 
+    def differs(ending: str) -> bool:
+        return bool(old) and old["files"][old["name"] + ending] != new["files"][new["name"] + ending]
 
-def _catalogue_notes(old: Snapshot, new: Snapshot) -> list[str]:
-    differs = old.name and old.text(".tools.json") != new.text(".tools.json")
-    return ["The tool catalogue changed, and with it what counts as a valid call."] if differs else []
+    before, after, notes = old.get("variants", 0), new.get("variants"), []
+    if after is not None and before != after:
+        notes.append(f"It has {counted(after, 'variant')}" + (f", where {old['name']} had {before:,}." if old else "."))
+    elif after and differs("_synth.jsonl"):
+        notes.append("Variants changed with their cases.")
+    if differs(".tools.json"):
+        notes.append("The tool catalogue changed, and with it what counts as a valid call.")
+    return notes

@@ -1,5 +1,7 @@
 """From a stored agent to something that can be called."""
 
+from django.conf import settings
+
 from triage.clients import agents
 from triage.clients.http_agent import HttpAgent
 from triage.clients.model_agent import ModelAgent, replay_agent
@@ -9,6 +11,7 @@ from triage.core.catalogue import Catalogue
 from triage.core.transcript import Message
 from triage.models.agents import Agent, Kind
 from triage.models.connections import API_KEY
+from triage.runner.fixture_server import ToolsAddress
 
 
 def client_for(agent: Agent, catalogue: Catalogue | None = None) -> agents.Agent:
@@ -19,6 +22,10 @@ def client_for(agent: Agent, catalogue: Catalogue | None = None) -> agents.Agent
     if agent.kind == Kind.RECORDED:
         return RecordedAgent(canned)
     return replay_agent({key: list(map(Message.from_json, replies)) for key, replies in canned.items()})
+
+
+def tools_address() -> ToolsAddress:
+    return ToolsAddress(settings.TOOLS_HOST, settings.TOOLS_PORTS, settings.TOOLS_URL)
 
 
 def connected_client(agent: Agent, catalogue: Catalogue) -> HttpAgent | ModelAgent:

@@ -1,19 +1,16 @@
 import asyncio
 
-from django.conf import settings
-
 from triage.actions.jobs import Lease
 from triage.actions.probes import save_probe
 from triage.core.case import Case
 from triage.core.values import JsonObject
-from triage.jobs.agents import connected_client
+from triage.jobs.agents import connected_client, tools_address
 from triage.jobs.judge import judge_client
 from triage.jobs.registry import job
 from triage.models.agents import Agent
 from triage.models.probes import Probe
 from triage.queries.judge import judge_of
 from triage.queries.tools import project_catalogue
-from triage.runner.fixture_server import ToolsAddress
 from triage.runner.probe import probe_agent, probe_judge
 
 
@@ -33,5 +30,4 @@ def test_connection(lease: Lease) -> None:
 def _try_agent(probe: Probe, agent: Agent) -> JsonObject:
     client = connected_client(agent, project_catalogue(probe.project))
     case = Case(id="connection-test", input=probe.message, entry_state=probe.entry_state)
-    address = ToolsAddress(settings.TOOLS_HOST, settings.TOOLS_PORTS, settings.TOOLS_URL)
-    return asyncio.run(probe_agent(client, case, probe.tool_result, agent.timeout, address))
+    return asyncio.run(probe_agent(client, case, probe.tool_result, agent.timeout, tools_address()))

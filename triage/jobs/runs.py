@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from django.conf import settings
-
 from triage.actions.jobs import Lease
 from triage.actions.trials import begin_run, finish_run, save_trials
 from triage.core.case import Case
 from triage.core.grading import Grade
 from triage.core.report import TrialResult
 from triage.core.transcript import Transcript
-from triage.jobs.agents import client_for
+from triage.jobs.agents import client_for, tools_address
 from triage.jobs.judge import judge_for
 from triage.jobs.leases import check_stopping
 from triage.jobs.registry import job
@@ -20,7 +18,6 @@ from triage.models.runs import Result, Run
 from triage.queries.runs import results_of, run_catalogue
 from triage.queries.trial_cache import cache_version
 from triage.runner.cache import CacheKeys
-from triage.runner.fixture_server import ToolsAddress
 from triage.runner.local import RunOptions
 from triage.runner.stream import stream_trials
 
@@ -53,7 +50,7 @@ def _options(lease: Lease, run: Run, results: Sequence[Result]) -> RunOptions:
         concurrency=1 if run.stops_at_failure else run.agent.concurrency,
         timeout=run.agent.timeout,
         catalogue=catalogue,
-        tools_address=ToolsAddress(settings.TOOLS_HOST, settings.TOOLS_PORTS, settings.TOOLS_URL),
+        tools_address=tools_address(),
         judge=judge_for(lease, run),
         cache=stored_trials(results, CacheKeys(version, catalogue)) if version else None,
         agent_version=version,

@@ -1,4 +1,5 @@
 import json
+from collections.abc import Sequence
 from functools import cached_property
 from typing import cast
 
@@ -12,6 +13,7 @@ from triage.core.grading import Grade, Verdict
 from triage.core.report import TrialResult
 from triage.core.summary import Summary, digests_of, judge_name, judges_of, mean_usage, usage_of
 from triage.core.text import shorten
+from triage.core.totals import totals, verdict_counts
 from triage.core.transcript import Transcript
 from triage.models.agents import Agent
 from triage.models.cases import Case, Version
@@ -111,6 +113,12 @@ class Run(models.Model):
     @property
     def seconds(self) -> float | None:
         return (self.finished_at - self.started_at).total_seconds() if self.finished_at and self.started_at else None
+
+    def add_up(self, results: Sequence["Result"]) -> None:
+        """Fill in `counts` and `totals`. Nothing is saved."""
+        standings = [result.standing for result in results]
+        self.counts = verdict_counts(standing for standing in standings if not standing.case.parent)
+        self.totals = totals(standings, [one for result in results for one in result.usages if "cached" not in one])
 
     @property
     def stops_at_failure(self) -> bool:

@@ -1,13 +1,12 @@
 """Two stored runs compared, and the run that a new one is measured against."""
 
 from dataclasses import dataclass
-from typing import cast
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
 from triage.core.comparison import DEFAULT_JUMP_PERCENT, Change, Comparison, change_between, compare
 from triage.core.errors import Conflict
-from triage.core.grading import Verdict
 from triage.core.summary import Summary
 from triage.core.trajectories import Pair, align_trials
 from triage.core.transcript import Transcript
@@ -27,12 +26,12 @@ def summaries(run: Run) -> list[Summary]:
     stored = RunDigest.objects.filter(run=run).values_list("results", flat=True).first()
     if stored is None:
         return [result.summarised(run.judge_label) for result in results_of(run)]
-    found = []
-    for pk, key, verdict, parent in run.results.order_by("id").values_list("pk", "key", "verdict", "parent"):
-        version, digests, judge, usage = stored[str(pk)]
-        verdict = cast(Verdict, verdict or "error")
-        found.append(Summary(key, version, verdict, digests, judge, run.judge_label, usage, parent))
-    return found
+    rows: dict[int, list[Any]] = {pk: rest for pk, *rest in run.results.values_list("pk", "key", "verdict", "parent")}
+    return [
+        Summary(row[0], version, row[1] or "error", digests, judge, run.judge_label, usage, row[2])
+        for pk, (version, digests, judge, usage) in stored.items()
+        if (row := rows.get(int(pk)))
+    ]
 
 
 def compare_runs(before: Run, after: Run, jump_percent: float | None = None) -> Comparison:

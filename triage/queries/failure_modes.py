@@ -15,6 +15,7 @@ from triage.models.failure_modes import FailureMode, Sighting
 from triage.models.projects import Project
 from triage.models.runs import Result
 from triage.queries.lookup import one
+from triage.queries.sessions import LONG_FIELDS_JOINED
 
 WEEKS_SHOWN = 12
 
@@ -44,7 +45,7 @@ def get_mode(project: Project, pk: int) -> FailureMode:
 
 
 def sightings_of(mode: FailureMode) -> QuerySet[Sighting]:
-    rows = mode.sightings.select_related("session").defer("session__body", "session__metadata")
+    rows = mode.sightings.select_related("session").defer(*LONG_FIELDS_JOINED)
     return rows.order_by("-happened_at", "-id")
 
 

@@ -5,6 +5,7 @@ from django.db.models import Count, Prefetch, Q, QuerySet
 from triage.models.cases import ENDED, State
 from triage.models.first_set import Intent, Placement, Survey
 from triage.models.projects import Project
+from triage.queries.sessions import LONG_FIELDS_JOINED
 
 
 def survey_of(project: Project) -> Survey | None:
@@ -21,5 +22,5 @@ def intents_by_traffic(project: Project) -> QuerySet[Intent]:
 def reading_list(project: Project) -> QuerySet[Intent]:
     """The same, each with the placements that are `offered` for reading."""
     offered = Placement.objects.exclude(offered_as="").select_related("session").order_by("id")
-    light = offered.defer("session__body", "session__metadata")
+    light = offered.defer(*LONG_FIELDS_JOINED)
     return intents_by_traffic(project).prefetch_related(Prefetch("placements", light, to_attr="offered"))

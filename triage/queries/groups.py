@@ -17,6 +17,7 @@ from triage.models.failure_modes import FailureMode
 from triage.models.rounds import Decision, Entry, Group, Round
 from triage.models.sessions import Session
 from triage.queries.failure_modes import verdicts_now
+from triage.queries.sessions import LONG_FIELDS_JOINED
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,11 @@ def next_undecided(queue: Sequence[Place], after: int | None = None) -> int | No
 
 
 def members_of(group: Group) -> QuerySet[Entry]:
-    entries = group.entries.select_related("session", "decision").defer("session__body", "session__metadata")
-    return entries.order_by("-typicality", "id")
+    return most_typical_first(group.entries.all())
+
+
+def most_typical_first(entries: QuerySet[Entry]) -> QuerySet[Entry]:
+    return entries.select_related("session", "decision").defer(*LONG_FIELDS_JOINED).order_by("-typicality", "id")
 
 
 def standings(entries: QuerySet[Entry]) -> dict[int, Standing]:

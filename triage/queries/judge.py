@@ -1,7 +1,5 @@
 """A project's judge, how often people agree with it, and which releases need one."""
 
-import json
-
 from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet
 
 from triage.core.findings import needs_judge_note
@@ -59,11 +57,7 @@ def unreviewed_trials(project: Project) -> QuerySet[Trial]:
 
 def cases_needing_judge(release: Release) -> list[str]:
     """The ids of a release's cases that have criteria."""
-    texts = release.files.filter(name__in=[f"{release.name}.jsonl", f"{release.name}_synth.jsonl"]).values_list(
-        "text", flat=True
-    )
-    cases = (json.loads(line) for text in texts for line in text.split("\n") if '"criteria"' in line)
-    return [case["id"] for case in cases if case["expect"].get("criteria")]
+    return list(release.manifest.get("needs_judge", ()))
 
 
 def release_judge_note(release: Release) -> str:

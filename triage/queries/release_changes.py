@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from triage.core.values import JsonObject
 from triage.formats.release_changes import Comparison, Snapshot, compare_releases
@@ -44,6 +44,8 @@ class Preview:
     #: The ids of cases that would be released although the version in force is disputed.
     disputed: list[str]
     drafts: int
+    #: In a summary, how many more are held back than it lists.
+    more_held_back: int = 0
 
     def to_json(self) -> JsonObject:
         waiting = {"held_back": self.held_back, "disputed": self.disputed, "drafts": self.drafts}
@@ -61,19 +63,27 @@ def preview_release(member: Member) -> Preview:
         compare_releases(old, new),
         is_new=bool(contents.cases) and not (last and is_held_by(last, name, new.files)),
         cases=len(contents.cases),
-        held_back=_held_back(member),
+        held_back=held_back(member),
         disputed=sorted(entry.case.id for entry in contents.cases if entry.record.get("disputed")),
         drafts=project.cases.filter(state=State.DRAFT).count(),
     )
 
 
-def _held_back(member: Member) -> list[JsonObject]:
+def held_back(member: Member, most: int | None = None) -> list[JsonObject]:
     """A reviewer is not told of a dispute before giving their own verdict."""
     blocks = Q(verdict=Review.DISPUTE, ending=Ending.STANDING) | Q(ending=Ending.UPHELD)
-    seen = Review.objects.filter(blocks, proposal=OuterRef("pk")).exclude(proposal__in=unseen_by(member).values("pk"))
-    proposals = open_proposals(member.project).annotate(disputed=Exists(seen))
-    rows = proposals.values_list("case__key", "case__title", "version__number", "kind", "disputed")
+    proposals = open_proposals(member.project)
+    rows = list(proposals.values_list("pk", "case__key", "case__title", "version__number", "kind")[:most])
+    blocking = Review.objects.filter(blocks, proposal__in=proposals if most is None else [row[0] for row in rows])
+    disputed = set(blocking.values_list("proposal", flat=True))
+    disputed -= set(unseen_by(member).filter(pk__in=disputed).values_list("pk", flat=True))
     return [
-        {"id": key, "title": title, "version": number, "change": kind, "state": "disputed" if disputed else "in_review"}
-        for key, title, number, kind, disputed in rows
+        {
+            "id": key,
+            "title": title,
+            "version": number,
+            "change": kind,
+            "state": "disputed" if pk in disputed else "in_review",
+        }
+        for pk, key, title, number, kind in rows
     ]

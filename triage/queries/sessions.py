@@ -17,6 +17,7 @@ from triage.queries.redaction import redaction_settings
 
 #: What a list of sessions does not show.
 LONG_FIELDS = ("body", "metadata", "stand_ins")
+LONG_FIELDS_JOINED = tuple(f"session__{name}" for name in LONG_FIELDS)
 MAX_SEARCH_WORDS = 30
 
 

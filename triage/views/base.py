@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Generic, TypeAlias, TypeVar
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.db.models import QuerySet
@@ -83,6 +84,11 @@ def done(request: HttpRequest, url: str, message: str = "") -> HttpResponse:
 def download(name: str, content: str | bytes, content_type: str = "application/octet-stream") -> HttpResponse:
     disposition = content_disposition_header(as_attachment=True, filename=name) or ""
     return HttpResponse(content, content_type=content_type, headers={"Content-Disposition": disposition})
+
+
+def server_url(request: HttpRequest) -> str:
+    """For commands that a page offers to copy."""
+    return settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
 
 
 def number_in(request: HttpRequest, name: str) -> int | None:

@@ -1,7 +1,6 @@
 from math import inf
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -10,8 +9,8 @@ from triage.forms.base import cleaned
 from triage.forms.runs import CompareForm
 from triage.models.runs import Run
 from triage.queries.comparisons import compare_case, compare_runs
-from triage.queries.runs import get_run, results_of
-from triage.views.base import PAGE_SIZE, Request, route
+from triage.queries.runs import get_run
+from triage.views.base import Request, page_of, route
 
 _ALWAYS_COUNTED = ("regressed", "fixed", "still_failing", "changed")
 _JUMPS_SHOWN = 20
@@ -33,13 +32,14 @@ def _changes(request: Request, found: Comparison, after: Run) -> dict[str, Any]:
     shown = request.GET.get("show")
     changes = [c for c in found.changes if c.kind == shown or (not shown and c.kind != "still_passing")]
     changes.sort(key=lambda change: (_PLACES[change.kind], change.parent or change.id, bool(change.parent)))
-    page = Paginator(changes, PAGE_SIZE).get_page(request.GET.get("page"))
-    results = {result.key: result for result in results_of(after).filter(key__in=[change.id for change in page])}
+    page = page_of(request, changes)
+    listed = after.results.filter(key__in=[change.id for change in page.rows]).select_related("version")
+    results = {result.key: result for result in listed}
     return {
         "page": page,
         "shown": shown,
         "jumps": sorted(found.jumps, key=lambda jump: -(jump.percent or inf))[:_JUMPS_SHOWN],
-        "rows": [(change, HEADINGS[change.kind], results.get(change.id)) for change in page],
+        "rows": [(change, HEADINGS[change.kind], results.get(change.id)) for change in page.rows],
         "tiles": [(kind, HEADINGS[kind], n) for kind, n in found.counts.items() if n or kind in _ALWAYS_COUNTED],
     }
 

@@ -1,4 +1,3 @@
-from django.conf import settings
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
@@ -15,7 +14,7 @@ from triage.forms.uploads import SealedUploadHandler
 from triage.models.imports import ImportStatus, SessionImport
 from triage.models.people import Role
 from triage.queries.imports import get_import, mapping_named, preview_of, recent_imports, saved_mappings
-from triage.views.base import BOTH, POST, Request, done, route
+from triage.views.base import BOTH, POST, Request, done, route, server_url
 
 
 @csrf_exempt
@@ -28,7 +27,7 @@ def session_upload(request: Request) -> HttpResponse:
         "form": UploadForm(),
         "imports": recent_imports(request.project),
         "mappings": saved_mappings(request.project),
-        "server": settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/"),
+        "server": server_url(request),
     }
     return render(request, "sessions/upload.html", context)
 

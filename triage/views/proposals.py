@@ -13,6 +13,7 @@ from triage.actions.proposals import (
 )
 from triage.forms.base import cleaned
 from triage.forms.reviews import KnownFailureForm, RetirementForm
+from triage.models.cases import Case
 from triage.models.people import Role
 from triage.queries.cases import get_case
 from triage.queries.people import member_named, members_of
@@ -23,13 +24,16 @@ def proposals_context(request: Request) -> dict[str, Any]:
     return {"people": members_of(request.project), "mark_until": timezone.now().date() + timedelta(days=MARK_DAYS)}
 
 
-def case_retire(request: Request, key: str) -> HttpResponse:
+def retire_as_posted(request: Request, key: str) -> Case:
     case, values = get_case(request.project, key), cleaned(RetirementForm(request.POST))
     successor = get_case(request.project, values["successor"]) if values["successor"] else None
     propose_retirement(by=request.member, case=case, reason=values["reason"], successor=successor)
-    return done(
-        request, case.get_absolute_url(), "Retirement is proposed. The case stays in force until it is approved."
-    )
+    return case
+
+
+def case_retire(request: Request, key: str) -> HttpResponse:
+    url = retire_as_posted(request, key).get_absolute_url()
+    return done(request, url, "Retirement is proposed. The case stays in force until it is approved.")
 
 
 def case_mark(request: Request, key: str) -> HttpResponse:

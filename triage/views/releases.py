@@ -6,14 +6,13 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.actions.releases import make_release
-from triage.formats.decoding import loads
-from triage.formats.releases import manifest_name
 from triage.models.people import Role
 from triage.models.publishing import Publication
 from triage.queries.publishing import repo_of
 from triage.queries.release_changes import changes_between, preview_release, release_to_compare
+from triage.queries.release_summaries import preview_summary, summary_between
 from triage.queries.releases import get_release, list_releases, release_text, release_texts, standing
-from triage.views.base import POST, Request, done, download, page_of, route
+from triage.views.base import POST, Request, done, download, page_of, route, server_url
 from triage.views.publishing import publishing_context
 
 
@@ -24,8 +23,8 @@ def releases(request: Request) -> HttpResponse:
 
 
 def release_preview(request: Request) -> HttpResponse:
-    """It reads every case in force, so the list asks for it once it is on the screen."""
-    return render(request, "releases/_preview.html", {"preview": preview_release(request.member)})
+    preview = (preview_release if "all" in request.GET else preview_summary)(request.member)
+    return render(request, "releases/_preview.html", {"preview": preview})
 
 
 def release_changes(request: Request, name: str) -> HttpResponse:
@@ -33,7 +32,7 @@ def release_changes(request: Request, name: str) -> HttpResponse:
     since = release_to_compare(found, request.GET.get("since", ""))
     context = {
         "release": found,
-        "comparison": changes_between(since, found),
+        "comparison": (changes_between if "all" in request.GET else summary_between)(since, found),
         "others": list_releases(request.project).filter(withdrawn_at=None).exclude(pk=found.pk),
     }
     return render(request, "releases/changes.html", context)
@@ -49,11 +48,13 @@ def release(request: Request, name: str) -> HttpResponse:
     found = get_release(request.project, name)
     if found.withdrawn_at:
         return render(request, "releases/withdrawn.html", {"release": found})
+    entries = [*found.manifest["cases"], *(entry | {"retired": True} for entry in found.manifest["retired"])]
     context = {
         **publishing_context(request, found),
-        "manifest": loads(release_text(found, manifest_name(found.name))),
+        "manifest": found.manifest,
+        "page": page_of(request, entries),
         "files": found.files.values_list("name", flat=True),
-        "server": request.build_absolute_uri("/").rstrip("/"),
+        "server": server_url(request),
     }
     return render(request, "releases/detail.html", context)
 

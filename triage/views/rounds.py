@@ -7,7 +7,7 @@ from triage.core.schedule import zone_names
 from triage.forms.base import cleaned
 from triage.forms.rounds import ScheduleForm
 from triage.models.people import Role
-from triage.models.rounds import Entry
+from triage.queries.groups import most_typical_first
 from triage.queries.people import member_named, members_of
 from triage.queries.rounds import (
     decisions_of,
@@ -34,8 +34,7 @@ def round_record(request: Request, number: int) -> HttpResponse:
 
 def round_decision(request: Request, pk: int) -> HttpResponse:
     decision = get_decision(request.project, pk)
-    entries = Entry.objects.filter(decision=decision).select_related("session").order_by("-typicality", "id")
-    page = page_of(request, entries.defer("session__body", "session__metadata"))
+    page = page_of(request, most_typical_first(decision.entries.all()))
     return render(request, "rounds/decision.html", {"decision": decision, "page": page})
 
 

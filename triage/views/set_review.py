@@ -1,18 +1,18 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.actions.proposals import lift_known_failure, propose_retirement
+from triage.actions.proposals import lift_known_failure
 from triage.actions.set_review import confirm_case, keep_case
 from triage.core.set_health.history import SEVERAL_VERSIONS
 from triage.core.set_health.review import KEPT_DAYS, STEPS
 from triage.forms.base import SEVERITIES, cleaned
-from triage.forms.reviews import RetirementForm
 from triage.forms.set_health import ConfirmForm, SeenForm
 from triage.models.people import Role
 from triage.queries.cases import get_case
 from triage.queries.set_health import health_of
 from triage.queries.set_review import concerns_in, describer, get_step
 from triage.views.base import CARDS_A_PAGE, POST, Request, done, page_of, route
+from triage.views.proposals import retire_as_posted
 
 
 def set_review(request: Request, kind: str = "") -> HttpResponse:
@@ -48,10 +48,8 @@ def set_review_keep(request: Request, kind: str, key: str) -> HttpResponse:
 
 
 def set_review_retire(request: Request, kind: str, key: str) -> HttpResponse:
-    url, values = request.project.url("set_review", get_step(kind).kind), cleaned(RetirementForm(request.POST))
-    case = get_case(request.project, key)
-    successor = get_case(request.project, values["successor"]) if values["successor"] else None
-    propose_retirement(by=request.member, case=case, reason=values["reason"], successor=successor)
+    url = request.project.url("set_review", get_step(kind).kind)
+    retire_as_posted(request, key)
     return done(request, url, f"Retirement is proposed. {key} stays in force until that is approved.")
 
 
