@@ -8,6 +8,7 @@ from django.utils import timezone
 from triage.actions.audit import record
 from triage.actions.locks import lock
 from triage.actions.runs import Planned, planned_result
+from triage.actions.trials import store_digest
 from triage.core.gate import Policy
 from triage.core.naming import first_free
 from triage.core.text import counted, first_few
@@ -97,6 +98,7 @@ def _store(run: Run, results: Sequence[Result], trials: Sequence[Trial]) -> None
     run.trials_cached = sum(trial.cached for trial in trials)
     run.save()
     Result.objects.bulk_create(results, batch_size=500)
+    store_digest(run, results)
     for trial in trials:
         trial.has_criteria = False  # another's judge must not be measured as ours
     Trial.objects.bulk_create(trials, batch_size=200)

@@ -17,6 +17,7 @@ from triage.core.comparison import DEFAULT_JUMP_PERCENT, compare, with_jumps
 from triage.core.gate import Decision, Policy, as_rerun, case_verdict, decide
 from triage.core.grading import Verdict
 from triage.core.report import TrialResult, decision_entry
+from triage.core.sheets import Sheet
 from triage.core.summary import Summary
 from triage.models.agents import Kind
 from triage.models.cases import Case
@@ -95,13 +96,16 @@ def conclude_run(run: Run, results: Sequence[Result]) -> None:
     run.add_up(results)
     decision = decide(standings, Policy(timezone.now().date(), cast(Severity, run.block_at), run.min_score))
     now = [result.summarised(run.judge_label) for result in results]
-    digest = {r.pk: [s.version, s.digests, s.judge, s.usage] for r, s in zip(results, now, strict=True)}
-    RunDigest.objects.create(run=run, results=digest)
+    store_digest(run, results)
     decision = as_rerun(decision) if run.rerun_of_id else _against_baseline(run, now, decision)
     run.results.filter(pk__in=[r.pk for r in results if r.key not in decision.blocking]).update(blocks=False)
     run.status, run.finished_at = RunStatus.FINISHED, timezone.now()
     run.gate, run.decision = decision.gate, decision_entry(decision)
     run.save()
+
+
+def store_digest(run: Run, results: Sequence[Result]) -> None:
+    RunDigest.objects.create(run=run, results=vars(Sheet.of({result.pk: result.summarised() for result in results})))
 
 
 def _against_baseline(run: Run, now: Sequence[Summary], decision: Decision) -> Decision:

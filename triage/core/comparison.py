@@ -1,5 +1,6 @@
 """Two runs compared, like with like: what moved, and whether it could be noise."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -31,6 +32,8 @@ HEADINGS: dict[Kind, str] = {
     "removed": "Only in the baseline",
     "still_passing": "Still passing",
 }
+#: Figures compare only where the verdict held: an agent that now does the job may take longer than one that gave up.
+HELD = ("still_passing", "still_failing")
 DEFAULT_JUMP_PERCENT = 20.0
 SIGNIFICANCE = 0.05
 
@@ -44,7 +47,7 @@ _FROM_UNDECIDED: dict[str, Kind] = {"pass": "now_passing", "fail": "now_failing"
 _NAMES = {"turns": "turns", "tokens": "tokens", "cost_usd": "cost"}
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Change:
     id: str
     kind: Kind
@@ -98,48 +101,12 @@ class Jump:
         return ({"id": self.id} if self.id else {}) | figures
 
 
-@dataclass(frozen=True)
-class Comparison:
-    #: Variants too.
-    changes: Sequence[Change]
-    jump_percent: float
-
-    def of(self, kind: Kind) -> list[Change]:
-        """Variants stay out, as they do of the score."""
-        return [change for change in self.changes if change.kind == kind and not change.parent]
+class Tested(ABC):
+    """Whether the difference between two runs could be noise."""
 
     @cached_property
-    def counts(self) -> dict[Kind, int]:
-        return dict.fromkeys(HEADINGS, 0) | Counter([change.kind for change in self.changes if not change.parent])
-
-    @property
-    def variants(self) -> list[Change]:
-        return [change for change in self.changes if change.parent and change.kind != "still_passing"]
-
-    @cached_property
-    def _usages(self) -> list[tuple[str, Mapping[str, float], Mapping[str, float]]]:
-        """Only where the verdict held: an agent that now does the job may well take longer than one that gave up."""
-        held = (change for change in self.changes if change.kind in ("still_passing", "still_failing"))
-        return [(one.id, one.before.usage, one.after.usage) for one in held if one.before and one.after]
-
-    @cached_property
-    def jumps(self) -> list[Jump]:
-        rises = (
-            Jump(case_id, name, old[name], new[name])
-            for case_id, old, new in self._usages
-            if old != new
-            for name in FIGURES
-            if name in old and name in new and new[name] > old[name]
-        )
-        return [rise for rise in rises if rise.is_over(self.jump_percent)]
-
-    @property
-    def totals(self) -> list[Jump]:
-        return [
-            Jump("", name, *map(fsum, zip(*pairs, strict=True)))
-            for name in FIGURES
-            if (pairs := [(old[name], new[name]) for _, old, new in self._usages if name in old and name in new])
-        ]
+    @abstractmethod
+    def counts(self) -> dict[Kind, int]: ...
 
     @cached_property
     def p_value(self) -> float:
@@ -161,6 +128,49 @@ class Comparison:
         p = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
         reading = "could be noise" if self.could_be_noise else "is unlikely to be noise"
         return f"{worse:,} regressed and {better:,} fixed: the difference {reading} (exact paired test, {p})."
+
+
+@dataclass(frozen=True)
+class Comparison(Tested):
+    #: Variants too.
+    changes: Sequence[Change]
+    jump_percent: float
+
+    def of(self, kind: Kind) -> list[Change]:
+        """Variants stay out, as they do of the score."""
+        return [change for change in self.changes if change.kind == kind and not change.parent]
+
+    @cached_property
+    def counts(self) -> dict[Kind, int]:
+        return dict.fromkeys(HEADINGS, 0) | Counter([change.kind for change in self.changes if not change.parent])
+
+    @property
+    def variants(self) -> list[Change]:
+        return [change for change in self.changes if change.parent and change.kind != "still_passing"]
+
+    @cached_property
+    def _usages(self) -> list[tuple[str, Mapping[str, float], Mapping[str, float]]]:
+        held = (change for change in self.changes if change.kind in HELD)
+        return [(one.id, one.before.usage, one.after.usage) for one in held if one.before and one.after]
+
+    @cached_property
+    def jumps(self) -> list[Jump]:
+        rises = (
+            Jump(case_id, name, old[name], new[name])
+            for case_id, old, new in self._usages
+            if old != new
+            for name in FIGURES
+            if name in old and name in new and new[name] > old[name]
+        )
+        return [rise for rise in rises if rise.is_over(self.jump_percent)]
+
+    @property
+    def totals(self) -> list[Jump]:
+        return [
+            Jump("", name, *map(fsum, zip(*pairs, strict=True)))
+            for name in FIGURES
+            if (pairs := [(old[name], new[name]) for _, old, new in self._usages if name in old and name in new])
+        ]
 
     def to_json(self) -> JsonObject:
         lists: JsonObject = {kind: [change.to_json() for change in self.of(kind)] for kind in HEADINGS}
@@ -199,8 +209,7 @@ def _kind(before: str, after: str) -> Kind:
 
 def what_moved(old: Summary, new: Summary) -> tuple[str, ...]:
     if old.digests and new.digests:
-        parts = () if old.digests == new.digests else ("case", "fixtures")
-        moved = [part for part in parts if old.digests.get(part) != new.digests.get(part)] if parts else []
+        moved = [part for part in ("case", "fixtures") if old.digests.get(part) != new.digests.get(part)]
     else:
         moved = ["case"] if old.version != new.version else []
     settings_differ = old.judge_settings and new.judge_settings and old.judge_settings != new.judge_settings

@@ -16,7 +16,7 @@ FIGURES = ("turns", "tokens", "cost_usd")
 NO_JUDGE = "none"
 
 
-@dataclass(slots=True)  # not frozen, which takes three times as long to make, and a page makes thousands
+@dataclass(frozen=True, slots=True)
 class Summary:
     id: str
     version: int

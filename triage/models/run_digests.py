@@ -8,5 +8,5 @@ class RunDigest(models.Model):
     """What comparisons need of a finished run, in one row that is quick to read."""
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
-    #: Version, digests, judge and mean usage, by the result's row id. So nothing here names a purged case.
+    #: A `core.sheets.Sheet`.
     results = JsonText()

@@ -1,12 +1,15 @@
 """Two stored runs compared, and the run that a new one is measured against."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from heapq import nlargest
+from math import inf
 
 from django.db.models import Q, QuerySet
 
-from triage.core.comparison import DEFAULT_JUMP_PERCENT, Change, Comparison, change_between, compare
+from triage.core.comparison import DEFAULT_JUMP_PERCENT, Change, Comparison, Jump, change_between, compare
 from triage.core.errors import Conflict
+from triage.core.sheets import Sheet, SheetComparison
 from triage.core.summary import Summary
 from triage.core.trajectories import Pair, align_trials
 from triage.core.transcript import Transcript
@@ -20,23 +23,52 @@ def comparable_runs(project: Project) -> QuerySet[Run]:
     return project.runs.filter(status=RunStatus.FINISHED, purpose=Purpose.REGULAR).order_by("-id")
 
 
-def summaries(run: Run) -> list[Summary]:
+def _sheet(run: Run) -> Sheet:
     if run.status != RunStatus.FINISHED:
         raise Conflict(f"Run {run.pk} is {run.status}. Only finished runs can be compared.")
-    stored = RunDigest.objects.filter(run=run).values_list("results", flat=True).first()
-    if stored is None:
-        return [result.summarised(run.judge_label) for result in results_of(run)]
-    rows: dict[int, list[Any]] = {pk: rest for pk, *rest in run.results.values_list("pk", "key", "verdict", "parent")}
-    return [
-        Summary(row[0], version, row[1] or "error", digests, judge, run.judge_label, usage, row[2])
-        for pk, (version, digests, judge, usage) in stored.items()
-        if (row := rows.get(int(pk)))
-    ]
+    if stored := RunDigest.objects.filter(run=run).values_list("results", flat=True).first():
+        return Sheet(**stored)
+    return Sheet.of({result.pk: result.summarised() for result in results_of(run)})
+
+
+def summaries(run: Run) -> list[Summary]:
+    sheet = _sheet(run)
+    places = {row: at for at, row in enumerate(sheet.rows)}
+    names = run.results.order_by("id").values_list("pk", "key", "parent")
+    return [sheet.summary(places[row], run.judge_label, key, parent) for row, key, parent in names]
+
+
+def _jump_limit(after: Run, asked: float | None) -> float:
+    return next(one for one in (asked, after.max_jump_percent, DEFAULT_JUMP_PERCENT) if one is not None)
 
 
 def compare_runs(before: Run, after: Run, jump_percent: float | None = None) -> Comparison:
-    limit = next(one for one in (jump_percent, after.max_jump_percent, DEFAULT_JUMP_PERCENT) if one is not None)
-    return compare(summaries(before), summaries(after), limit)
+    return compare(summaries(before), summaries(after), _jump_limit(after, jump_percent))
+
+
+def compare_sheets(before: Run, after: Run, jump_percent: float | None = None) -> SheetComparison:
+    """For a page, which names only a few of the cases."""
+    judges = before.judge_label, after.judge_label
+    return SheetComparison(_sheet(before), _sheet(after), judges, _jump_limit(after, jump_percent))
+
+
+def changes_at(
+    before: Run, after: Run, pairs: Sequence[tuple[int | None, int | None]]
+) -> list[tuple[Change, Result | None]]:
+    """For `SheetComparison.rows`, each change and its new result. A purged case is left out."""
+    results = Result.objects.select_related("version").in_bulk([row for pair in pairs for row in pair if row])
+    found = []
+    for old, new in ((results.get(was or 0), results.get(now or 0)) for was, now in pairs):
+        sides = ([one.summarised(run.judge_label)] if one else [] for one, run in ((old, before), (new, after)))
+        found += [(change, new) for change in compare(next(sides), next(sides)).changes]
+    return found
+
+
+def largest_jumps(after: Run, comparison: SheetComparison, most: int) -> list[Jump]:
+    """With their cases' ids."""
+    jumps = nlargest(most, comparison.jumps, key=lambda jump: inf if jump.percent is None else jump.percent)
+    keys = dict(after.results.filter(pk__in=[jump.id for jump in jumps]).values_list("pk", "key"))
+    return [replace(jump, id=keys[int(jump.id)]) for jump in jumps if int(jump.id) in keys]
 
 
 def baseline_for(run: Run) -> Run | None:
