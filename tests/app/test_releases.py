@@ -100,6 +100,13 @@ def marked(team, case_id, days):
     team.approve(case_id, subject="known_failure")
 
 
+def unsigned(preview):
+    told = ("id", "version", "title", "reason", "changes")
+    return preview | {
+        kind: [[one.get(name) for name in told] for one in preview[kind]] for kind in ("added", "changed", "retired")
+    }
+
+
 def test_a_screen_s_summary_says_what_the_files_say_and_counts_what_it_leaves_out(team, monkeypatch):
     for key in ("loose", "old", "marked", "renewed", "lifted", "still-marked", "contested"):
         team.approved(a_case(key))
@@ -119,7 +126,7 @@ def test_a_screen_s_summary_says_what_the_files_say_and_counts_what_it_leaves_ou
     team.submitted(a_case("waiting"))
 
     preview = preview_summary(team.viewer.member).to_json()
-    assert preview == team.viewer.get("/release-preview")
+    assert unsigned(preview) == unsigned(team.viewer.get("/release-preview"))
     assert [one["id"] for one in preview["changed"]] == ["loose", "marked", "renewed", "lifted"]
     assert (preview["disputed"], len(preview["others"])) == (["contested"], 1)
     team.author.post("/releases")

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from functools import cache
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
@@ -64,7 +65,7 @@ class Part(BaseModel):
         data = cls.expand(data)
         if not isinstance(data, dict):
             return data
-        valid = cls.key_names()
+        valid = _key_names(cls)
         if unknown := [str(key) for key in data if key not in valid]:
             raise ValueError(
                 "; ".join(f'unknown key "{key}" (did you mean "{nearest(key, valid)}"?)' for key in unknown)
@@ -84,6 +85,11 @@ class Part(BaseModel):
     def replace(self, **changes: Any) -> Self:
         """A copy with fields changed. They are not checked: pass parts, not raw input."""
         return self.model_copy(update=changes)
+
+
+@cache
+def _key_names(part: type[Part]) -> tuple[str, ...]:
+    return tuple(part.key_names())
 
 
 def _explain(error: ErrorDetails) -> str:

@@ -28,10 +28,6 @@ class Entry:
     case: Case
     record: JsonObject
 
-    @property
-    def listing(self) -> JsonObject:
-        return {"id": self.case.id, "version": self.case.version, **self.record}
-
 
 @dataclass(frozen=True)
 class Contents:
@@ -105,7 +101,7 @@ def _manifest(name: str, contents: Contents, files: dict[str, str], needing_judg
 
 
 def _records(entries: Sequence[Entry]) -> list[JsonObject]:
-    return [entry.listing for entry in _by_id(entries)]
+    return [{"id": entry.case.id, "version": entry.case.version, **entry.record} for entry in _by_id(entries)]
 
 
 def read_manifest(data: bytes) -> dict[str, str]:

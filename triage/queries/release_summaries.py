@@ -23,7 +23,7 @@ from triage.models.projects import Project
 from triage.models.releases import Release
 from triage.models.reviews import Kind, Proposal, Status
 from triage.queries.release_changes import Preview, held_back
-from triage.queries.releases import list_releases, next_contents, standing
+from triage.queries.releases import list_releases, standing
 from triage.queries.reviews import open_proposals
 from triage.queries.tools import project_catalogue
 
@@ -31,7 +31,9 @@ SHOWN = 10
 
 
 @dataclass
-class _Released:
+class _Outline:
+    """A release, made or not, known by its manifest."""
+
     project: Project
     manifest: JsonObject
     at: datetime
@@ -55,31 +57,27 @@ class _Released:
             if until
         }
         versions = Version.objects.filter(case__project=self.project, case__key__in=keys)
-        return {
-            key: Moved(json.loads(body) | extras.get(key, {}), records[key])
-            for key, number, body in versions.values_list("case__key", "number", "body")
-            if number == records[key]["version"]
-        }
-
-
-class _Unreleased(_Released):
-    def read(self, keys: Collection[str]) -> dict[str, Moved]:
-        contents = next_contents(self.project, keys)
-        return {one.case.id: Moved(one.case.to_json(), one.listing) for one in (*contents.cases, *contents.retired)}
+        rows = versions.values_list("case__key", "number", "body", "reason", "case__retirement__reason")
+        found = {}
+        for key, number, body, why_changed, why_retired in rows:
+            if number == records[key]["version"]:
+                reason = {"reason": why_changed if key in self.cases else why_retired}
+                found[key] = Moved(json.loads(body) | extras.get(key, {}), reason | records[key])
+        return found
 
 
 def _accepted_marks(project: Project) -> QuerySet[Proposal]:
     return Proposal.objects.filter(case__project=project, kind=Kind.KNOWN_FAILURE, status=Status.ACCEPTED)
 
 
-def _released(project: Project, release: Release | None) -> _Released:
+def _released(project: Project, release: Release | None) -> _Outline:
     if release is None:
-        return _Released(project, {}, project.created_at)
-    return _Released(project, standing(release).manifest, release.created_at)
+        return _Outline(project, {}, project.created_at)
+    return _Outline(project, standing(release).manifest, release.created_at)
 
 
-def _unreleased(project: Project, name: str) -> _Unreleased:
-    """With as much of a manifest as it takes to tell what moved."""
+def _unreleased(project: Project, name: str) -> _Outline:
+    """With as much of a manifest as it takes to tell what moved. It names no approvers."""
     today, tools = timezone.now().date(), write_tools(project_catalogue(project))
     manifest: JsonObject = {
         "name": name,
@@ -93,10 +91,10 @@ def _unreleased(project: Project, name: str) -> _Unreleased:
         if until and until >= today:
             record["known_failing"] = True
         manifest["retired" if retirement else "cases"].append(record)
-    return _Unreleased(project, manifest, timezone.now())
+    return _Outline(project, manifest, timezone.now())
 
 
-def _edited(old: _Released, new: _Released) -> list[str]:
+def _edited(old: _Outline, new: _Outline) -> list[str]:
     """Cases with another version, or with a known-failure mark that came, went or was renewed."""
     between = _accepted_marks(new.project).filter(accepted_at__range=sorted((old.at, new.at)))
     renewed = set(between.values_list("case__key", flat=True))
@@ -112,7 +110,7 @@ def _edited(old: _Released, new: _Released) -> list[str]:
     )
 
 
-def _compare(old: _Released, new: _Released) -> Comparison:
+def _compare(old: _Outline, new: _Outline) -> Comparison:
     moves = {
         "added": sorted(new.cases.keys() - old.cases.keys()),
         "retired": sorted(new.retired.keys() - old.retired.keys()),

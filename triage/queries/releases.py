@@ -1,8 +1,8 @@
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
-from django.db.models import Q, QuerySet, Value
+from django.db.models import QuerySet, Value
 from django.db.models.functions import StrIndex
 from django.http import Http404
 
@@ -76,20 +76,17 @@ def released_cases(release: Release) -> list[Spec]:
     return [case for name in names for case in read_cases(release_text(release, name).encode()).cases]
 
 
-def next_contents(project: Project, keys: Collection[str] | None = None) -> Contents:
-    """What a release made now would hold, of all cases or of these."""
-    only = Q() if keys is None else Q(key__in=keys)
-    in_force, retired = (rows(project).filter(only).defer("search_text") for rows in (cases_in_force, retired_cases))
-    proposals = Proposal.objects.filter(case__in=project.cases.filter(only), status=Status.ACCEPTED)
-    accepted = with_reviews(proposals).defer("version__body")
+def next_contents(project: Project) -> Contents:
+    """What a release made now would hold."""
+    accepted = with_reviews(Proposal.objects.filter(case__project=project, status=Status.ACCEPTED))
     by_case: dict[int, list[Proposal]] = defaultdict(list)
     for proposal in accepted:
         by_case[proposal.case_id].append(proposal)
     return Contents(
         project=project.slug,
         policy={"team_size": project.team_size, "rule": TeamSize(project.team_size).label},
-        cases=[_entry(case, by_case[case.pk]) for case in in_force],
-        retired=[_entry(case, by_case[case.pk]) for case in retired],
+        cases=[_entry(case, by_case[case.pk]) for case in cases_in_force(project)],
+        retired=[_entry(case, by_case[case.pk]) for case in retired_cases(project)],
         catalogue=project_catalogue(project),
     )
 

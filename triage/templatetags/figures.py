@@ -1,12 +1,13 @@
-"""A run's figures, as people write them."""
+"""Runs' figures and results, as pages show them."""
 
 from collections.abc import Sequence
+from html import escape
 
 from django import template
 from django.template import RequestContext
-from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from triage.queries.recent_results import Recent
 from triage.queries.suites import Cell
 from triage.views.tags import sign
 
@@ -27,15 +28,28 @@ def dollars(amount: float) -> str:
     return f"${amount:,.{4 if 0 < amount < 1 else 2}f}"
 
 
+# A page has hundreds of these links, which are too slow in a template.
+
+
 @register.simple_tag(takes_context=True)
 def grid_cells(context: RequestContext, key: str, cells: Sequence[Cell]) -> SafeString:
-    """In Python, with one URL reversed for the row: a page has hundreds of cells."""
-    runs = context["project"].url("runs")
-
-    def cell(one: Cell) -> SafeString:
+    def cell(one: Cell) -> str:
         if not one.verdict:
-            return format_html('<td class="muted" title="Not in run {}">·</td>', one.run)
-        moved = SafeString(' class="moved" title="The case changed before this run"' if one.changed else "")
-        return format_html('<td{}><a href="{}{}/case/{}/">{}</a></td>', moved, runs, one.run, key, sign(one.verdict))
+            return f'<td class="muted" title="Not in run {one.run}">·</td>'
+        moved = ' class="moved" title="The case changed before this run"' if one.changed else ""
+        return f'<td{moved}><a href="{_result_url(context, one.run, key)}">{sign(one.verdict)}</a></td>'
 
-    return format_html_join("", "{}", ([cell(one)] for one in cells))
+    return SafeString("".join(map(cell, cells)))
+
+
+@register.simple_tag(takes_context=True)
+def recent_dots(context: RequestContext, results: Sequence[Recent]) -> SafeString:
+    def dot(one: Recent) -> str:
+        where = f'<span class="unseen">in run {one.run_id}, on {escape(one.agent_label)}</span>'
+        return f'<a class="plain" href="{_result_url(context, one.run_id, one.key)}">{sign(one.verdict)}{where}</a>'
+
+    return SafeString("".join(map(dot, reversed(results))))
+
+
+def _result_url(context: RequestContext, run: int, key: str) -> str:
+    return escape(context["project"].url("result", run, key))

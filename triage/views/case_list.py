@@ -1,6 +1,7 @@
 """The list of cases: its filters, and actions on several at once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
@@ -51,6 +52,11 @@ class Listing:
     def query(self) -> str:
         return f"?{self.params.urlencode()}" if self.params else ""
 
+    @cached_property
+    def for_tag(self) -> str:
+        """The same filters, up to where a tag is to be named."""
+        return "?" + urlencode([*(pair for pair in self.params.items() if pair[0] != "tag"), ("tag", "")])
+
 
 def _listing(request: Request) -> Listing:
     form = CaseFilterForm(request.GET, auto_id="filter-%s")
@@ -72,12 +78,14 @@ def cases(request: Request) -> HttpResponse:
     listing, people, tags = _listing(request), members_of(request.project), tags_in(request.project)
     listing.form.offer(tags, people)
     page = page_of(request, listing.cases.defer("latest__body", "in_force__body"))
+    states = count_by_state(request.project, listing.matching)
+    listed = [listing.state] if listing.state else set(State) - {State.WITHDRAWN}
     context = {
         "listing": listing,
         "page": page,
         "rows": _rows(request, page.rows, listing.state),
-        "total": listing.cases.count(),
-        "states": count_by_state(request.project, listing.matching),
+        "total": sum(count for state, count in states if state in listed),
+        "states": states,
         "people": people,
         "most_at_once": MAX_CASES,
     }

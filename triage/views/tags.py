@@ -1,7 +1,9 @@
 """Template tags, available in every template."""
 
-from collections.abc import Sequence
+import html
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from django import template
@@ -10,12 +12,12 @@ from django.template import RequestContext
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
-from django.utils.timesince import timesince
 
 from triage.core import sentences
 from triage.core.alignment import align
 from triage.core.case import Case
 from triage.core.grading import Grade
+from triage.core.text import counted, shorten
 from triage.core.transcript import Message, Transcript
 from triage.core.values import Json, as_text
 
@@ -23,6 +25,7 @@ register = template.Library()
 register.filter("call_args", sentences.describe_args)
 register.filter("pattern", sentences.describe_pattern)
 register.filter("sentences", sentences.describe_expect)
+register.filter("shorten", shorten)
 
 #: A word's label and sign. Colour is never the only cue.
 _BADGES = {
@@ -44,6 +47,7 @@ _BADGES = {
     "unknown": ("Unknown", "?"),
     "done": ("Done", "✓"),
 }
+_SPANS = {"year": 365 * 86400, "month": 30 * 86400, "week": 7 * 86400, "day": 86400, "hour": 3600, "minute": 60}
 
 
 @register.filter
@@ -53,6 +57,7 @@ def words(name: str) -> str:
 
 
 @register.filter
+@lru_cache
 def badge(word: str) -> str:
     label, sign = _BADGES.get(word, (words(word), ""))
     mark = format_html('<span aria-hidden="true">{}</span>', sign) if sign else ""
@@ -60,6 +65,7 @@ def badge(word: str) -> str:
 
 
 @register.filter
+@lru_cache
 def sign(word: str) -> str:
     dot = '<span class="dot is-{0}" role="img" aria-label="{1}" title="{1}">{2}</span>'
     return format_html(dot, word, *_BADGES[word]) if word in _BADGES else ""
@@ -68,15 +74,18 @@ def sign(word: str) -> str:
 @register.filter
 def dots(verdicts: Sequence[str]) -> SafeString:
     """A row of results, each a small sign."""
-    return format_html('<span class="dots">{}</span>', format_html_join("", "{}", ([sign(v)] for v in verdicts)))
+    return SafeString(f'<span class="dots">{"".join(map(sign, verdicts))}</span>')
 
 
 @register.filter
 def ago(time: datetime | None) -> str:
     if not time:
         return ""
-    text = "just now" if (timezone.now() - time).total_seconds() < 60 else f"{timesince(time, depth=1)} ago"
-    return format_html('<time datetime="{}" title="{}">{}</time>', time.isoformat(), f"{time:%d %b %Y, %H:%M %Z}", text)
+    seconds = int((timezone.now() - time).total_seconds())
+    text = next(
+        (f"{counted(seconds // span, name)} ago" for name, span in _SPANS.items() if seconds >= span), "just now"
+    )
+    return SafeString(f'<time datetime="{time.isoformat()}" title="{time:%d %b %Y, %H:%M %Z}">{text}</time>')
 
 
 @register.filter
@@ -115,6 +124,12 @@ def tree(value: Json) -> SafeString:
     if value in (None, "", [], {}):
         return format_html('<span class="muted">{}</span>', "nothing")
     return format_html('<span class="text">{}</span>', as_text(value))
+
+
+@register.filter
+def options(values: Iterable[str]) -> SafeString:
+    """For a long `datalist`."""
+    return SafeString("".join(f'<option value="{html.escape(value)}">' for value in values))
 
 
 @register.simple_tag(takes_context=True)
