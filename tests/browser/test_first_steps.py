@@ -85,5 +85,6 @@ def test_the_checklist_leads_from_set_up_to_a_green_run(live_server, worker, ser
     take_step(colleague, "Run the set")
     press(colleague, "Start the run")
     expect(colleague.get_by_role("heading", name="The gate is green")).to_be_visible()
+    expect(colleague.locator("#runs-count")).to_be_hidden()
     follow(colleague, "Overview")
     expect(colleague.get_by_text("first green run")).to_have_count(0)
