@@ -24,7 +24,10 @@ from servers import ROOT, Server, serving
 FULL = {"sessions": 100_000, "cases": 5_000, "trials": 1_000_000}
 REQUESTS = 40
 PAGE, API = "/p/demo", "/api/v1/projects/demo"
-SEARCHES = [f"{PAGE}/sessions/?q=refund+colour", f"{API}/sessions?q=refund+colour", f"{PAGE}/cases/?q=dispute"]
+#: Words in most sessions, in a tenth of them, in few, and two common ones that are never together.
+WORDS = ("order", "refund+colour", "thermostat+gift", "colour+exchange")
+SEARCHES = [f"{path}?q={words}" for path in (f"{PAGE}/sessions/", f"{API}/sessions") for words in WORDS]
+SEARCHES += [f"{PAGE}/cases/?q=dispute"]
 FILTERED = [
     f"{PAGE}/sessions/?flagged=true",
     f"{PAGE}/sessions/?flag=complaint&tool=issue_refund",

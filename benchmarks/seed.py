@@ -6,9 +6,11 @@ from typing import Any
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.models import Max, QuerySet
+from servers import CONVERSATIONS
 
 from goldenapp.demo.story import Team
 from triage.actions.cases import tag_case
+from triage.actions.imports import import_now
 from triage.actions.plans import plan_newest
 from triage.actions.releases import make_release
 from triage.actions.set_health import request_measurement
@@ -79,6 +81,11 @@ class Seed:
         decided = new_id | {"triage": "CASE WHEN triage = 'open' THEN 'dismissed' ELSE triage END"}
         past, apart = (one.objects.all() for one in (Session, Flag, Sighting)), "happened_at - shift * interval '1 ms'"
         self._sessions = Template(*past, Session=decided, Sighting={"happened_at": apart})
+        made_up = Session.objects.latest("id").pk
+        import_now(by=team.pm, data=CONVERSATIONS.read_bytes())
+        real = Session.objects.filter(pk__gt=made_up)
+        self._real_sessions = Template(real, Flag.objects.filter(session__in=real), Session=decided)
+        real.filter(triage=Triage.OPEN).update(triage=Triage.DISMISSED)
         own_id = """regexp_replace(body, '^({"id": "[^"]+)', '\\1-' || shift)"""
         cases = (model.objects.all() for model in (Case, Version, Version.editors.through, Proposal, Review))
         self._cases = Template(*cases, Case={"key": _SUFFIXED, "source_id": "NULL"}, Version={"body": own_id})
@@ -86,7 +93,8 @@ class Seed:
 
     def grow_to(self, sessions: int, cases: int, trials: int) -> None:
         self._waiting.grow_to(sessions // WAITING, Session.objects.filter(triage=Triage.OPEN))
-        self._sessions.grow_to(sessions)
+        self._sessions.grow_to(sessions * 4 // 5)
+        self._real_sessions.grow_to(sessions)
         self._audit.grow_to(sessions // 2)
         for tenths in (8, 9):
             self._grow_set(cases * tenths // 10)

@@ -33,8 +33,10 @@ class Paging(Schema):
     offset: Annotated[int, Field(ge=0, le=10**9)] = 0
 
     def of(self, rows: QuerySet[M], to_json: Callable[[M], JsonObject]) -> JsonObject:
-        count = rows.order_by().values("pk")[: MAX_COUNT + 1].count()
-        page = {"count": min(count, MAX_COUNT), "items": [*map(to_json, rows[self.offset : self.offset + self.limit])]}
+        items = [*map(to_json, rows[self.offset : self.offset + self.limit])]
+        is_last = len(items) < self.limit and (items or not self.offset)
+        count = self.offset + len(items) if is_last else rows.order_by().values("pk")[: MAX_COUNT + 1].count()
+        page = {"count": min(count, MAX_COUNT), "items": items}
         return page | ({"count_is_capped": True} if count > MAX_COUNT else {})
 
 

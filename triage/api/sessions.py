@@ -37,7 +37,7 @@ class Search(Schema):
 
 def session_json(session: Session) -> JsonObject:
     replaced = [one._asdict() for one in session.replaced]
-    return {"flags": [], **session.to_core().to_json(), "triage": session.triage or None, "replaced": replaced}
+    return {"flags": [], **session.to_json(), "triage": session.triage or None, "replaced": replaced}
 
 
 @router.get("/sessions")

@@ -10,7 +10,7 @@ from triage.models.projects import Project
 from triage.queries.agents import list_agents
 from triage.queries.cases import get_case
 from triage.queries.comparisons import comparable_runs
-from triage.queries.releases import get_release, list_releases
+from triage.queries.releases import get_release, standing_releases
 
 
 def agent_choices(project: Project) -> list[tuple[int, str]]:
@@ -57,7 +57,7 @@ class RunForm(GateForm):
         super().__init__(data, initial={"what": wanted})
         self._project = project
         choices = {"in_force": "Every case in force"}
-        choices |= {f"release:{release.name}": f"Release {release.name}" for release in list_releases(project)[:20]}
+        choices |= {f"release:{release.name}": f"Release {release.name}" for release in standing_releases(project)[:20]}
         if wanted and wanted not in choices:
             choices[wanted] = wanted.replace(":", " ", 1).capitalize()
         self.fields["what"].widget = forms.Select(choices=list(choices.items()))

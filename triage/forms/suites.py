@@ -12,7 +12,7 @@ from triage.models.agents import Agent
 from triage.models.projects import Project
 from triage.models.suites import Suite
 from triage.queries.agents import get_agent
-from triage.queries.releases import list_releases
+from triage.queries.releases import standing_releases
 
 _BUCKETS = [(bucket, bucket.replace("_", " ").capitalize()) for bucket in get_args(Bucket)]
 _BOXES = forms.CheckboxSelectMultiple
@@ -47,7 +47,7 @@ class SuiteForm(GateForm):
         super().__init__(data, initial=_initial(project, suite))
         self._project = project
         sources = {"": "Every case in force", "latest": "The newest release"}
-        names = [*(release.name for release in list_releases(project)[:50]), *([suite.release] if suite else [])]
+        names = [*(release.name for release in standing_releases(project)[:50]), *([suite.release] if suite else [])]
         sources |= {name: f"Release {name}" for name in names if name not in sources}
         self.fields["release"] = forms.ChoiceField(
             label="Cases", label_suffix="", choices=list(sources.items()), required=False

@@ -7,6 +7,7 @@ A row whose session is gone matches nothing, and is written over if the id is us
 from collections.abc import Mapping, Sequence
 
 from django.db import connection
+from django.db.models import BooleanField, Func, Q
 from django.db.models.expressions import RawSQL
 
 from triage.core.values import dumps
@@ -56,5 +57,27 @@ def ids_with(whole: Sequence[str], starts: Sequence[str]) -> RawSQL:
     if _is_sqlite():
         query = " AND ".join([*(f'"{word}"' for word in whole), *(f'"{word}"*' for word in starts)])
         return RawSQL("SELECT rowid FROM session_search WHERE session_search MATCH %s", [query])
-    query = " & ".join([*(f"'{word}'" for word in whole), *(f"'{word}':*" for word in starts)])
-    return RawSQL("SELECT rowid FROM session_search WHERE words @@ %s::tsquery", [query])
+    return RawSQL("SELECT rowid FROM session_search WHERE words @@ %s::tsquery", [_tsquery(whole, starts)])
+
+
+def _tsquery(whole: Sequence[str], starts: Sequence[str]) -> str:
+    return " & ".join([*(f"'{word}'" for word in whole), *(f"'{word}':*" for word in starts)])
+
+
+def has_words(whole: Sequence[str], starts: Sequence[str]) -> Q:
+    """`ids_with`, as a filter on sessions.
+
+    PostgreSQL takes words that are each common to be common together, and then reads every session to fill a page.
+    So unless the newest sessions show that they are, it is not shown the words, and goes by the index.
+    """
+    if _is_sqlite() or _are_common(query := _tsquery(whole, starts)):
+        return Q(pk__in=ids_with(whole, starts))
+    ids = RawSQL("SELECT rowid FROM session_search WHERE words @@ (SELECT %s::tsquery)", [query])
+    return Q(Func("pk", ids, arg_joiner=" = ANY(ARRAY", template="%(expressions)s)", output_field=BooleanField()))
+
+
+def _are_common(query: str) -> bool:
+    with connection.cursor() as cursor:
+        newest = "SELECT words FROM session_search ORDER BY rowid DESC LIMIT 100"
+        cursor.execute(f"SELECT COUNT(*) >= 20 FROM ({newest}) newest WHERE words @@ %s::tsquery", [query])
+        return bool(cursor.fetchone()[0])

@@ -30,6 +30,6 @@ def recent_sessions(project: Project) -> QuerySet[Session]:
     return project.sessions.prefetch_related("flags").order_by("-id")[:RECENT]
 
 
-def forecast(project: Project, rules: FlagRules) -> Forecast:
-    raised = [[name for name, _ in rules.tried(row.to_core(), RULES)] for row in recent_sessions(project)]
+def forecast(project: Project, rules: FlagRules, sessions: int = RECENT) -> Forecast:
+    raised = [[name for name, _ in rules.tried(row.to_core(), RULES)] for row in recent_sessions(project)[:sessions]]
     return Forecast(len(raised), Counter(name for names in raised for name in names), sum(map(bool, raised)))

@@ -11,13 +11,21 @@ from triage.models.cases import State
 from triage.models.people import Member
 from triage.models.releases import Release
 from triage.models.reviews import Ending, Review
-from triage.queries.releases import get_release, is_held_by, list_releases, next_contents, release_texts, standing
+from triage.queries.releases import (
+    get_release,
+    is_held_by,
+    list_releases,
+    next_contents,
+    release_texts,
+    standing,
+    standing_releases,
+)
 from triage.queries.reviews import open_proposals, unseen_by
 
 
 def earlier_releases(release: Release) -> QuerySet[Release]:
     """Newest first, without the withdrawn."""
-    return list_releases(release.project).filter(number__lt=release.number, withdrawn_at=None)
+    return standing_releases(release.project).filter(number__lt=release.number)
 
 
 def release_to_compare(release: Release, name: str) -> Release | None:
@@ -58,7 +66,7 @@ def preview_release(member: Member) -> Preview:
     contents, last = next_contents(project), list_releases(project).first()
     name = f"v{last.number + 1 if last else 1}"
     new = Snapshot(name, release_files(name, contents))
-    old = _snapshot(list_releases(project).filter(withdrawn_at=None).first())
+    old = _snapshot(standing_releases(project).first())
     return Preview(
         compare_releases(old, new),
         is_new=bool(contents.cases) and not (last and is_held_by(last, name, new.files)),

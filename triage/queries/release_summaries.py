@@ -23,7 +23,7 @@ from triage.models.projects import Project
 from triage.models.releases import Release
 from triage.models.reviews import Kind, Proposal, Status
 from triage.queries.release_changes import Preview, held_back
-from triage.queries.releases import list_releases, standing
+from triage.queries.releases import list_releases, standing, standing_releases
 from triage.queries.reviews import open_proposals
 from triage.queries.tools import project_catalogue
 
@@ -138,9 +138,8 @@ def summary_between(old: Release | None, new: Release) -> Comparison:
 
 
 def preview_summary(member: Member) -> Preview:
-    project, releases = member.project, list_releases(member.project)
-    last = releases.first()
-    old = _released(project, releases.filter(withdrawn_at=None).first() if last and last.withdrawn_at else last)
+    project, last = member.project, list_releases(member.project).first()
+    old = _released(project, standing_releases(project).first() if last and last.withdrawn_at else last)
     new = _unreleased(project, f"v{last.number + 1 if last else 1}")
     changes, waiting = _compare(old, new), held_back(member, SHOWN)
     return Preview(

@@ -25,6 +25,10 @@ def list_releases(project: Project) -> QuerySet[Release]:
     return project.releases.select_related("created_by").order_by("-number")
 
 
+def standing_releases(project: Project) -> QuerySet[Release]:
+    return list_releases(project).filter(withdrawn_at=None)
+
+
 def get_release(project: Project, name: str) -> Release:
     """By its name, or `latest`: the newest even if withdrawn, since an older one would be a weaker gate."""
     if name == "latest" and (newest := list_releases(project).first()):

@@ -10,7 +10,7 @@ from triage.core.redaction import Redactor, Rules
 from triage.core.search_words import facet, words_in
 from triage.core.values import Json
 from triage.models.projects import Project
-from triage.models.search import ids_with
+from triage.models.search import has_words
 from triage.models.sessions import Flag, Session
 from triage.queries.lookup import one
 from triage.queries.redaction import redaction_settings
@@ -59,7 +59,7 @@ def _indexed(filters: Filters) -> Q:
     starts = [word for word in words if len(word) > 2 and word.isalpha()]
     exact = {"tool": filters.tool, "status": filters.status, "agent_version": filters.agent_version}
     whole = [word for word in words if word not in starts] + [facet(*one) for one in exact.items() if one[1]]
-    return Q(pk__in=ids_with(whole, starts)) if whole or starts else Q()
+    return has_words(whole, starts) if whole or starts else Q()
 
 
 def _flagged_as(reason: str) -> Q:
@@ -107,8 +107,8 @@ def session_by_key(project: Project, key: str) -> Session:
 def example_results(project: Project, sample: int = 200) -> dict[str, Json]:
     """For each tool, its latest successful result in recent sessions."""
     results: dict[str, Json] = {}
-    for session in project.sessions.order_by("-id")[:sample]:
-        for call in session.transcript.calls:
-            if call.failed is False:
-                results.setdefault(call.tool, call.result)
+    for pk, tools in project.sessions.order_by("-id").values_list("pk", "tools")[:sample]:
+        sessions = () if results.keys() >= set(tools) else project.sessions.filter(pk=pk).only("project", "body")
+        for call in (call for session in sessions for call in session.transcript.calls if call.failed is False):
+            results.setdefault(call.tool, call.result)
     return results

@@ -20,7 +20,11 @@ from triage.views.base import POST, Request, done, page_of, route
 def disputes_context(request: Request, first: int) -> dict[str, Any]:
     seen = disputes_seen_by(request.member)
     count = seen.count()
-    return {"disputes": seen[:first], "open_count": count, "unseen": open_disputes(request.project).count() - count}
+    return {
+        "disputes": seen[: min(first, count)],
+        "open_count": count,
+        "unseen": open_disputes(request.project).count() - count,
+    }
 
 
 def disputes(request: Request) -> HttpResponse:

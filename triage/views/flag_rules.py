@@ -6,18 +6,20 @@ from triage.core.flag_rules import RULES, FlagRules
 from triage.core.text import counted
 from triage.forms.flag_rules import FlagRulesForm
 from triage.models.people import Role
-from triage.queries.flags import flag_rules_of, forecast
-from triage.views.base import POST, Request, done, route
+from triage.queries.flags import RECENT, flag_rules_of, forecast
+from triage.views.base import PAGE_SIZE, POST, Request, done, route
 
 
 def flag_rules(request: Request) -> HttpResponse:
     rules = flag_rules_of(request.project)
-    form, expected = FlagRulesForm(initial=dict(rules)), forecast(request.project, rules)
+    form, expected = FlagRulesForm(initial=dict(rules)), forecast(request.project, rules, PAGE_SIZE)
     rows = [
         {"name": name, "rule": rule, "count": expected.by_rule[name], "fields": [form[one] for one in rule.settings]}
         for name, rule in RULES.items()
     ]
-    return render(request, "flag_rules/settings.html", {"rules": rules, "rows": rows, "forecast": expected})
+    return render(
+        request, "flag_rules/settings.html", {"rules": rules, "rows": rows, "forecast": expected, "recent": RECENT}
+    )
 
 
 def _save(request: Request, rules: FlagRules) -> HttpResponse:

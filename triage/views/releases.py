@@ -11,7 +11,7 @@ from triage.models.publishing import Publication
 from triage.queries.publishing import repo_of
 from triage.queries.release_changes import changes_between, preview_release, release_to_compare
 from triage.queries.release_summaries import preview_summary, summary_between
-from triage.queries.releases import get_release, list_releases, release_text, release_texts, standing
+from triage.queries.releases import get_release, list_releases, release_text, release_texts, standing, standing_releases
 from triage.views.base import POST, Request, done, download, page_of, route, server_url
 from triage.views.publishing import publishing_context
 
@@ -33,7 +33,7 @@ def release_changes(request: Request, name: str) -> HttpResponse:
     context = {
         "release": found,
         "comparison": (changes_between if "all" in request.GET else summary_between)(since, found),
-        "others": list_releases(request.project).filter(withdrawn_at=None).exclude(pk=found.pk),
+        "others": standing_releases(request.project).exclude(pk=found.pk),
     }
     return render(request, "releases/changes.html", context)
 
