@@ -103,4 +103,5 @@ def database(url: str, data_dir: Path) -> dict[str, Any]:
         # IMMEDIATE takes the write lock at BEGIN. A transaction that asks for it later fails without waiting.
         pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON"
         config["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": pragmas}
-    return config | {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+    # Kept open: a new PostgreSQL connection plans its first query on each table slowly.
+    return config | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
