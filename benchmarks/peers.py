@@ -1,4 +1,4 @@
-"""What Golden's runner is measured beside: `python peers.py NAME [URL]`. Each imports only its own library."""
+"""What Golden's runner is measured beside: `python peers.py NAME [ARGUMENTS]`. Each imports only its own library."""
 
 import asyncio
 import json
@@ -8,12 +8,12 @@ import time
 TRIALS, CONCURRENCY = 1000, 32
 
 
-def bare(url: str) -> None:
+def bare(url: str, trials: int | str = TRIALS, lanes: int | str = CONCURRENCY) -> None:
     """The least that any runner must do: post each trial, read the reply."""
     import aiohttp
 
     async def main() -> None:
-        remaining = iter(range(TRIALS))
+        remaining = iter(range(int(trials)))
 
         async def lane(session: aiohttp.ClientSession) -> None:
             for number in remaining:
@@ -21,7 +21,7 @@ def bare(url: str) -> None:
                     assert "old" in (await response.json())["final"]
 
         async with aiohttp.ClientSession() as session:
-            await asyncio.gather(*(lane(session) for _ in range(CONCURRENCY)))
+            await asyncio.gather(*(lane(session) for _ in range(int(lanes))))
 
     asyncio.run(main())
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import median
 
 from peers import CONCURRENCY, TRIALS, trajectory
-from servers import ROOT, Server, empty_server, steady_agent
+from servers import GOLDENAPP, ROOT, Server, empty_server, steady_agent
 from steady_agent import TOOLS
 
 from triage.core.grading import grade
@@ -68,19 +68,7 @@ def running(url: str, peers_python: str | None) -> None:
     show("bare aiohttp loop", bare)
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder) / "cases.jsonl").write_text("\n".join(map(json.dumps, CASES)))
-        run = (
-            sys.executable,
-            "-m",
-            "goldenapp",
-            "run",
-            file,
-            "--agent",
-            url,
-            "--trials",
-            5,
-            "--concurrency",
-            CONCURRENCY,
-        )
+        run = (*GOLDENAPP, "run", file, "--agent", url, "--trials", 5, "--concurrency", CONCURRENCY)
         show("goldenapp run", timed(lambda: command(*run)), f"{command(*run)} MB (targets: 1.15 x, 100 MB)")
     if peers_python:
         show("pydantic-evals", timed(lambda: command(peers_python, PEERS, "pydantic_evals", url)))

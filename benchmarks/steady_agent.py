@@ -1,4 +1,7 @@
-"""An agent that takes 100 ms, and on /tools first makes three fixture calls: `python steady_agent.py PORT`."""
+"""An agent that takes 100 ms: `python steady_agent.py PORT`.
+
+On /tools it first makes three fixture calls, and on /order it looks up the order that it is asked about.
+"""
 
 import asyncio
 import sys
@@ -15,6 +18,10 @@ async def answer(request: web.Request) -> web.Response:
         async with request.app["client"].post(f"{turn['tools_url']}/{tool}", json={"order_id": "7"}) as response:
             steps.append({"tool": tool, "args": {"order_id": "7"}, **await response.json()})
     await asyncio.sleep(0.1)
+    if request.path == "/order":
+        order = turn["input"].split()[-1].rstrip("?")
+        step = {"tool": "lookup_order", "args": {"order_id": order}, "result": {"eta": "Friday"}}
+        return web.json_response({"steps": [step], "final": f"Order {order} arrives on Friday."})
     return web.json_response({"steps": steps, "final": "That order is too old to refund."})
 
 
