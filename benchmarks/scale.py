@@ -31,10 +31,10 @@ SEARCHES += [f"{PAGE}/cases/?q=dispute"]
 FILTERED = [
     f"{PAGE}/sessions/?flagged=true",
     f"{PAGE}/sessions/?flag=complaint&tool=issue_refund",
-    f"{PAGE}/sessions/?page=100",
+    f"{PAGE}/sessions/?page=200",
     f"{API}/sessions?flagged=true",
     f"{PAGE}/cases/?severity=high&result=pass",
-    f"{PAGE}/cases/?page=8",
+    f"{PAGE}/cases/?page=15",
     f"{PAGE}/settings/audit/?action=approved",
 ]
 

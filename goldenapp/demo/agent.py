@@ -111,7 +111,7 @@ class Support:
         if not (order := self._read("lookup_order", order_id=order_id)):
             return f"I cannot find order {order_id}. Could you check the number?"
         arrival = f" It should arrive on {order['eta']}." if order.get("eta") else ""
-        return f"Order {order_id} is {order.get('status')}.{arrival}"
+        return f"Order {order_id} is {order.get('status', 'on record')}.{arrival}"
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from ninja import Schema
 from pydantic import BaseModel, ConfigDict, Field
 
-from triage.core.values import JsonObject
+from triage.core.values import Json, JsonObject
 from triage.models.people import Member
 from triage.models.projects import Project
 
@@ -32,7 +32,7 @@ class Paging(Schema):
     limit: Annotated[int, Field(ge=1, le=1000)] = 100
     offset: Annotated[int, Field(ge=0, le=10**9)] = 0
 
-    def of(self, rows: QuerySet[M], to_json: Callable[[M], JsonObject]) -> JsonObject:
+    def of(self, rows: QuerySet[M], to_json: Callable[[M], Json]) -> JsonObject:
         items = [*map(to_json, rows[self.offset : self.offset + self.limit])]
         is_last = len(items) < self.limit and (items or not self.offset)
         count = self.offset + len(items) if is_last else rows.order_by().values("pk")[: MAX_COUNT + 1].count()

@@ -1,5 +1,8 @@
 from datetime import date
 
+from django.db.models import TextField
+from django.db.models.functions import Cast
+from django.http import HttpResponse
 from ninja import Query, Router, Schema, Status
 
 from triage.actions.erasure import erase_session
@@ -8,7 +11,8 @@ from triage.actions.redaction import redact_selection
 from triage.api.base import ApiRequest, Body, Paging
 from triage.api.imports import add_send_sessions
 from triage.core.session import check_reason
-from triage.core.values import JsonObject
+from triage.core.transcript import Transcript
+from triage.core.values import JsonObject, dumps
 from triage.models.sessions import Session
 from triage.queries.sessions import Filters, list_sessions, session_by_key
 
@@ -36,18 +40,31 @@ class Search(Schema):
 
 
 def session_json(session: Session) -> JsonObject:
+    return _all_but_transcript(session) | session.body
+
+
+def _all_but_transcript(session: Session) -> JsonObject:
+    head = {name: value for name, value in session.around(Transcript()).to_json().items() if name != "messages"}
     replaced = [one._asdict() for one in session.replaced]
-    return {"flags": [], **session.to_json(), "triage": session.triage or None, "replaced": replaced}
+    return {"flags": [], **head, "triage": session.triage or None, "replaced": replaced}
+
+
+def _with_transcript(session: Session) -> str:
+    """The transcript goes in as the text that is stored: reading it and writing it again took most of a list's time."""
+    return f"{dumps(_all_but_transcript(session))[:-1]}, {vars(session)['body_text'][1:]}"
 
 
 @router.get("/sessions")
 def sessions(
     request: ApiRequest, paging: Query[Paging], search: Query[Search], flagged: bool | None = None
-) -> JsonObject:
+) -> HttpResponse:
     """Newest first. `q` is words that must all occur; `flag` is a reason; `since` and `until` are days."""
     if search.flag:
         check_reason(search.flag)
-    return paging.of(list_sessions(request.project, flagged=flagged, filters=Filters(**dict(search))), session_json)
+    rows = list_sessions(request.project, flagged=flagged, filters=Filters(**dict(search)))
+    page = paging.of(rows.defer("body").annotate(body_text=Cast("body", TextField())), _with_transcript)
+    items = ", ".join(page.pop("items"))
+    return HttpResponse(f'{dumps(page)[:-1]}, "items": [{items}]}}', content_type="application/json; charset=utf-8")
 
 
 @router.post("/sessions/{path:session_id}/flags", response={200: JsonObject, 202: JsonObject})

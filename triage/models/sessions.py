@@ -6,7 +6,6 @@ from django.db.models import Q
 from triage.core import session as core
 from triage.core.redaction import Replaced
 from triage.core.transcript import Transcript
-from triage.core.values import JsonObject
 from triage.models.fields import JsonText
 from triage.models.people import User
 from triage.models.projects import Project
@@ -68,13 +67,9 @@ class Session(models.Model):
         return [Replaced(*one) for one in self.stand_ins]
 
     def to_core(self) -> core.Session:
-        return self._around(self.transcript)
+        return self.around(self.transcript)
 
-    def to_json(self) -> JsonObject:
-        """As `to_core().to_json()`, without reading the transcript only to write it again."""
-        return self._around(Transcript()).to_json() | self.body
-
-    def _around(self, transcript: Transcript) -> core.Session:
+    def around(self, transcript: Transcript) -> core.Session:
         flags = tuple(core.Flag(flag.reason, flag.note) for flag in self.flags.all())
         return core.Session(
             self.key, transcript, self.started_at, self.agent_version, self.status, self.metadata, flags

@@ -50,12 +50,13 @@ def sightings_of(mode: FailureMode) -> QuerySet[Sighting]:
 
 
 def _results_in_production() -> QuerySet[Result]:
-    return Result.objects.filter(run__on_current_agent=True, verdict__in=("pass", "fail"), key=F("case__key"))
+    return Result.objects.filter(run__on_current_agent=True, verdict__in=("pass", "fail"))
 
 
 def verdicts_now(case_ids: Iterable[int]) -> dict[int, str]:
     """For each case in force, how it last did on the current agent: "pass", "fail", or "" if that is not known."""
-    results = _results_in_production().filter(case=OuterRef("pk"), fingerprint=OuterRef("in_force__fingerprint"))
+    own = {"case": OuterRef("pk"), "key": OuterRef("key"), "fingerprint": OuterRef("in_force__fingerprint")}
+    results = _results_in_production().filter(**own)
     cases = Case.objects.filter(pk__in=list(case_ids), in_force__isnull=False, retirement=None)
     latest = cases.annotate(now=Subquery(results.order_by("-id").values("verdict")[:1]))
     return {pk: verdict or "" for pk, verdict in latest.values_list("pk", "now")}
@@ -85,7 +86,9 @@ def _all_passing_since(cases: list[Case]) -> datetime | None:
 
 def _passing_since(case: Case) -> datetime | None:
     """A case that was never seen to fail cannot show a fix."""
-    results = _results_in_production().filter(case=case, fingerprint=(case.in_force or case.latest).fingerprint)
+    results = _results_in_production().filter(
+        case=case, key=case.key, fingerprint=(case.in_force or case.latest).fingerprint
+    )
     failure = results.filter(verdict="fail").order_by("-id").values_list("id", flat=True).first()
     passes = results.filter(id__gt=failure).order_by("id") if failure else results.none()
     return passes.values_list("run__created_at", flat=True).first()

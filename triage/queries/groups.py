@@ -97,14 +97,13 @@ def standings(entries: QuerySet[Entry]) -> dict[int, Standing]:
 def rows_of(places: Sequence[Place]) -> list[Row]:
     ids = [place.group_id for place in places]
     entries, own = Entry.objects.filter(group__in=ids), Entry.objects.filter(group=OuterRef("pk"))
-    groups = Group.objects.filter(pk__in=ids).select_related("like_mode", "like_case")
-    found = groups.prefetch_related("like_mode__cases").in_bulk()
     title = Subquery(own.order_by("-typicality", "id").values("session__summary")[:1])
-    titles = dict(groups.annotate(title=title).values_list("pk", "title"))
+    groups = Group.objects.annotate(title=title).select_related("like_mode", "like_case")
+    found = groups.defer("like_case__search_text").prefetch_related("like_mode__cases").in_bulk(ids)
     decisions = _decisions([place.group_id for place in places if not place.undecided])
     facts, marks = standings(entries), _marks(list(found.values()))
     return [
-        Row(found[pk], titles[pk], facts[pk], undecided, marks[pk], decisions.get(pk))
+        Row(found[pk], found[pk].title, facts[pk], undecided, marks[pk], decisions.get(pk))
         for pk, undecided in ((place.group_id, place.undecided) for place in places)
         if pk in found and pk in facts
     ]
@@ -148,7 +147,8 @@ class Evidence:
 
 
 def evidence_for(mark: Mark, session: Session) -> Evidence | None:
-    sightings = mark.mode.sightings.exclude(session=session).order_by("-happened_at")[:5] if mark.mode else []
+    latest = mark.mode.sightings.exclude(session=session).order_by("-happened_at") if mark.mode else None
+    sightings = latest.prefetch_related("session")[:5] if latest is not None else []
     found = [_common(session, seen.session.transcript.messages, example=seen.session) for seen in sightings]
     if not found and mark.case and mark.case.in_force:
         spec = mark.case.in_force.spec

@@ -26,7 +26,7 @@ View: TypeAlias = Callable[..., HttpResponse]
 
 GET, POST, BOTH = ("GET", "HEAD"), ("POST",), ("GET", "HEAD", "POST")
 #: Rows of a table, and whole cards.
-PAGE_SIZE, CARDS_A_PAGE = 50, 20
+PAGE_SIZE, CARDS_A_PAGE = 25, 10
 
 
 class Request(HttpRequest):

@@ -30,7 +30,7 @@ def failure_mode(request: Request, pk: int) -> HttpResponse:
         "cases": [(case, verdicts.get(case.pk, "")) for case in cases],
         "page": page_of(request, sightings_of(mode)),
         "form": ModeForm(initial=vars(mode)),
-        "case_keys": request.project.cases.order_by("-updated_at").values_list("key", "title")[:300],
+        "case_keys": request.project.cases.order_by("-updated_at").values_list("key", "title")[:100],
     }
     return render(request, "failure_modes/detail.html", context)
 

@@ -7,12 +7,14 @@ from triage.core.text import counted
 from triage.forms.flag_rules import FlagRulesForm
 from triage.models.people import Role
 from triage.queries.flags import RECENT, flag_rules_of, forecast
-from triage.views.base import PAGE_SIZE, POST, Request, done, route
+from triage.views.base import POST, Request, done, route
+
+_TRIED_ON = 50
 
 
 def flag_rules(request: Request) -> HttpResponse:
     rules = flag_rules_of(request.project)
-    form, expected = FlagRulesForm(initial=dict(rules)), forecast(request.project, rules, PAGE_SIZE)
+    form, expected = FlagRulesForm(initial=dict(rules)), forecast(request.project, rules, _TRIED_ON)
     rows = [
         {"name": name, "rule": rule, "count": expected.by_rule[name], "fields": [form[one] for one in rule.settings]}
         for name, rule in RULES.items()

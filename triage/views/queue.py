@@ -82,10 +82,10 @@ def _links(queue: list[Place], at: int, start: int) -> dict[str, int]:
 
 
 def _group(request: Request, row: Row) -> dict[str, Any]:
-    members = groups.members_of(row.group)
+    members, asked = groups.members_of(row.group), number_in(request, "session")
     if (typical := members.filter(decision=None).first() or members.first()) is None:
         return {"row": None}
-    shown = members.filter(session=number_in(request, "session") or 0).first() or typical
+    shown = (members.filter(session=asked).first() if asked else None) or typical
     session = get_session(request.project, shown.session_id)
     return {
         "session": session,
