@@ -87,7 +87,7 @@ def measure(sizes: list[Size]) -> None:
     print(f"{'95th percentile, ms':64}a tenth   full  ratio")
     with ExitStack() as stack:
         servers = [(stack.enter_context(serving(DATABASE_URL=url_of(size.database))), size) for size in sizes]
-        routes = [route for route in sizes[1].addresses if route in sizes[0].addresses]
+        routes = [route for route in sizes[1].addresses if route and route in sizes[0].addresses]
         # Route by route within each pass, so that no answer profits from the same request just before it.
         passes = [[[milliseconds(*one, route) for one in servers] for route in routes] for _ in range(REQUESTS + 1)]
     for at, route in enumerate(routes):

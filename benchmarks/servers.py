@@ -65,7 +65,9 @@ def serving(**settings: str) -> Iterator[Server]:
     with subprocess.Popen([*GOLDENAPP, "serve", f"--port={port}"], env=env, cwd=ROOT, stdout=subprocess.DEVNULL) as one:
         try:
             server = Server(f"http://127.0.0.1:{port}", "", one.pid)
-            while one.poll() is None and not _is_up(server):
+            deadline = time.monotonic() + 60
+            while not _is_up(server):
+                assert one.poll() is None and time.monotonic() < deadline, "the server did not start"
                 time.sleep(0.05)
             yield server
         finally:
