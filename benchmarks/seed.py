@@ -29,6 +29,7 @@ EDITS_A_RELEASE = 10
 #: One session in so many waits in the open round.
 WAITING = 50
 _SUFFIXED = "key || '-' || shift"
+_EARLIER = "- shift * interval '1 ms'"
 _COPY_WORDS = """INSERT INTO session_search
     SELECT rowid + shift, words FROM unnest(%s::bigint[]) shift, session_search WHERE rowid = ANY(%s)"""
 
@@ -79,8 +80,8 @@ class Seed:
         groups, flags = Group.objects.filter(pk__in=entries.values("group")), Flag.objects.filter(session__in=waiting)
         self._waiting = Template(waiting, flags, groups, entries, Session=new_id)
         decided = new_id | {"triage": "CASE WHEN triage = 'open' THEN 'dismissed' ELSE triage END"}
-        past, apart = (one.objects.all() for one in (Session, Flag, Sighting)), "happened_at - shift * interval '1 ms'"
-        self._sessions = Template(*past, Session=decided, Sighting={"happened_at": apart})
+        past = (model.objects.all() for model in (Session, Flag, Sighting))
+        self._sessions = Template(*past, Session=decided, Sighting={"happened_at": f"happened_at {_EARLIER}"})
         made_up = Session.objects.latest("id").pk
         import_now(by=team.pm, data=CONVERSATIONS.read_bytes())
         real = Session.objects.filter(pk__gt=made_up)
@@ -88,7 +89,8 @@ class Seed:
         real.filter(triage=Triage.OPEN).update(triage=Triage.DISMISSED)
         own_id = """regexp_replace(body, '^({"id": "[^"]+)', '\\1-' || shift)"""
         cases = (model.objects.all() for model in (Case, Version, Version.editors.through, Proposal, Review))
-        self._cases = Template(*cases, Case={"key": _SUFFIXED, "source_id": "NULL"}, Version={"body": own_id})
+        apart = {"key": _SUFFIXED, "source_id": "NULL", "updated_at": f"updated_at {_EARLIER}"}
+        self._cases = Template(*cases, Case=apart, Version={"body": own_id})
         self._audit = Template(AuditEntry.objects.all())
 
     def grow_to(self, sessions: int, cases: int, trials: int) -> None:

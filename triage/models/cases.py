@@ -80,6 +80,7 @@ class Case(models.Model):
             models.Index(fields=["project", "-updated_at"]),
             # Counts, and joins that ask only for the project, read this and not the long rows.
             models.Index(fields=["project", "state", "id"], name="case_by_state"),
+            models.Index(fields=["project", "in_force", "retirement", "mark", "id", "key"], name="case_in_force"),
         ]
 
     def get_absolute_url(self) -> str:
@@ -118,6 +119,7 @@ class Version(models.Model):
     approved_at = models.DateTimeField(null=True)
 
     class Meta:
+        indexes = [models.Index(fields=["id", "number", "state"], name="version_in_brief")]
         constraints = [
             models.UniqueConstraint(fields=["case", "number"], name="version_number_once"),
             models.UniqueConstraint(fields=["case"], condition=Q(state="draft"), name="version_one_draft"),

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.db.models import Q
@@ -46,6 +48,8 @@ class Member(models.Model):
 
     #: Set when acting through a limited token, which can never review or administer.
     limited = False
+    #: Set for a page, whose menu lists all of this person's projects.
+    everywhere: Sequence["Member"] = ()
 
     class Meta:
         constraints = [

@@ -1,6 +1,7 @@
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.tokens import default_token_generator
 from django.db.models import QuerySet
+from django.http import Http404
 from django.urls import reverse
 from django.utils.crypto import salted_hmac
 
@@ -16,7 +17,11 @@ def memberships_of(user: User) -> QuerySet[Member]:
 
 def membership(user: User, slug: str) -> Member:
     """To an outsider, a project does not exist."""
-    return one(memberships_of(user), f'project "{slug}"', project__slug=slug)
+    everywhere = list(memberships_of(user))
+    if (member := next((one for one in everywhere if one.project.slug == slug), None)) is None:
+        raise Http404(f'There is no project "{slug}".')
+    member.everywhere = everywhere
+    return member
 
 
 def members_of(project: Project) -> QuerySet[Member]:

@@ -8,7 +8,7 @@ import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import lru_cache
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -30,27 +30,25 @@ from triage.queries.tools import project_catalogue
 SHOWN = 10
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Outline:
-    """A release, made or not, known by its manifest."""
+    """What a release holds, without the cases' text."""
 
     project: Project
-    manifest: JsonObject
     at: datetime
-
-    @cached_property
-    def cases(self) -> dict[str, JsonObject]:
-        return {record["id"]: record for record in self.manifest.get("cases", ())}
-
-    @cached_property
-    def retired(self) -> dict[str, JsonObject]:
-        return {record["id"]: record for record in self.manifest.get("retired", ())}
+    #: For one that is not made yet, only the name and the catalogue's hash.
+    manifest: JsonObject
+    #: Version numbers, by id.
+    cases: dict[str, int]
+    retired: dict[str, int]
+    marked: set[str]
+    #: The manifest's records of who approved what.
+    records: dict[str, JsonObject]
 
     def read(self, keys: Collection[str]) -> dict[str, Moved]:
         """These cases as they stand in its files."""
-        records = {key: self.cases.get(key) or self.retired[key] for key in keys}
         marks = _accepted_marks(self.project).filter(accepted_at__lte=self.at).order_by("accepted_at")
-        marked = marks.filter(case__key__in=[key for key in keys if "known_failing" in records[key]])
+        marked = marks.filter(case__key__in=self.marked.intersection(keys))
         extras = {
             key: {"known_failing": {"owner": owner, "until": until.isoformat(), "reason": reason}}
             for key, owner, until, reason in marked.values_list("case__key", "owner__username", "until", "reason")
@@ -60,9 +58,9 @@ class _Outline:
         rows = versions.values_list("case__key", "number", "body", "reason", "case__retirement__reason")
         found = {}
         for key, number, body, why_changed, why_retired in rows:
-            if number == records[key]["version"]:
-                reason = {"reason": why_changed if key in self.cases else why_retired}
-                found[key] = Moved(json.loads(body) | extras.get(key, {}), reason | records[key])
+            if number == (self.cases.get(key) or self.retired[key]):
+                record = {"id": key, "version": number, "reason": why_changed if key in self.cases else why_retired}
+                found[key] = Moved(json.loads(body) | extras.get(key, {}), self.records.get(key, record))
         return found
 
 
@@ -72,42 +70,40 @@ def _accepted_marks(project: Project) -> QuerySet[Proposal]:
 
 def _released(project: Project, release: Release | None) -> _Outline:
     if release is None:
-        return _Outline(project, {}, project.created_at)
-    return _Outline(project, standing(release).manifest, release.created_at)
+        return _Outline(project, project.created_at, {}, {}, {}, set(), {})
+    return _from_manifest(standing(release), release.created_at)
+
+
+@lru_cache(maxsize=4)
+def _from_manifest(release: Release, made_at: datetime) -> _Outline:
+    """A release never changes, and the same one or two are compared again and again."""
+    manifest = release.manifest
+    cases, retired = ({one["id"]: one["version"] for one in manifest[part]} for part in ("cases", "retired"))
+    records = {one["id"]: one for one in (*manifest["cases"], *manifest["retired"])}
+    marked = {key for key in cases if "known_failing" in records[key]}
+    return _Outline(release.project, made_at, manifest, cases, retired, marked, records)
 
 
 def _unreleased(project: Project, name: str) -> _Outline:
-    """With as much of a manifest as it takes to tell what moved. It names no approvers."""
-    today, tools = timezone.now().date(), write_tools(project_catalogue(project))
-    manifest: JsonObject = {
-        "name": name,
-        "cases": [],
-        "retired": [],
-        "files": {f"{name}.tools.json": sha256(tools.encode())},
-    }
-    columns = ("key", "in_force__number", "in_force__state", "mark__until", "retirement")
-    for key, number, state, until, retirement in project.cases.filter(in_force__isnull=False).values_list(*columns):
-        record = {"id": key, "version": number, "disputed": state == "disputed"}
-        if until and until >= today:
-            record["known_failing"] = True
-        manifest["retired" if retirement else "cases"].append(record)
-    return _Outline(project, manifest, timezone.now())
+    now, tools = timezone.now(), sha256(write_tools(project_catalogue(project)).encode())
+    rows = list(project.cases.filter(in_force__isnull=False).values_list("key", "in_force__number", "retirement"))
+    return _Outline(
+        project,
+        now,
+        manifest={"name": name, "files": {f"{name}.tools.json": tools}},
+        cases={key: number for key, number, retirement in rows if not retirement},
+        retired={key: number for key, number, retirement in rows if retirement},
+        marked=set(project.cases.filter(mark__until__gte=now.date()).values_list("key", flat=True)),
+        records={},
+    )
 
 
 def _edited(old: _Outline, new: _Outline) -> list[str]:
     """Cases with another version, or with a known-failure mark that came, went or was renewed."""
     between = _accepted_marks(new.project).filter(accepted_at__range=sorted((old.at, new.at)))
-    renewed = set(between.values_list("case__key", flat=True))
-    return sorted(
-        key
-        for key, now in new.cases.items()
-        if (was := old.cases.get(key))
-        and (
-            was["version"] != now["version"]
-            or ("known_failing" in was) != ("known_failing" in now)
-            or (key in renewed and "known_failing" in now)
-        )
-    )
+    renewed = new.marked.intersection(between.values_list("case__key", flat=True))
+    moved = {key for key, _ in new.cases.items() - old.cases.items()} | (old.marked ^ new.marked) | renewed
+    return sorted(key for key in moved if key in old.cases and key in new.cases)
 
 
 def _compare(old: _Outline, new: _Outline) -> Comparison:
@@ -142,12 +138,13 @@ def preview_summary(member: Member) -> Preview:
     old = _released(project, standing_releases(project).first() if last and last.withdrawn_at else last)
     new = _unreleased(project, f"v{last.number + 1 if last else 1}")
     changes, waiting = _compare(old, new), held_back(member, SHOWN)
+    disputed = project.cases.filter(retirement=None, in_force__state=State.DISPUTED)
     return Preview(
         changes,
         is_new=bool(new.cases) and not (changes.is_empty and last and not last.withdrawn_at),
         cases=len(new.cases),
         held_back=waiting,
-        disputed=sorted(key for key, record in new.cases.items() if record["disputed"]),
+        disputed=sorted(disputed.values_list("key", flat=True)),
         drafts=project.cases.filter(state=State.DRAFT).count(),
         more_held_back=open_proposals(project).count() - len(waiting),
     )

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 from django.http import Http404
 
 from triage.core.set_health.review import STEP_OF, Step
 from triage.core.set_health.shapes import Shape, answers_of, learn_from
 from triage.core.text import counted
+from triage.models.cases import Case, Version
 from triage.models.projects import Project
 from triage.models.set_health import Concern
 from triage.queries.set_health import last_reviewed, open_concerns
@@ -37,8 +38,9 @@ def get_step(kind: str) -> Step:
 
 def concerns_in(project: Project, step: Step) -> QuerySet[Concern]:
     concerns = open_concerns(project).filter(kind=step.kind).order_by("case_id")
-    related = ("case__in_force", "case__latest", "case__last_review__by", "case__mark__owner")
-    return concerns.prefetch_related(*related, "version", "original__case")
+    cases = Case.objects.select_related("in_force", "latest", "last_review__by", "mark__owner").defer("search_text")
+    originals = Version.objects.select_related("case").defer("case__search_text")
+    return concerns.prefetch_related(Prefetch("case", cases), "version", Prefetch("original", originals))
 
 
 def describer(project: Project) -> Callable[[Concern], Item]:

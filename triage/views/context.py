@@ -8,7 +8,7 @@ from django.utils.functional import SimpleLazyObject
 
 from triage.queries.health import alive
 from triage.queries.overview import waiting_counts
-from triage.queries.people import demo_members, memberships_of
+from triage.queries.people import demo_members
 
 
 def project_context(request: HttpRequest) -> dict[str, Any]:
@@ -19,7 +19,7 @@ def project_context(request: HttpRequest) -> dict[str, Any]:
     return site | {
         "member": member,
         "project": member.project,
-        "memberships": memberships_of(member.user),
+        "memberships": member.everywhere,
         "alive": SimpleLazyObject(alive),
         "waiting": SimpleLazyObject(lambda: waiting_counts(member)),
     }

@@ -14,7 +14,7 @@ from triage.models.people import Role
 from triage.queries.comments import replies_in
 from triage.queries.disputes import story_of
 from triage.queries.reviews import disputes_seen_by, get_dispute, open_disputes
-from triage.views.base import POST, Request, done, page_of, route
+from triage.views.base import POST, Request, done, page_of, route, rows_needed
 
 
 def disputes_context(request: Request, first: int) -> dict[str, Any]:
@@ -29,8 +29,9 @@ def disputes_context(request: Request, first: int) -> dict[str, Any]:
 
 def disputes(request: Request) -> HttpResponse:
     ended, to_settle = "ended" in request.GET, "settle" in request.GET
-    page = page_of(request, disputes_seen_by(request.member, ended=ended, to_settle=to_settle))
-    counts = {} if ended or to_settle else disputes_context(request, first=0)
+    counts = {} if ended or to_settle else disputes_context(request, first=rows_needed(request))
+    rows = counts["disputes"] if counts else disputes_seen_by(request.member, ended=ended, to_settle=to_settle)
+    page = page_of(request, rows)
     return render(request, "reviews/disputes.html", counts | {"page": page, "disputes": page.rows, "ended": ended})
 
 

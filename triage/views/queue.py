@@ -83,16 +83,21 @@ def _links(queue: list[Place], at: int, start: int) -> dict[str, int]:
 
 def _group(request: Request, row: Row) -> dict[str, Any]:
     members, asked = groups.members_of(row.group), number_in(request, "session")
-    if (typical := members.filter(decision=None).first() or members.first()) is None:
+    page = page_of(request, members)
+    # Most groups fit on their first page, which then holds all that is wanted of them.
+    whole = page.rows if page.number == 1 and not page.has_next else None
+    undecided = members.filter(decision=None)[:1] if whole is None else (one for one in whole if not one.decision)
+    if (typical := next(iter(undecided), None) or members.first()) is None:
         return {"row": None}
     shown = (members.filter(session=asked).first() if asked else None) or typical
+    least_alike = members.reverse()[:_OUTLIERS] if whole is None else whole[::-1][:_OUTLIERS]
     session = get_session(request.project, shown.session_id)
     return {
         "session": session,
         "typical": typical,
         "shown": shown,
-        "outliers": members.filter(typicality__lt=typical.typicality * _UNLIKE).reverse()[:_OUTLIERS],
-        "page": page_of(request, members),
+        "outliers": [one for one in least_alike if one.typicality < typical.typicality * _UNLIKE],
+        "page": page,
         "evidence": groups.evidence_for(row.mark, session),
         "modes": list(modes_by_name(request.project)),
         "lacks": Lack.choices,

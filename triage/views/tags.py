@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import Any
 
 from django import template
-from django.middleware.csrf import get_token
 from django.template import RequestContext
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
@@ -159,7 +158,7 @@ def post(context: RequestContext, content: str, name: str, *args: str | int, **a
         '<input type="hidden" name="csrfmiddlewaretoken" value="{2}">{3}</form>',
         to(context, name, *args),
         format_html_join("", ' {}="{}"', ((key.replace("_", "-"), value) for key, value in attrs.items() if value)),
-        get_token(context.request),
+        context["csrf_token"],
         content,
     )
 
