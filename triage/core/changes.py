@@ -103,7 +103,7 @@ def _mark_changes(old: KnownFailing | None, new: KnownFailing | None) -> Iterato
 def _field_changes(old: Case, new: Case, names: dict[str, str], effect: Effect) -> Iterator[Change]:
     was, now = old.to_json(), new.to_json()
     for field, name in names.items():
-        if digest(was.get(field)) != digest(now.get(field)):
+        if (field in was or field in now) and digest(was.get(field)) != digest(now.get(field)):
             verb = "added" if field not in was else "removed" if field not in now else "changed"
             yield Change(field, f"{name} was {verb}", effect, _in_words(old, field), _in_words(new, field))
 

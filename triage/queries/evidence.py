@@ -74,9 +74,8 @@ class Evidence:
         if self.case:
             results = self.case.results.filter(key=self.case.key).order_by("-id").values_list("id", flat=True)
             trials = Trial.objects.filter(result__in=list(results[:_RECENT_RESULTS])).exclude(verdict="error")
-            unpinned = (
-                trials.exclude(pins__case=self.case).select_related("result").defer("raw_replies", "result__body")
-            )
+            needed = ("number", "transcript_json", "result__run", "result__key")
+            unpinned = trials.exclude(pins__case=self.case).select_related("result").only(*needed)
             yield from (self._example(trial, None) for trial in unpinned.order_by("-id")[:_RECENT_RESULTS])
 
     @cached_property

@@ -7,8 +7,9 @@ from django.db.models import Prefetch, QuerySet
 from triage.core.changes import Change, Effect, describe_changes
 from triage.core.sentences import describe_trials
 from triage.models.cases import Case, Version
-from triage.models.people import Member
+from triage.models.people import Member, User
 from triage.models.reviews import Kind, Proposal, Review, Status
+from triage.queries.lookup import loaded
 from triage.queries.reviews import Tally, tally, waiting_for
 
 
@@ -36,13 +37,13 @@ class Item:
 
 def inbox_of(member: Member) -> QuerySet[Proposal]:
     """Loads all that `inbox_item` reads."""
-    marks = Proposal.objects.filter(with_version=True, status=Status.OPEN).select_related("owner")
     # Prefetched, not joined: the database would join every waiting proposal before it took a page of them.
-    versions = Version.objects.prefetch_related("editors", Prefetch("proposals", marks))
+    marks = Proposal.objects.filter(with_version=True, status=Status.OPEN).select_related("owner")
     return waiting_for(member).prefetch_related(
         Prefetch("case", Case.objects.select_related("in_force").defer("search_text")),
-        Prefetch("version", versions),
-        Prefetch("reviews", Review.objects.select_related("reviewer")),
+        Prefetch("version__editors", User.objects.only("pk"), to_attr="loaded_editors"),
+        Prefetch("version__proposals", marks, to_attr="marks"),
+        Prefetch("reviews", Review.objects.select_related("reviewer"), to_attr="loaded_reviews"),
         "proposed_by",
     )
 
@@ -56,5 +57,9 @@ def inbox_item(member: Member, proposal: Proposal) -> Item:
     standing, in_force = tally(proposal, member.project.team_size), proposal.case.in_force
     is_version = proposal.kind == Kind.VERSION
     changes = describe_changes(in_force.spec, proposal.version.spec) if is_version and in_force else []
-    marks = list(proposal.version.proposals.all()) if is_version else []
+    marks = _marks_on(proposal.version) if is_version else []
     return Item(proposal, standing, standing.is_hidden_from(member), changes, marks)
+
+
+def _marks_on(version: Version) -> list[Proposal]:
+    return loaded(version, "marks", lambda: version.proposals.filter(with_version=True, status=Status.OPEN))

@@ -5,7 +5,7 @@ that it lists: every one that changed, and the first few that came or went.
 """
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -44,6 +44,7 @@ class _Outline:
     marked: set[str]
     #: The manifest's records of who approved what.
     records: dict[str, JsonObject]
+    disputed: Sequence[str] = ()
 
     def read(self, keys: Collection[str]) -> dict[str, Moved]:
         """These cases as they stand in its files."""
@@ -86,15 +87,17 @@ def _from_manifest(release: Release, made_at: datetime) -> _Outline:
 
 def _unreleased(project: Project, name: str) -> _Outline:
     now, tools = timezone.now(), sha256(write_tools(project_catalogue(project)).encode())
-    rows = list(project.cases.filter(in_force__isnull=False).values_list("key", "in_force__number", "retirement"))
+    approved = project.cases.filter(in_force__isnull=False)
+    rows = list(approved.values_list("key", "in_force__number", "retirement", "in_force__state"))
     return _Outline(
         project,
         now,
         manifest={"name": name, "files": {f"{name}.tools.json": tools}},
-        cases={key: number for key, number, retirement in rows if not retirement},
-        retired={key: number for key, number, retirement in rows if retirement},
+        cases={key: number for key, number, retirement, _ in rows if not retirement},
+        retired={key: number for key, number, retirement, _ in rows if retirement},
         marked=set(project.cases.filter(mark__until__gte=now.date()).values_list("key", flat=True)),
         records={},
+        disputed=sorted(key for key, _, retirement, state in rows if state == "disputed" and not retirement),
     )
 
 
@@ -138,13 +141,12 @@ def preview_summary(member: Member) -> Preview:
     old = _released(project, standing_releases(project).first() if last and last.withdrawn_at else last)
     new = _unreleased(project, f"v{last.number + 1 if last else 1}")
     changes, waiting = _compare(old, new), held_back(member, SHOWN)
-    disputed = project.cases.filter(retirement=None, in_force__state=State.DISPUTED)
     return Preview(
         changes,
         is_new=bool(new.cases) and not (changes.is_empty and last and not last.withdrawn_at),
         cases=len(new.cases),
         held_back=waiting,
-        disputed=sorted(disputed.values_list("key", flat=True)),
+        disputed=list(new.disputed),
         drafts=project.cases.filter(state=State.DRAFT).count(),
         more_held_back=open_proposals(project).count() - len(waiting),
     )

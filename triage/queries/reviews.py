@@ -8,7 +8,7 @@ from triage.models.cases import Case, Version
 from triage.models.people import Member, User
 from triage.models.projects import Project, TeamSize
 from triage.models.reviews import Ending, Kind, Proposal, Review, Status
-from triage.queries.lookup import one
+from triage.queries.lookup import loaded, one
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,10 @@ def tally(proposal: Proposal, team_size: str) -> Tally:
     size, version = proposal.accepted_under or team_size, proposal.version
     is_version = proposal.kind == Kind.VERSION
     last = version.last_editor_id if is_version else proposal.proposed_by_id
-    authors = frozenset(user.pk for user in version.editors.all()) if is_version else frozenset({last})
+    editors = loaded(version, "loaded_editors", lambda: version.editors.all()) if is_version else []
+    authors = frozenset(user.pk for user in editors) if is_version else frozenset({last})
     barred = {TeamSize.TEAM: authors, TeamSize.PAIR: frozenset({last})}.get(TeamSize(size), frozenset())
-    reviews = list(proposal.reviews.all())
+    reviews = loaded(proposal, "loaded_reviews", lambda: proposal.reviews.all())
     approvals = (r for r in reviews if r.verdict == Review.APPROVE and r.ending in (Ending.STANDING, Ending.SIGNED))
     signers = list(dict.fromkeys(review.reviewer for review in approvals if review.reviewer_id not in barred))
     if size == TeamSize.PAIR and proposal.proposed_by_id == last:
@@ -156,6 +157,14 @@ def disputes_seen_by(member: Member, *, ended: bool = False, to_settle: bool = F
 
 def open_disputes(project: Project) -> QuerySet[Review]:
     return disputes_in(project).filter(ending=Ending.STANDING)
+
+
+def count_open_disputes(member: Member) -> tuple[int, int]:
+    """Those that this person may see, and those that are hidden from them."""
+    on = list(open_disputes(member.project).order_by().values_list("proposal", flat=True))
+    hidden = set(unseen_by(member).order_by().values_list("pk", flat=True)) if on else set()
+    unseen = sum(proposal in hidden for proposal in on)
+    return len(on) - unseen, unseen
 
 
 def get_dispute(project: Project, pk: int) -> Review:

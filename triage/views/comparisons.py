@@ -9,6 +9,7 @@ from triage.forms.base import cleaned
 from triage.forms.runs import CompareForm
 from triage.models.runs import Run
 from triage.queries.comparisons import changes_at, compare_case, compare_sheets, largest_jumps
+from triage.queries.lookup import one
 from triage.queries.runs import get_run
 from triage.views.base import Request, page_of, route
 
@@ -21,7 +22,8 @@ def compare(request: Request) -> HttpResponse:
     context: dict[str, Any] = {"form": form}
     if form.has_enough:
         values = cleaned(form)
-        before, after = (get_run(request.project, values[side]) for side in ("before", "after"))
+        pks, runs = (values["before"], values["after"]), request.project.runs.all()
+        before, after = (one(runs, f"run {pk}", pk=pk) for pk in pks)
         found = compare_sheets(before, after, values["jump_percent"])
         context |= {"before": before, "after": after, "comparison": found} | _changes(request, found, before, after)
     return render(request, "comparisons/runs.html", context)

@@ -13,18 +13,14 @@ from triage.forms.reviews import ReplyForm, SettlementForm
 from triage.models.people import Role
 from triage.queries.comments import replies_in
 from triage.queries.disputes import story_of
-from triage.queries.reviews import disputes_seen_by, get_dispute, open_disputes
+from triage.queries.reviews import count_open_disputes, disputes_seen_by, get_dispute
 from triage.views.base import POST, Request, done, page_of, route, rows_needed
 
 
 def disputes_context(request: Request, first: int) -> dict[str, Any]:
-    seen = disputes_seen_by(request.member)
-    count = seen.count()
-    return {
-        "disputes": seen[: min(first, count)],
-        "open_count": count,
-        "unseen": open_disputes(request.project).count() - count,
-    }
+    count, unseen = count_open_disputes(request.member)
+    rows = disputes_seen_by(request.member)[:first] if count else []
+    return {"disputes": rows, "open_count": count, "unseen": unseen}
 
 
 def disputes(request: Request) -> HttpResponse:

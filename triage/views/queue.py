@@ -62,7 +62,7 @@ def _queue(request: Request, round_: Round) -> dict[str, Any]:
     chosen = asked if asked in ids else groups.next_undecided(queue)
     at = ids.index(chosen) if chosen else 0
     start = at - at % PAGE_SIZE
-    rows = groups.rows_of(queue[start : start + PAGE_SIZE])
+    rows, tally = groups.rows_of(queue[start : start + PAGE_SIZE]), rounds.tally_of(round_)
     return {
         "round": round_,
         "queue": queue,
@@ -70,9 +70,9 @@ def _queue(request: Request, round_: Round) -> dict[str, Any]:
         "row": next((row for row in rows if row.group.pk == chosen), None),
         "decided_count": sum(1 for place in queue if not place.undecided),
         "links": _links(queue, at if chosen else -1, start),
-        "tally": rounds.tally_of(round_),
+        "tally": tally,
         "arrivals": rounds.unplaced_sessions(round_).count() if round_.status == Round.READY else 0,
-        "undoable": rounds.last_to_undo(request.member, round_),
+        "undoable": rounds.last_to_undo(request.member, round_) if tally.undecided < tally.total else None,
     }
 
 
