@@ -16,7 +16,7 @@ serve: $(VENV)/.installed ## Serve an empty app
 	$(BIN)/goldenapp serve --port $(PORT)
 
 test: $(VENV)/.installed-dev ## On SQLite; with DATABASE_URL and REDIS_URL, on PostgreSQL and Redis
-	$(BIN)/pytest -n $(WORKERS) $(ARGS)
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -32,10 +32,10 @@ requirements: ## Pin what pyproject.toml asks for; needs uv
 $(VENV)/.installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Golden needs Python 3.11 or later: make PYTHON=python3.12 ...")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet -r requirements.txt
+	$(BIN)/pip install --quiet --no-deps -r requirements.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed requirements-dev.txt
-	$(BIN)/pip install --quiet -r requirements-dev.txt
+	$(BIN)/pip install --quiet --no-deps --no-compile -r requirements-dev.txt
 	touch $@

@@ -16,6 +16,7 @@ import psycopg
 import pytest
 from django.conf import settings
 from django.db import connection
+from django.utils import timezone
 
 import triage.jobs.tasks  # noqa: F401 - registers the jobs
 from goldenapp.embedded import embedded_worker
@@ -43,6 +44,8 @@ def do_jobs():
         seen.update(due)
         for job_id in due:
             do_job(job_id)
+        if not connection.in_atomic_block:  # so a worker that an earlier test started can see them, and may be quicker
+            wait_for(lambda: not Job.objects.filter(lease_until__gt=timezone.now()).exists())
 
 
 def jobs_done():
