@@ -44,8 +44,11 @@ def serve(demo: bool, host: str, port: int) -> None:
 
 def _quieten_collector() -> None:
     """Reading JSON makes many short-lived objects, and by default each burst has every loaded module scanned again."""
+    from django.urls import get_resolver
+
+    get_resolver().reverse_dict  # noqa: B018 - loads every view, which would else come after the freeze
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(50_000)
 
 
 def _bound(host: str, port: int) -> socket.socket:

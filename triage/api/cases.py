@@ -1,3 +1,4 @@
+import json
 from typing import Annotated, Literal
 
 from django.db.models import QuerySet
@@ -48,7 +49,7 @@ class Filters(Schema):
 def case_json(case: Case) -> JsonObject:
     mark = case.known_failing
     return {
-        "case": case.latest.spec.to_json(),
+        "case": json.loads(case.latest.body),
         "version": case.latest.number,
         "state": case.state,
         "revision": case.latest.revision,
@@ -117,7 +118,12 @@ def withdraw(request: ApiRequest, case_id: str) -> JsonObject:
 
 
 def _version_json(version: Version) -> JsonObject:
-    return {"case": version.spec.to_json(), "version": version.number, "state": version.state, "reason": version.reason}
+    return {
+        "case": json.loads(version.body),
+        "version": version.number,
+        "state": version.state,
+        "reason": version.reason,
+    }
 
 
 @router.get("/cases/{case_id}/versions")

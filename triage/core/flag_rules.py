@@ -75,7 +75,9 @@ def _long_chain(rules: FlagRules, session: Session) -> str:
 
 def _repeated_call(rules: FlagRules, session: Session) -> str:
     """Calls whose arguments were not recorded cannot be told to be the same."""
-    same = Counter((call.tool, digest(call.args)) for call in session.transcript.calls if call.args is not None)
+    calls = [call for call in session.transcript.calls if call.args is not None]
+    uses = Counter(call.tool for call in calls)
+    same = Counter((call.tool, digest(call.args)) for call in calls if uses[call.tool] >= rules.repeats)
     most = ((tool, times) for (tool, _), times in same.most_common(1) if times >= rules.repeats)
     return next((f"It called {tool} {times} times with the same arguments." for tool, times in most), "")
 

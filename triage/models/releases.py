@@ -1,10 +1,5 @@
-import json
-from functools import cached_property
-
 from django.db import models
 
-from triage.core.values import JsonObject
-from triage.formats.releases import manifest_name
 from triage.models.cases import Version
 from triage.models.people import User
 from triage.models.projects import Project
@@ -30,12 +25,6 @@ class Release(models.Model):
     @property
     def name(self) -> str:
         return f"v{self.number}"
-
-    @cached_property
-    def manifest(self) -> JsonObject:
-        """Empty once it is withdrawn."""
-        texts = self.files.filter(name=manifest_name(self.name)).values_list("text", flat=True)
-        return dict(json.loads(texts.first() or "{}"))
 
 
 class ReleaseFile(models.Model):

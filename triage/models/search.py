@@ -72,8 +72,11 @@ def has_words(whole: Sequence[str], starts: Sequence[str]) -> Q:
     """
     if _is_sqlite() or _are_common(query := _tsquery(whole, starts)):
         return Q(pk__in=ids_with(whole, starts))
-    ids = RawSQL("SELECT rowid FROM session_search WHERE words @@ (SELECT %s::tsquery)", [query])
-    return Q(Func("pk", ids, arg_joiner=" = ANY(ARRAY", template="%(expressions)s)", output_field=BooleanField()))
+    with connection.cursor() as cursor:  # once, for a page and its count alike
+        found = "SELECT rowid FROM session_search WHERE words @@ (SELECT %s::tsquery)"
+        cursor.execute(f"SELECT ARRAY({found})::text", [query])
+        ids = RawSQL("(SELECT %s::bigint[])::bigint[]", cursor.fetchone())
+    return Q(Func("pk", ids, arg_joiner=" = ANY", template="%(expressions)s", output_field=BooleanField()))
 
 
 def _are_common(query: str) -> bool:

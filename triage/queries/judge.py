@@ -9,6 +9,7 @@ from triage.models.judge import Judge
 from triage.models.projects import Project
 from triage.models.releases import Release
 from triage.models.runs import Trial
+from triage.queries.releases import manifest_of
 
 _RECENT_RUNS = 20
 _SAME = Q(finding=F("judge_finding"))
@@ -57,7 +58,7 @@ def unreviewed_trials(project: Project) -> QuerySet[Trial]:
 
 def cases_needing_judge(release: Release) -> list[str]:
     """The ids of a release's cases that have criteria."""
-    return list(release.manifest.get("needs_judge", ()))
+    return list(manifest_of(release).get("needs_judge", ()))
 
 
 def release_judge_note(release: Release) -> str:

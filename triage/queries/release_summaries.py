@@ -8,7 +8,6 @@ import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -23,7 +22,7 @@ from triage.models.projects import Project
 from triage.models.releases import Release
 from triage.models.reviews import Kind, Proposal, Status
 from triage.queries.release_changes import Preview, held_back
-from triage.queries.releases import list_releases, standing, standing_releases
+from triage.queries.releases import list_releases, manifest_of, standing, standing_releases
 from triage.queries.reviews import open_proposals
 from triage.queries.tools import project_catalogue
 
@@ -72,17 +71,11 @@ def _accepted_marks(project: Project) -> QuerySet[Proposal]:
 def _released(project: Project, release: Release | None) -> _Outline:
     if release is None:
         return _Outline(project, project.created_at, {}, {}, {}, set(), {})
-    return _from_manifest(standing(release), release.created_at)
-
-
-@lru_cache(maxsize=4)
-def _from_manifest(release: Release, made_at: datetime) -> _Outline:
-    """A release never changes, and the same one or two are compared again and again."""
-    manifest = release.manifest
+    manifest = manifest_of(standing(release))
     cases, retired = ({one["id"]: one["version"] for one in manifest[part]} for part in ("cases", "retired"))
     records = {one["id"]: one for one in (*manifest["cases"], *manifest["retired"])}
     marked = {key for key in cases if "known_failing" in records[key]}
-    return _Outline(release.project, made_at, manifest, cases, retired, marked, records)
+    return _Outline(project, release.created_at, manifest, cases, retired, marked, records)
 
 
 def _unreleased(project: Project, name: str) -> _Outline:

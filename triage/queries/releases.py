@@ -1,6 +1,9 @@
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from datetime import datetime
+from functools import lru_cache
 
 from django.db.models import QuerySet, Value
 from django.db.models.functions import StrIndex
@@ -10,7 +13,7 @@ from triage.core.case import Case as Spec
 from triage.core.errors import Conflict
 from triage.core.values import JsonObject
 from triage.formats.cases import read_cases
-from triage.formats.releases import DATA_ENDINGS, Contents, Entry
+from triage.formats.releases import DATA_ENDINGS, Contents, Entry, manifest_name
 from triage.models.cases import Case
 from triage.models.projects import Project, TeamSize
 from triage.models.releases import Release, ReleaseFile
@@ -56,6 +59,17 @@ def releases_holding(project: Project, keys: Iterable[str]) -> QuerySet[Release]
         listing = manifests.alias(at=StrIndex("text", Value(f'"id": "{key}"'))).filter(at__gt=0)
         holding |= set(listing.values_list("release", flat=True))
     return list_releases(project).filter(pk__in=holding)
+
+
+def manifest_of(release: Release) -> JsonObject:
+    """Empty if it was withdrawn. It is shared, so do not change it."""
+    return {} if release.withdrawn_at else _manifest(release, release.created_at)
+
+
+@lru_cache(maxsize=4)
+def _manifest(release: Release, made_at: datetime) -> JsonObject:
+    """A release never changes, and the same one or two are read again and again."""
+    return dict(json.loads(release_text(release, manifest_name(release.name))))
 
 
 def release_texts(release: Release) -> dict[str, str]:

@@ -9,7 +9,7 @@ from triage.models.people import Role
 from triage.queries.flags import RECENT, flag_rules_of, forecast
 from triage.views.base import POST, Request, done, route
 
-_TRIED_ON = 50
+_TRIED_ON = 30
 
 
 def flag_rules(request: Request) -> HttpResponse:

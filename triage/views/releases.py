@@ -11,7 +11,15 @@ from triage.models.publishing import Publication
 from triage.queries.publishing import repo_of
 from triage.queries.release_changes import changes_between, preview_release, release_to_compare
 from triage.queries.release_summaries import preview_summary, summary_between
-from triage.queries.releases import get_release, list_releases, release_text, release_texts, standing, standing_releases
+from triage.queries.releases import (
+    get_release,
+    list_releases,
+    manifest_of,
+    release_text,
+    release_texts,
+    standing,
+    standing_releases,
+)
 from triage.views.base import POST, Request, done, download, page_of, route, server_url
 from triage.views.publishing import publishing_context
 
@@ -48,10 +56,11 @@ def release(request: Request, name: str) -> HttpResponse:
     found = get_release(request.project, name)
     if found.withdrawn_at:
         return render(request, "releases/withdrawn.html", {"release": found})
-    entries = [*found.manifest["cases"], *(entry | {"retired": True} for entry in found.manifest["retired"])]
+    manifest = manifest_of(found)
+    entries = [*manifest["cases"], *(entry | {"retired": True} for entry in manifest["retired"])]
     context = {
         **publishing_context(request, found),
-        "manifest": found.manifest,
+        "manifest": manifest,
         "page": page_of(request, entries),
         "files": found.files.values_list("name", flat=True),
         "server": server_url(request),
