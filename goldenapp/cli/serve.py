@@ -48,7 +48,7 @@ def _quieten_collector() -> None:
 
     get_resolver().reverse_dict  # noqa: B018 - loads every view, which would else come after the freeze
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(10_000)
 
 
 def _bound(host: str, port: int) -> socket.socket:

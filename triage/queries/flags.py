@@ -27,7 +27,7 @@ def flag_rules_of(project: Project) -> FlagRules:
 
 
 def recent_sessions(project: Project) -> QuerySet[Session]:
-    return project.sessions.prefetch_related("flags").order_by("-id")[:RECENT]
+    return project.sessions.defer("stand_ins").prefetch_related("flags").order_by("-id")[:RECENT]
 
 
 def forecast(project: Project, rules: FlagRules, sessions: int = RECENT) -> Forecast:

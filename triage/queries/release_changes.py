@@ -83,8 +83,8 @@ def held_back(member: Member, most: int | None = None) -> list[JsonObject]:
     proposals = open_proposals(member.project)
     rows = list(proposals.values_list("pk", "case__key", "case__title", "version__number", "kind")[:most])
     blocking = Review.objects.filter(blocks, proposal__in=proposals if most is None else [row[0] for row in rows])
-    disputed = set(blocking.values_list("proposal", flat=True))
-    disputed -= set(unseen_by(member).filter(pk__in=disputed).values_list("pk", flat=True))
+    if disputed := set(blocking.values_list("proposal", flat=True)):
+        disputed -= set(unseen_by(member).filter(pk__in=disputed).values_list("pk", flat=True))
     return [
         {
             "id": key,

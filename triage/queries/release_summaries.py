@@ -47,21 +47,24 @@ class _Outline:
 
     def read(self, keys: Collection[str]) -> dict[str, Moved]:
         """These cases as they stand in its files."""
-        marks = _accepted_marks(self.project).filter(accepted_at__lte=self.at).order_by("accepted_at")
-        marked = marks.filter(case__key__in=self.marked.intersection(keys))
-        extras = {
-            key: {"known_failing": {"owner": owner, "until": until.isoformat(), "reason": reason}}
-            for key, owner, until, reason in marked.values_list("case__key", "owner__username", "until", "reason")
-            if until
-        }
+        marks = self._marks(marked) if (marked := self.marked.intersection(keys)) else {}
         versions = Version.objects.filter(case__project=self.project, case__key__in=keys)
         rows = versions.values_list("case__key", "number", "body", "reason", "case__retirement__reason")
         found = {}
         for key, number, body, why_changed, why_retired in rows:
             if number == (self.cases.get(key) or self.retired[key]):
                 record = {"id": key, "version": number, "reason": why_changed if key in self.cases else why_retired}
-                found[key] = Moved(json.loads(body) | extras.get(key, {}), self.records.get(key, record))
+                found[key] = Moved(json.loads(body) | marks.get(key, {}), self.records.get(key, record))
         return found
+
+    def _marks(self, keys: Collection[str]) -> dict[str, JsonObject]:
+        """Each case's last mark to be approved by then."""
+        marks = _accepted_marks(self.project).filter(accepted_at__lte=self.at, case__key__in=keys)
+        rows = marks.order_by("accepted_at").values_list("case__key", "owner__username", "until", "reason")
+        return {
+            key: {"known_failing": {"owner": owner, "until": str(until), "reason": reason}}
+            for key, owner, until, reason in rows
+        }
 
 
 def _accepted_marks(project: Project) -> QuerySet[Proposal]:
@@ -98,7 +101,9 @@ def _edited(old: _Outline, new: _Outline) -> list[str]:
     """Cases with another version, or with a known-failure mark that came, went or was renewed."""
     between = _accepted_marks(new.project).filter(accepted_at__range=sorted((old.at, new.at)))
     renewed = new.marked.intersection(between.values_list("case__key", flat=True))
-    moved = {key for key, _ in new.cases.items() - old.cases.items()} | (old.marked ^ new.marked) | renewed
+    moved = (
+        {key for key, number in old.cases.items() if new.cases.get(key) != number} | (old.marked ^ new.marked) | renewed
+    )
     return sorted(key for key in moved if key in old.cases and key in new.cases)
 
 
