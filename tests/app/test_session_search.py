@@ -69,3 +69,12 @@ def test_the_index_outlives_a_rebuild_of_the_sessions_table(transactional_db, te
         editor._remake_table(Session)
     send(team.author, a_session("b", "apples"))
     assert found(team, q="apples") == "ba"
+
+
+def test_a_search_of_several_pages_counts_only_this_project_s_sessions(team):
+    send(team.author, *(a_session(f"q{n}", says="A quokka") for n in range(4)), a_session("other", says="A wombat"))
+    team.outsider.call("POST", "/sessions", a_session(says="A quokka"), slug="elsewhere")
+    team.admin.ok("DELETE", "/sessions/q0")
+    team.author.post("/sessions/q1/flags", {"reason": "other"})
+    asked = ("", "&offset=2", "&offset=9", "&flagged=false", "&flag=other")
+    assert [team.viewer.get(f"/sessions?q=quokka&limit=1{more}")["count"] for more in asked] == [3, 3, 3, 2, 1]

@@ -32,10 +32,14 @@ class Paging(Schema):
     limit: Annotated[int, Field(ge=1, le=1000)] = 100
     offset: Annotated[int, Field(ge=0, le=10**9)] = 0
 
-    def of(self, rows: QuerySet[M], to_json: Callable[[M], Json]) -> JsonObject:
+    def of(
+        self, rows: QuerySet[M], to_json: Callable[[M], Json], quick_count: Callable[[], int | None] = lambda: None
+    ) -> JsonObject:
         items = [*map(to_json, rows[self.offset : self.offset + self.limit])]
-        is_last = len(items) < self.limit and (items or not self.offset)
-        count = self.offset + len(items) if is_last else rows.order_by().values("pk")[: MAX_COUNT + 1].count()
+        if len(items) < self.limit and (items or not self.offset):
+            count = self.offset + len(items)
+        else:
+            count = quick_count() or rows.order_by().values("pk")[: MAX_COUNT + 1].count()
         page = {"count": min(count, MAX_COUNT), "items": items}
         return page | ({"count_is_capped": True} if count > MAX_COUNT else {})
 

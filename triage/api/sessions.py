@@ -14,7 +14,7 @@ from triage.core.session import check_reason
 from triage.core.transcript import Transcript
 from triage.core.values import JsonObject, dumps
 from triage.models.sessions import Session
-from triage.queries.sessions import Filters, list_sessions, session_by_key
+from triage.queries.sessions import Filters, count_found, list_sessions, session_by_key
 
 router = Router(tags=["sessions"])
 add_send_sessions(router)
@@ -61,8 +61,10 @@ def sessions(
     """Newest first. `q` is words that must all occur; `flag` is a reason; `since` and `until` are days."""
     if search.flag:
         check_reason(search.flag)
-    rows = list_sessions(request.project, flagged=flagged, filters=Filters(**dict(search)))
-    page = paging.of(rows.defer("body").annotate(body_text=Cast("body", TextField())), _with_transcript)
+    filters = Filters(**dict(search))
+    rows = list_sessions(request.project, flagged=flagged, filters=filters)
+    rows = rows.defer("body").annotate(body_text=Cast("body", TextField()))
+    page = paging.of(rows, _with_transcript, lambda: count_found(request.project, filters) if flagged is None else None)
     items = ", ".join(page.pop("items"))
     return HttpResponse(f'{dumps(page)[:-1]}, "items": [{items}]}}', content_type="application/json; charset=utf-8")
 

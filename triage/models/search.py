@@ -12,6 +12,8 @@ from django.db.models.expressions import RawSQL
 
 from triage.core.values import dumps
 
+_BY_INDEX = "SELECT rowid FROM session_search WHERE words @@ (SELECT %s::tsquery)"
+
 
 def _is_sqlite() -> bool:
     return connection.vendor == "sqlite"
@@ -73,10 +75,19 @@ def has_words(whole: Sequence[str], starts: Sequence[str]) -> Q:
     if _is_sqlite() or _are_common(query := _tsquery(whole, starts)):
         return Q(pk__in=ids_with(whole, starts))
     with connection.cursor() as cursor:  # once, for a page and its count alike
-        found = "SELECT rowid FROM session_search WHERE words @@ (SELECT %s::tsquery)"
-        cursor.execute(f"SELECT ARRAY({found})::text", [query])
+        cursor.execute(f"SELECT ARRAY({_BY_INDEX})::text", [query])
         ids = RawSQL("(SELECT %s::bigint[])::bigint[]", cursor.fetchone())
     return Q(Func("pk", ids, arg_joiner=" = ANY", template="%(expressions)s", output_field=BooleanField()))
+
+
+def count_with(project_id: int, whole: Sequence[str], starts: Sequence[str]) -> int | None:
+    """How many sessions `has_words` finds, if the index can tell without each being looked up."""
+    if _is_sqlite() or _are_common(query := _tsquery(whole, starts)):
+        return None
+    others = "SELECT FROM triage_session WHERE id = rowid AND (project_id < %s OR project_id > %s)"
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT COUNT(*) FROM ({_BY_INDEX} AND NOT EXISTS ({others})) own", [query, *[project_id] * 2])
+        return int(cursor.fetchone()[0])
 
 
 def _are_common(query: str) -> bool:

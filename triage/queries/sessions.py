@@ -10,7 +10,7 @@ from triage.core.redaction import Redactor, Rules
 from triage.core.search_words import facet, words_in
 from triage.core.values import Json
 from triage.models.projects import Project
-from triage.models.search import has_words
+from triage.models.search import count_with, has_words
 from triage.models.sessions import Flag, Session
 from triage.queries.lookup import one
 from triage.queries.redaction import redaction_settings
@@ -51,14 +51,26 @@ def list_sessions(
     return sessions.filter(_indexed(filters), _flagged_as(filters.flag), _dated(filters)) if filters else sessions
 
 
-def _indexed(filters: Filters) -> Q:
-    """A word finds longer ones too, as "refund" does "refunded". A number finds only itself."""
+def count_found(project: Project, filters: Filters) -> int | None:
+    """The length of `list_sessions`, where that is quicker to tell than by counting its rows."""
+    whole, starts = _terms(filters)
+    if filters.flag or filters.since or filters.until or not words_in(filters.q):
+        return None
+    return count_with(project.pk, whole, starts)
+
+
+def _terms(filters: Filters) -> tuple[list[str], list[str]]:
+    """Whole words, and starts. A word finds longer ones too, as "refund" does "refunded". A number finds itself."""
     words = words_in(filters.q)[:MAX_SEARCH_WORDS]
-    if filters.q.strip() and not words:
-        return Q(pk__in=[])
     starts = [word for word in words if len(word) > 2 and word.isalpha()]
     exact = {"tool": filters.tool, "status": filters.status, "agent_version": filters.agent_version}
-    whole = [word for word in words if word not in starts] + [facet(*one) for one in exact.items() if one[1]]
+    return [word for word in words if word not in starts] + [facet(*one) for one in exact.items() if one[1]], starts
+
+
+def _indexed(filters: Filters) -> Q:
+    if filters.q.strip() and not words_in(filters.q):
+        return Q(pk__in=[])
+    whole, starts = _terms(filters)
     return has_words(whole, starts) if whole or starts else Q()
 
 
