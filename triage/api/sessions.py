@@ -40,7 +40,7 @@ class Search(Schema):
 
 
 def session_json(session: Session) -> JsonObject:
-    return _all_but_transcript(session) | session.body
+    return {**_all_but_transcript(session), **session.body}
 
 
 def _all_but_transcript(session: Session) -> JsonObject:
