@@ -74,3 +74,8 @@ def overlap(one: set[str], other: set[str]) -> float:
 
 def first_few(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def as_label(name: str) -> str:
+    """`happy_path` as "Happy path"."""
+    return name.replace("_", " ").capitalize()

@@ -7,6 +7,7 @@ from django import forms
 
 from triage.actions.bulk import Pick
 from triage.core.case import Bucket, ProvenanceKind
+from triage.core.text import as_label
 from triage.forms.base import SEVERITIES
 from triage.models.cases import State
 from triage.models.people import Member
@@ -16,7 +17,7 @@ _RESULTS = [("pass", "Passed"), ("fail", "Failed"), ("indeterminate", "Could not
 
 
 def _named(values: Iterable[str]) -> list[tuple[str, str]]:
-    return [(value, value.replace("_", " ").capitalize()) for value in values]
+    return [(value, as_label(value)) for value in values]
 
 
 def _menu(label: str, choices: Iterable[tuple[str, str]]) -> forms.ChoiceField:

@@ -6,6 +6,7 @@ from triage.actions.suites import SuiteSettings
 from triage.core.case import Bucket
 from triage.core.errors import InvalidInput
 from triage.core.selection import LIVE_SAFE
+from triage.core.text import as_label
 from triage.forms.base import SEVERITIES, cleaned
 from triage.forms.runs import GateForm, agent_choices
 from triage.models.agents import Agent
@@ -14,7 +15,7 @@ from triage.models.suites import Suite
 from triage.queries.agents import get_agent
 from triage.queries.releases import standing_releases
 
-_BUCKETS = [(bucket, bucket.replace("_", " ").capitalize()) for bucket in get_args(Bucket)]
+_BUCKETS = [(bucket, as_label(bucket)) for bucket in get_args(Bucket)]
 _BOXES = forms.CheckboxSelectMultiple
 
 

@@ -16,7 +16,7 @@ from triage.core import sentences
 from triage.core.alignment import align
 from triage.core.case import Case
 from triage.core.grading import Grade
-from triage.core.text import counted, shorten
+from triage.core.text import as_label, counted, shorten
 from triage.core.transcript import Message, Transcript
 from triage.core.values import Json, as_text
 
@@ -51,8 +51,7 @@ _SPANS = {"year": 365 * 86400, "month": 30 * 86400, "week": 7 * 86400, "day": 86
 
 @register.filter
 def words(name: str) -> str:
-    """`happy_path` as "Happy path"."""
-    return str(name).replace("_", " ").capitalize()
+    return as_label(str(name))
 
 
 @register.filter

@@ -7,6 +7,7 @@ from django.http import QueryDict
 
 from triage.core.case import WEIGHTS, Bucket, Case, Notes, ProvenanceKind
 from triage.core.errors import InvalidInput
+from triage.core.text import as_label
 from triage.core.values import MISSING, Json, JsonObject
 from triage.formats.cases import read_case
 from triage.formats.decoding import clean
@@ -35,12 +36,8 @@ class Origin(Group):
         return parts if parts["kind"] or parts["ref"] else MISSING
 
 
-def _words(name: str) -> str:
-    return name.replace("_", " ").capitalize()
-
-
 def _options(names: tuple[str, ...]) -> dict[str | None, str]:
-    return {None: "Not said"} | {name: _words(name) for name in names}
+    return {None: "Not said"} | {name: as_label(name) for name in names}
 
 
 def _prose(label: str) -> Prose:
@@ -56,7 +53,7 @@ CARD = Group(
     {
         "title": Text("Title", placeholder="What is this case about?"),
         "id": Text("Id", hint="Suggested from the title. It never changes."),
-        "severity": Choice("Severity", {name: _words(name) for name in WEIGHTS}),
+        "severity": Choice("Severity", {name: as_label(name) for name in WEIGHTS}),
         "input": CONVERSATION,
         "entry_state": Fields(
             "The agent knows", {"Add a field": FIELD}, hint="Its state at the start, such as an account id."
@@ -79,7 +76,7 @@ CARD = Group(
             },
             optional=True,
         ),
-        "notes": Group("", {name: _prose(_words(name)) for name in Notes.model_fields}),
+        "notes": Group("", {name: _prose(as_label(name)) for name in Notes.model_fields}),
         "reference_response": Text("A good reply", lines=True),
         "provenance": Origin(
             "",
@@ -111,7 +108,7 @@ def show_card(spec: Case) -> Shown:
 
 def place_in_words(path: str) -> str:
     """`expect.forbidden.0` as "Must never say, row 1"."""
-    return ", ".join(in_words(CARD, path.split("."))) or _words(path.rpartition(".")[2])
+    return ", ".join(in_words(CARD, path.split("."))) or as_label(path.rpartition(".")[2])
 
 
 def read_card(data: QueryDict) -> Case:
