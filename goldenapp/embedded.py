@@ -9,7 +9,7 @@ from celery.beat import Service
 from celery.worker import WorkController
 
 from goldenapp.celery import app
-from triage.jobs.health import keep_worker_alive
+from triage.jobs.health import beat_is_alive, keep_worker_alive
 from triage.jobs.leases import stopping
 
 THREADS = 8
@@ -31,6 +31,7 @@ def embedded_worker() -> Iterator[None]:
 @contextmanager
 def embedded_beat() -> Iterator[None]:
     """The clock, and the embedded worker's heartbeat."""
+    beat_is_alive()  # its first tick is seconds away, and the first page would say that it is not running
     ended = threading.Event()
     threading.Thread(target=keep_worker_alive, args=(ended,), daemon=True).start()
     beat = Service(app, scheduler_cls=app.conf.beat_scheduler, max_interval=1)

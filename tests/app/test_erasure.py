@@ -112,3 +112,12 @@ def test_retention_erases_only_this_project_s_old_sessions(transactional_db, tea
     assert set(Session.objects.values_list("project__slug", "key")) == {("shop", "s2"), ("elsewhere", "s1")}
     assert tables_holding("ntediluvian") == set()
     assert team.project.audit.get(action="sessions.expired").facts["sessions"] == 1
+
+
+def test_a_second_purge_does_not_withdraw_a_release_again(team):
+    for key in ("first", "second", "other"):
+        team.approved(a_case(key))
+    team.author.post("/releases")
+    withdrawn = [team.admin.post(f"/cases/{key}/purge", {"confirm": key})["withdrawn"] for key in ("first", "second")]
+    assert withdrawn == [["v1"], []]
+    assert team.project.audit.filter(action="release.withdrawn").count() == 1

@@ -42,6 +42,8 @@ def test_the_installed_demo_serves_its_pages_and_static_files(tmp_path, source):
         for path, holds in SERVED.items():
             with urllib.request.urlopen(f"http://127.0.0.1:{port}{path}") as response:
                 assert holds in response.read()
+        with urllib.request.urlopen(f"http://127.0.0.1:{port}/healthz") as response:
+            assert b'"beat": "ok"' in response.read()
         server.terminate()
         assert server.wait(30) == 0
     assert (target / "goldenapp/templates/base.html").is_file()

@@ -58,7 +58,7 @@ def releases_holding(project: Project, keys: Iterable[str]) -> QuerySet[Release]
     for key in cases.exclude(retirement=None).values_list("key", flat=True):  # only a manifest lists the retired
         listing = manifests.alias(at=StrIndex("text", Value(f'"id": "{key}"'))).filter(at__gt=0)
         holding |= set(listing.values_list("release", flat=True))
-    return list_releases(project).filter(pk__in=holding)
+    return standing_releases(project).filter(pk__in=holding)
 
 
 def manifest_of(release: Release) -> JsonObject:
