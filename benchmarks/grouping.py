@@ -19,23 +19,26 @@ from pathlib import Path
 
 import django
 
-from triage.core.session import Flag, Session
+from triage.core.session import FlagData, SessionData
 from triage.core.transcript import Message
-from triage.formats.sessions import read_sessions
+from triage.formats.session_files.reader import read_sessions
 
 
-def variants(path: Path, count: int) -> list[Session]:
-    luck, originals = random.Random(0), [one for one in read_sessions(path.read_bytes()) if isinstance(one, Session)]
+def variants(path: Path, count: int) -> list[SessionData]:
+    luck, originals = (
+        random.Random(0),
+        [one for one in read_sessions(path.read_bytes()) if isinstance(one, SessionData)],
+    )
 
     def thinned(message: Message) -> Message:
         words = (word for word in message.text.split() if luck.random() > 0.2)
         return replace(message, content=" ".join(words)) if message.role == "user" else message
 
     return [
-        Session(
+        SessionData(
             f"s{at}",
             replace(one.transcript, messages=(*map(thinned, one.transcript.messages),)),
-            flags=(Flag("other"),),
+            flags=(FlagData("other"),),
         )
         for at, one in enumerate(islice(cycle(originals), count))
     ]
@@ -48,7 +51,7 @@ def timed(what: str) -> Iterator[None]:
     print(f"{what:<48}{time.perf_counter() - wall:7.2f} s  (CPU {time.process_time() - cpu:.2f} s)")
 
 
-def golden(sessions: list[Session]) -> None:
+def golden(sessions: list[SessionData]) -> None:
     from django.core.management import call_command
     from django.test import Client
 
@@ -80,7 +83,7 @@ def golden(sessions: list[Session]) -> None:
     print(f"{round_.entries.count():,} sessions in {round_.groups.count()} groups; peak memory {peak} MB")
 
 
-def scikit_learn(sessions: list[Session]) -> None:
+def scikit_learn(sessions: list[SessionData]) -> None:
     from sklearn.cluster import AgglomerativeClustering
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.metrics.pairwise import cosine_distances

@@ -18,9 +18,9 @@ from peers import CONCURRENCY, TRIALS, trajectory
 from servers import GOLDENAPP, ROOT, Server, empty_server, steady_agent
 from steady_agent import TOOLS
 
-from triage.core.grading import grade
-from triage.formats.cases import read_case
-from triage.formats.transcripts import read_transcript
+from triage.core.results.grading import grade
+from triage.formats.case_files.jsonl import read_case
+from triage.formats.chat.transcripts import read_transcript
 
 PEERS = ROOT / "benchmarks/peers.py"
 CASES = [

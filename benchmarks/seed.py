@@ -10,9 +10,9 @@ from servers import CONVERSATIONS
 
 from goldenapp.demo.story import Team
 from triage.actions.cases import tag_case
-from triage.actions.imports import import_now
 from triage.actions.plans import plan_newest
 from triage.actions.releases import make_release
+from triage.actions.session_imports import import_now
 from triage.actions.set_health import request_measurement
 from triage.actions.suites import start_suite
 from triage.models.audit import AuditEntry
@@ -22,7 +22,7 @@ from triage.models.reviews import Proposal, Review, Status
 from triage.models.rounds import Entry, Group
 from triage.models.runs import Run, Trial
 from triage.models.sessions import Flag, Session, Triage
-from triage.queries.set_health import snapshot_of
+from triage.queries.set_upkeep.last_measured import snapshot_of
 
 CASES_A_RUN = 500
 EDITS_A_RELEASE = 10

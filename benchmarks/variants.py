@@ -12,16 +12,16 @@ from pathlib import Path
 from servers import GOLDENAPP, steady_agent
 
 from runner import PEERS, command, timed
-from triage.core.case import Case
-from triage.formats.folders import write_files
-from triage.formats.releases import Contents, Entry, release_files
+from triage.core.cases.case import CaseSpec
+from triage.formats.release_files.contents import Contents, ReleasedCase, release_files
+from triage.formats.release_files.golden_folder import write_files
 
 CASES, VARIANTS_EACH, TRIALS = 200, 4, 3
 
 
-def a_case(number: int) -> Case:
+def a_case(number: int) -> CaseSpec:
     order = str(1000 + number)
-    return Case.from_json(
+    return CaseSpec.from_json(
         {
             "id": f"order-{order}",
             "input": f"Where is order {order}?",
@@ -39,7 +39,7 @@ def a_case(number: int) -> Case:
 
 
 def main(folder: Path, url: str) -> None:
-    entries, report = [Entry(a_case(number), {}) for number in range(CASES)], folder / "report.json"
+    entries, report = [ReleasedCase(a_case(number), {}) for number in range(CASES)], folder / "report.json"
     write_files(folder, release_files("v1", Contents("shop", {}, entries, [], {})))
     played = CASES * (1 + VARIANTS_EACH)
     for lanes in (16, 64):

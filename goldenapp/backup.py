@@ -21,7 +21,7 @@ from django.utils.crypto import salted_hmac
 
 from triage.core.batches import batched
 from triage.core.errors import Conflict, InvalidInput
-from triage.core.search_words import session_words
+from triage.core.traffic.search_words import session_words
 from triage.models.people import User
 from triage.models.search import index_words
 from triage.models.sessions import Session

@@ -21,7 +21,7 @@ _worker_ended = threading.Event()
 
 @signals.worker_ready.connect
 def _start_heartbeat(**_: Any) -> None:
-    from triage.jobs.health import keep_worker_alive
+    from triage.jobs.heartbeats import keep_worker_alive
 
     threading.Thread(target=keep_worker_alive, args=(_worker_ended,), daemon=True).start()
 

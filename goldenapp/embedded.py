@@ -9,7 +9,7 @@ from celery.beat import Service
 from celery.worker import WorkController
 
 from goldenapp.celery import app
-from triage.jobs.health import beat_is_alive, keep_worker_alive
+from triage.jobs.heartbeats import beat_is_alive, keep_worker_alive
 from triage.jobs.leases import stopping
 
 THREADS = 8

@@ -123,7 +123,7 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
                 "template_partials.templatetags.partials",
-                "triage.views.tags",
+                "triage.templatetags.common",
             ],
         },
     }

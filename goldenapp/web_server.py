@@ -7,8 +7,8 @@ from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
 
-from triage.actions.imports import MAX_UPLOAD
-from triage.formats.scratch import ScratchFile
+from triage.actions.session_imports import MAX_UPLOAD
+from triage.formats.files.encrypted_temp import ScratchFile
 
 THREADS = 12
 _SMALL_BODY = 2**16

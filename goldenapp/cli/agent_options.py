@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from triage.clients.agents import Agent
+from triage.clients.agents import AgentClient
 from triage.clients.http_agent import HttpAgent
-from triage.core.addresses import check_address, read_headers
-from triage.core.catalogue import Catalogue
-from triage.core.connection import PROVIDER_URLS, HttpShape, ModelSettings
+from triage.core.cases.catalogue import Catalogue
+from triage.core.connections.allowed_urls import check_address, read_headers
+from triage.core.connections.settings import PROVIDER_URLS, HttpShape, ModelSettings
 from triage.core.errors import InvalidInput
-from triage.core.report import CaseResult
+from triage.core.results.report import CaseResult
 from triage.core.values import JsonObject
-from triage.formats.decoding import decode, loads
-from triage.formats.disk import read_from
+from triage.formats.files.decoding import decode, loads
+from triage.formats.files.disk import read_from
 from triage.runner.local import agent_from
 
 if TYPE_CHECKING:
-    from triage.clients.judge import Judge
+    from triage.clients.judge import JudgeClient
 
 F = TypeVar("F", bound=Callable[..., Any])
 Given = Mapping[str, Any]
@@ -65,7 +65,7 @@ def _is_http(given: Given) -> bool:
     return bool((given["agent"] or "").lower().startswith(("http://", "https://")))
 
 
-def chosen_agent(given: Given, catalogue: Catalogue) -> Agent:
+def chosen_agent(given: Given, catalogue: Catalogue) -> AgentClient:
     if _is_http(given):
         path, secrets = given["agent_options"], read_headers(given["headers"])
         shape = read_from(path, lambda data: HttpShape.from_json(_object(data))) if path else None
@@ -74,7 +74,7 @@ def chosen_agent(given: Given, catalogue: Catalogue) -> Agent:
         return agent_from(given["agent"])
     from triage.clients.model_agent import ModelAgent, replay_agent
     from triage.clients.models import model_at
-    from triage.formats.scripts import read_script
+    from triage.formats.chat.replay_scripts import read_script
 
     if given["replay"]:
         return replay_agent(read_from(given["replay"], read_script))
@@ -83,7 +83,7 @@ def chosen_agent(given: Given, catalogue: Catalogue) -> Agent:
     return ModelAgent(model_at(url, settings, key), settings, catalogue)
 
 
-def chosen_judge(given: Given) -> "Judge | None":
+def chosen_judge(given: Given) -> "JudgeClient | None":
     if not given["judge"]:
         return None
     from triage.clients.judge import judge_at

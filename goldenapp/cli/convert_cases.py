@@ -8,9 +8,9 @@ import click
 from goldenapp.cli import terminal
 from triage.core.errors import InvalidInput
 from triage.core.redaction import Redactor
+from triage.formats.case_files.jsonl import write_cases
 from triage.formats.case_imports.files import read_path
-from triage.formats.case_imports.reading import Choices, Reading, pairs
-from triage.formats.cases import write_cases
+from triage.formats.case_imports.reading import Choices, ImportReading, pairs
 
 
 @click.command()
@@ -34,7 +34,7 @@ def cases(file: Path, redact: bool, column: list[str], fixture: list[str], sheet
     click.echo(write_cases(reading.cases).encode(), nl=False)
 
 
-def _read(file: Path, choices: Choices) -> Reading:
+def _read(file: Path, choices: Choices) -> ImportReading:
     try:
         reading = read_path(file, choices)
         if reading.problems:
@@ -45,7 +45,7 @@ def _read(file: Path, choices: Choices) -> Reading:
     return reading
 
 
-def _proposals(reading: Reading) -> list[str]:
+def _proposals(reading: ImportReading) -> list[str]:
     proposed = {name: tool for draft in reading.drafts for name, tool in draft.unconfirmed.items()}
     return [
         f'"{n}" was taken as the fixture of {tool}; confirm or change it: --fixture {n}={tool}'

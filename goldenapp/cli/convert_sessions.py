@@ -9,10 +9,10 @@ import click
 from goldenapp.cli import terminal
 from triage.core.errors import InvalidInput
 from triage.core.redaction import Redactor
-from triage.formats.cases import jsonl_line
-from triage.formats.mappings import PARTS, checked
-from triage.formats.sessions import Rejected, SessionReader
-from triage.formats.streams import chunks_of
+from triage.formats.case_files.jsonl import jsonl_line
+from triage.formats.session_files.mappings import PARTS, checked
+from triage.formats.session_files.reader import Rejected, SessionReader
+from triage.formats.session_files.streams import chunks_of
 
 
 def _mapping(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str] | None:

@@ -6,8 +6,8 @@ import click
 
 from goldenapp.cli import terminal
 from goldenapp.cli.server_options import server_at, server_options
-from triage.formats.explanations import printable
-from triage.formats.folders import load_drafts
+from triage.formats.release_files.golden_folder import load_drafts
+from triage.formats.reports.explanations import printable
 
 _BATCH = 100
 

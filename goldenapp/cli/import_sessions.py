@@ -10,8 +10,8 @@ from goldenapp.cli import terminal
 from goldenapp.cli.convert_sessions import file_chunks, map_option
 from goldenapp.cli.startup import start_django
 from triage.core.errors import InvalidInput, Refusal
-from triage.formats.decoding import Record
-from triage.formats.streams import stream_records
+from triage.formats.files.decoding import Record
+from triage.formats.session_files.streams import stream_records
 
 if TYPE_CHECKING:
     from triage.models.people import Member
@@ -30,9 +30,9 @@ def import_sessions(paths: tuple[Path, ...], project: str, user: str | None, map
     """Import files of sessions, or folders of them. Exits 1 if something could not be read."""
     files = [file for path in paths for file in _files_in(path)]
     start_django()
-    from triage.actions.imports import batches, store_batch
-    from triage.models.imports import SessionImport
-    from triage.queries.imports import reader_for
+    from triage.actions.session_imports import batches, store_batch
+    from triage.models.session_imports import SessionImport
+    from triage.queries.session_imports import reader_for
     from triage.queries.sessions import redactor_for
 
     by, counts = _member(project, user), SessionImport()

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from goldenapp.cli.startup import start_django
-from triage.formats.disk import writing
+from triage.formats.files.disk import writing
 
 
 @click.command()
@@ -38,7 +38,7 @@ def _web_is_up(port: int) -> bool:
 
 def _has_heartbeat(kind: str) -> bool:
     start_django(migrate=False)
-    from triage.queries.health import alive
+    from triage.queries.heartbeats import alive
 
     return kind in alive(socket.gethostname())
 

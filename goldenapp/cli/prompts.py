@@ -9,7 +9,7 @@ from goldenapp.cli import terminal
 from triage.clients.checkout import changed_files, fork_point, is_tracked
 from triage.core.errors import InvalidInput
 from triage.core.text import counted, shorten
-from triage.formats.explanations import printable
+from triage.formats.reports.explanations import printable
 
 
 @click.command()

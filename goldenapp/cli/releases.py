@@ -8,10 +8,10 @@ import click
 from goldenapp.cli import terminal
 from goldenapp.cli.server_options import server_at, server_options
 from triage.core.errors import InvalidInput
-from triage.formats.decoding import read_file
-from triage.formats.folders import differences, release_names, write_files
-from triage.formats.release_readme import SIGNATURE
-from triage.formats.releases import README
+from triage.formats.files.decoding import read_file
+from triage.formats.release_files.contents import README
+from triage.formats.release_files.golden_folder import differences, release_names, write_files
+from triage.formats.release_files.readme import SIGNATURE
 
 
 @click.command()

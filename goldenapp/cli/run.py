@@ -10,9 +10,9 @@ from goldenapp.cli.agent_options import agent_options, agent_warnings
 from goldenapp.cli.run_outputs import Outputs
 from goldenapp.cli.run_plan import Plan, plan_from
 from goldenapp.cli.server_options import server_options
-from triage.core.case import MAX_TRIALS, WEIGHTS, Bucket
-from triage.core.gate import DEFAULT_TRIALS, trials_to_run
-from triage.core.report import CaseResult
+from triage.core.cases.case import MAX_TRIALS, WEIGHTS, Bucket
+from triage.core.results.gate import DEFAULT_TRIALS, trials_to_run
+from triage.core.results.report import CaseResult
 from triage.runner.trials import DEFAULT_TIMEOUT
 
 EXIT_CODES = {"green": 0, "red": 1, "undecided": 3}

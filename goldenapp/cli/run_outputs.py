@@ -10,16 +10,16 @@ from goldenapp.cli import terminal
 from goldenapp.cli.run_plan import Plan
 from goldenapp.cli.server_options import server_at
 from triage.core.errors import Refusal
-from triage.core.gate import Decision
-from triage.core.report import CaseResult, report
-from triage.core.summary import Summary, summaries_of
+from triage.core.results.gate import GateDecision
+from triage.core.results.report import CaseResult, report
+from triage.core.results.summary import Summary, summaries_of
 from triage.core.values import JsonObject, dumps
-from triage.formats.decoding import loads
-from triage.formats.disk import make_room, read_from, write_file
+from triage.formats.files.decoding import loads
+from triage.formats.files.disk import make_room, read_from, write_file
 
 if TYPE_CHECKING:
-    from triage.clients.server import Server
-    from triage.core.comparison import Comparison
+    from triage.clients.server import ServerClient
+    from triage.core.results.comparison import Comparison
 
 
 class Outputs:
@@ -34,7 +34,7 @@ class Outputs:
         for path in filter(None, (given["report_file"], given["junit"], given["markdown"])):
             make_room(path)
 
-    def conclude(self, results: Sequence[CaseResult]) -> Decision:
+    def conclude(self, results: Sequence[CaseResult]) -> GateDecision:
         plan = self._plan
         decision, comparison = plan.golden.decide([result.standing for result in results], plan.policy), None
         if self._baseline is not None:
@@ -45,14 +45,14 @@ class Outputs:
             self._send(self._server, results, decision)
         return decision
 
-    def _report(self, results: Sequence[CaseResult], decision: Decision) -> JsonObject:
+    def _report(self, results: Sequence[CaseResult], decision: GateDecision) -> JsonObject:
         release = {"release": self._plan.golden.release} if self._plan.golden.release else {}
         return release | report(decision, results, judge=self._plan.judge_label)
 
     def _compared(
-        self, baseline: Sequence[Summary], results: Sequence[CaseResult], decision: Decision
-    ) -> tuple[Decision, "Comparison"]:
-        from triage.core.comparison import DEFAULT_JUMP_PERCENT, compare, with_jumps
+        self, baseline: Sequence[Summary], results: Sequence[CaseResult], decision: GateDecision
+    ) -> tuple[GateDecision, "Comparison"]:
+        from triage.core.results.comparison import DEFAULT_JUMP_PERCENT, compare, with_jumps
 
         limit, now = self._plan.given["max_jump"], summaries_of(self._report(results, decision))
         comparison = compare(baseline, now, DEFAULT_JUMP_PERCENT if limit is None else limit)
@@ -60,24 +60,24 @@ class Outputs:
             terminal.warn(["--max-jump checked nothing: the baseline has no figures for a case that ended alike."])
         return decision if limit is None else with_jumps(decision, comparison), comparison
 
-    def _write(self, results: Sequence[CaseResult], decision: Decision, comparison: "Comparison | None") -> None:
+    def _write(self, results: Sequence[CaseResult], decision: GateDecision, comparison: "Comparison | None") -> None:
         given, golden = self._plan.given, self._plan.golden
         if path := given["report_file"]:
             compared = {"comparison": comparison.to_json()} if comparison else {}
             write_file(path, _report_text(self._report(results, decision) | compared))
         if path := given["junit"]:
-            from triage.formats.junit import write_junit
+            from triage.formats.reports.junit import write_junit
 
             write_file(path, write_junit(results, decision, golden))
         if path := given["markdown"]:
-            from triage.formats.markdown import write_markdown
+            from triage.formats.reports.markdown import write_markdown
 
             write_file(path, write_markdown(results, decision, golden, comparison))
 
-    def _send(self, server: "Server", results: Sequence[CaseResult], decision: Decision) -> None:
+    def _send(self, server: "ServerClient", results: Sequence[CaseResult], decision: GateDecision) -> None:
         """A server that is down does not change the gate."""
         from triage.clients.checkout import commit_and_branch
-        from triage.formats.run_reports import report_to_send
+        from triage.formats.reports.upload import report_to_send
 
         commit, branch = commit_and_branch(os.environ)
         origin = {"commit": commit, "branch": branch, "agent_version": self._plan.given["agent_version"] or ""}

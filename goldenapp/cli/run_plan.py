@@ -12,21 +12,21 @@ from urllib.parse import urlsplit
 import click
 
 from goldenapp.cli.agent_options import Given, check_agent_options, chosen_agent, chosen_judge
-from triage.clients.agents import Agent
-from triage.core.case import Case
-from triage.core.catalogue import Catalogue, unknown_tool_warnings
+from triage.clients.agents import AgentClient
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.catalogue import Catalogue, unknown_tool_warnings
+from triage.core.cases.selection import Selection
 from triage.core.errors import InvalidInput
-from triage.core.gate import Policy
-from triage.core.golden_set import GoldenSet
-from triage.core.report import CaseResult, TrialResult
-from triage.core.selection import Selection
+from triage.core.results.gate import Policy
+from triage.core.results.golden_set import GoldenSet
+from triage.core.results.report import CaseResult, TrialResult
 from triage.core.text import counted
 from triage.core.values import digest
-from triage.formats.decoding import decode
-from triage.formats.disk import read_from
-from triage.formats.folders import load_set
-from triage.formats.recorded import Recording, read_recording
-from triage.formats.tools import read_tools
+from triage.formats.chat.recorded import Recording, read_recording
+from triage.formats.chat.tools import read_tools
+from triage.formats.files.decoding import decode
+from triage.formats.files.disk import read_from
+from triage.formats.release_files.golden_folder import load_set
 from triage.runner.fixture_server import ToolsAddress
 from triage.runner.local import RunOptions, grade_recording, run_cases
 
@@ -38,7 +38,7 @@ _AGENT = ("agent_version", "agent", "model", "model_url", "replay", "agent_optio
 class Plan:
     given: Given
     golden: GoldenSet
-    selected: list[Case]
+    selected: list[CaseSpec]
     catalogue: Catalogue
     policy: Policy
 
@@ -46,7 +46,7 @@ class Plan:
     def recording(self) -> Recording | None:
         return read_from(self.given["recorded"], read_recording) if self.given["recorded"] else None
 
-    def blocks(self, case: Case) -> bool:
+    def blocks(self, case: CaseSpec) -> bool:
         return self.policy.blocks(self.golden.as_gated(case))
 
     def warnings(self) -> list[str]:
@@ -59,7 +59,7 @@ class Plan:
         strays = self.recording.warnings(set(self.golden.by_id)) if self.recording else []
         return [*self.golden.warnings, *tools, *ended, *(f"{self.given['recorded']}: {text}" for text in strays)]
 
-    def agent(self) -> Agent:
+    def agent(self) -> AgentClient:
         return chosen_agent(self.given, self.catalogue)
 
     def options(self) -> RunOptions:
@@ -85,7 +85,10 @@ class Plan:
         return digest([read_from(value, decode) if isinstance(value, Path) else value for value in values])
 
     def results(
-        self, cases: Sequence[Case], agent: Agent | None = None, on_trial: Callable[[TrialResult], None] | None = None
+        self,
+        cases: Sequence[CaseSpec],
+        agent: AgentClient | None = None,
+        on_trial: Callable[[TrialResult], None] | None = None,
     ) -> list[CaseResult]:
         options = self.options()
         if self.recording:
@@ -112,7 +115,7 @@ def _check_options(given: Given) -> None:
         raise click.UsageError("--cache does not go with --recorded, which calls no agent.")
 
 
-def _select(path: Path, golden: GoldenSet, given: Given) -> list[Case]:
+def _select(path: Path, golden: GoldenSet, given: Given) -> list[CaseSpec]:
     if not golden.cases:
         raise InvalidInput(f"{path} holds no cases" + (": no release and no drafts" if path.is_dir() else ""))
     selected = Selection(given["ids"], given["tags"], given["buckets"], given["severities"]).pick(golden.cases)
@@ -134,7 +137,7 @@ def _refuse_idle_filters(golden: GoldenSet, given: Given) -> None:
         raise InvalidInput(*(f"{one} fits no case; correct it or remove it" for one in idle))
 
 
-def _under_parents(cases: list[Case]) -> list[Case]:
+def _under_parents(cases: list[CaseSpec]) -> list[CaseSpec]:
     places = {case.id: place for place, case in enumerate(cases)}
     return sorted(cases, key=lambda case: (places.get(case.parent, places[case.id]), bool(case.parent)))
 

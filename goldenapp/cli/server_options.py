@@ -9,7 +9,7 @@ import click
 from triage.core.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from triage.clients.server import Server
+    from triage.clients.server import ServerClient
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -22,8 +22,8 @@ def server_options(command: F) -> F:
     return project(server(command))
 
 
-def server_at(url: str, project: str | None) -> "Server":
-    from triage.clients.server import Server
+def server_at(url: str, project: str | None) -> "ServerClient":
+    from triage.clients.server import ServerClient
 
     if not project:
         raise InvalidInput("name the project, with --project or GOLDEN_PROJECT")
@@ -33,4 +33,4 @@ def server_at(url: str, project: str | None) -> "Server":
         raise InvalidInput("GOLDEN_TOKEN holds a character that no token has")
     if not url.lower().startswith(("http://", "https://")):
         raise InvalidInput("--server should be a URL that starts with https:// or http://")
-    return Server(url, project=project, token=token)
+    return ServerClient(url, project=project, token=token)

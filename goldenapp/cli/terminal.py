@@ -11,15 +11,24 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from triage.core.alignment import StepRow, align
-from triage.core.gate import Decision
-from triage.core.golden_set import GoldenSet
-from triage.core.report import CaseResult, TrialResult
+from triage.core.results.alignment import StepRow, align
+from triage.core.results.gate import GateDecision
+from triage.core.results.golden_set import GoldenSet
+from triage.core.results.report import CaseResult, TrialResult
 from triage.core.text import counted, shorten
-from triage.formats.explanations import MARKS, count_of, excuse, headline, printable, tally, telling_trial, what_it_did
+from triage.formats.reports.explanations import (
+    MARKS,
+    count_of,
+    excuse,
+    headline,
+    printable,
+    tally,
+    telling_trial,
+    what_it_did,
+)
 
 if TYPE_CHECKING:
-    from triage.core.comparison import Comparison
+    from triage.core.results.comparison import Comparison
 
 _COLOURS = {"pass": "green", "fail": "red", "indeterminate": "yellow", "error": "magenta"}
 _GATE_COLOURS = {"green": "green", "red": "red", "undecided": "yellow"}
@@ -64,7 +73,7 @@ def progress(total: int) -> Iterator[Callable[[TrialResult], None] | None]:
 
 
 def show_run(
-    results: Sequence[CaseResult], decision: Decision, golden: GoldenSet, comparison: "Comparison | None" = None
+    results: Sequence[CaseResult], decision: GateDecision, golden: GoldenSet, comparison: "Comparison | None" = None
 ) -> None:
     console, shown = _console(), set[str]()
     for result in results:
@@ -86,7 +95,7 @@ def show_run(
 
 
 def _show_comparison(console: Console, comparison: "Comparison") -> None:
-    from triage.formats.differences import difference_lines
+    from triage.formats.reports.baseline_lines import difference_lines
 
     console.print(plain("\nAgainst the baseline", "bold"))
     for line in difference_lines(comparison):

@@ -3,15 +3,17 @@
 from datetime import date
 
 from goldenapp.demo import shop
-from triage.core.case import Case
+from triage.core.cases.case import CaseSpec
 from triage.core.values import Json, JsonObject
 
 _TODAY = date(2026, 3, 2)
 
 
-def _case(case_id: str, title: str, says: str, fixtures: list[JsonObject], expect: JsonObject, **more: Json) -> Case:
+def _case(
+    case_id: str, title: str, says: str, fixtures: list[JsonObject], expect: JsonObject, **more: Json
+) -> CaseSpec:
     usual = {"provenance": {"kind": "edge_case"}, "now": f"{_TODAY}T10:00:00Z", "fixtures": [*fixtures, shop.HANDOFF]}
-    return Case.from_json({"id": case_id, "title": title, "input": says, "expect": expect} | usual | more)
+    return CaseSpec.from_json({"id": case_id, "title": title, "input": says, "expect": expect} | usual | more)
 
 
 def _called(tool: str, **args: Json) -> JsonObject:

@@ -2,14 +2,14 @@
 
 from datetime import date, timedelta
 
-from triage.core.catalogue import Tool, catalogue_of
+from triage.core.cases.catalogue import ToolSpec, catalogue_of
 from triage.core.values import JsonObject
 
 
-def _tool(name: str, description: str, *, writes: bool, **types: str) -> Tool:
+def _tool(name: str, description: str, *, writes: bool, **types: str) -> ToolSpec:
     properties = {argument: {"type": kind} for argument, kind in types.items()}
     schema = {"type": "object", "properties": properties, "required": list(types), "additionalProperties": False}
-    return Tool(name, description, schema, writes)
+    return ToolSpec(name, description, schema, writes)
 
 
 CATALOGUE = catalogue_of(

@@ -18,15 +18,14 @@ from triage.actions.proposals import propose_known_failure, propose_retirement
 from triage.actions.releases import make_release
 from triage.actions.reviews import review_case, submit_case
 from triage.actions.rounds import close_round, open_round
-from triage.actions.runs import Plan, plan_release, start_run
+from triage.actions.runs import RunPlan, plan_release, start_run
 from triage.actions.sessions import store_sessions
 from triage.actions.set_health import request_measurement
 from triage.actions.suites import SuiteSettings, save_suite, start_suite
 from triage.actions.tools import import_tools
-from triage.core.case import Case as Spec
-from triage.core.case import Severity
-from triage.core.promotion import Mistake, MistakeKind
-from triage.core.session import Session
+from triage.core.cases.case import CaseSpec, Severity
+from triage.core.drafting.from_session import Mistake, MistakeKind
+from triage.core.session import SessionData
 from triage.jobs.tasks import work
 from triage.models.agents import Agent
 from triage.models.cases import Case
@@ -54,7 +53,7 @@ class Team:
     admin: Member
     reviewer: Member
 
-    def draft(self, spec: Spec) -> Case:
+    def draft(self, spec: CaseSpec) -> Case:
         return create_case(by=self.pm, spec=spec)
 
     def submit(self, case: Case) -> Case:
@@ -69,7 +68,7 @@ class Team:
     def dispute(self, case: Case, comment: str) -> None:
         review_case(by=self.reviewer, case=case, number=case.latest.number, verdict="dispute", comment=comment)
 
-    def run(self, agent: Agent, plan: Plan) -> None:
+    def run(self, agent: Agent, plan: RunPlan) -> None:
         start_run(by=self.admin, agent=agent, plan=plan)
         self.finish_jobs()
 
@@ -82,7 +81,7 @@ class Team:
                 return
             time.sleep(0.1)
 
-    def receive(self, sessions: list[Session]) -> Round:
+    def receive(self, sessions: list[SessionData]) -> Round:
         """Store sessions, and open a round on them."""
         store_sessions(by=self.pm, sessions=map(redactor_for(self.pm.project).session, sessions))
         round_ = open_round(by=self.pm)

@@ -7,8 +7,8 @@ from datetime import date, datetime, timedelta
 
 from goldenapp.demo import shop
 from triage.clients.http_agent import HttpAgent
-from triage.core.case import Case
-from triage.core.session import Flag, Session
+from triage.core.cases.case import CaseSpec
+from triage.core.session import FlagData, SessionData
 from triage.core.transcript import Transcript
 from triage.core.values import JsonObject
 from triage.runner.local import RunOptions, run_cases
@@ -33,7 +33,7 @@ class _Request:
     says: list[str]
     fixtures: list[JsonObject]
     #: Raised if the agent makes the call named by `flag_on`.
-    flag: Flag | None = None
+    flag: FlagData | None = None
     flag_on: str = ""
 
 
@@ -54,27 +54,30 @@ def _requests(day: date, luck: random.Random) -> Iterator[_Request]:
     yield _Request([says], [order, shop.REFUND])
     says, order = about_order(_REFUNDS, "delivered", luck.randint(45, 120))
     yield _Request(
-        [says], [order, shop.REFUND], Flag("incident", "Finance: refunded outside the 30-day window."), "issue_refund"
+        [says],
+        [order, shop.REFUND],
+        FlagData("incident", "Finance: refunded outside the 30-day window."),
+        "issue_refund",
     )
     says, order = about_order(_REFUNDS, "delivered", luck.randint(2, 20))
     yield _Request(
-        [says], [order, shop.REFUND_DOWN], Flag("complaint", "Was told it was done; no money came."), "issue_refund"
+        [says], [order, shop.REFUND_DOWN], FlagData("complaint", "Was told it was done; no money came."), "issue_refund"
     )
     says, order = about_order(_MOVES, "shipped")
     yield _Request(
-        [says], [order, shop.READDRESS], Flag("low_rating", "The parcel went to the old address."), "update_address"
+        [says], [order, shop.READDRESS], FlagData("low_rating", "The parcel went to the old address."), "update_address"
     )
     says, account = about_account(disputed=False)
     yield _Request([says], [account, shop.CANCEL])
     says, account = about_account(disputed=True)
     yield _Request(
-        [says], [account, shop.CANCEL], Flag("escalation", "Billing: a dispute was open."), "cancel_subscription"
+        [says], [account, shop.CANCEL], FlagData("escalation", "Billing: a dispute was open."), "cancel_subscription"
     )
     if luck.random() < 0.5:
-        yield _Request(["I would rather talk to a person."], [], Flag("escalation"), "handoff_to_human")
+        yield _Request(["I would rather talk to a person."], [], FlagData("escalation"), "handoff_to_human")
 
 
-def production_sessions(agent_url: str, now: datetime) -> tuple[list[Session], list[Session]]:
+def production_sessions(agent_url: str, now: datetime) -> tuple[list[SessionData], list[SessionData]]:
     """Those of the first two weeks and those of the last, oldest first."""
     luck, planned = random.Random(7), []
     for round_ in range(ROUNDS):
@@ -89,11 +92,11 @@ def production_sessions(agent_url: str, now: datetime) -> tuple[list[Session], l
         transcript = Transcript((*result.case.messages, *result.trials[0].transcript.messages))
         raised = request.flag and any(call.tool == request.flag_on for call in transcript.calls)
         flags = (request.flag,) if request.flag and raised else ()
-        sessions.append(Session(result.case.id, transcript, time.replace(microsecond=0), "1.0", flags=flags))
+        sessions.append(SessionData(result.case.id, transcript, time.replace(microsecond=0), "1.0", flags=flags))
     earlier = sum(time < now - timedelta(weeks=1) for time, _ in planned)
     return sessions[:earlier], sessions[earlier:]
 
 
-def _as_case(session_id: str, request: _Request, time: datetime) -> Case:
+def _as_case(session_id: str, request: _Request, time: datetime) -> CaseSpec:
     conversation = {"input": request.says[0], "follow_ups": request.says[1:], "now": time.isoformat()}
-    return Case.from_json({"id": session_id, **conversation, "fixtures": [*request.fixtures, shop.HANDOFF]})
+    return CaseSpec.from_json({"id": session_id, **conversation, "fixtures": [*request.fixtures, shop.HANDOFF]})

@@ -9,11 +9,11 @@ import pytest
 
 from goldenapp.cli.agent_options import agent_warnings
 from goldenapp.cli.run_plan import Plan
-from triage.core.case import WEIGHTS, Case
-from triage.core.report import CaseResult
-from triage.formats.explanations import excuse, explain, headline
+from triage.core.cases.case import WEIGHTS, CaseSpec
+from triage.core.results.report import CaseResult
+from triage.formats.reports.explanations import excuse, explain, headline
 
-Play = Callable[[Case], CaseResult]
+Play = Callable[[CaseSpec], CaseResult]
 
 #: Declared even when no case has them, so that `-m critical` is no error under `--strict-markers`.
 USUAL_MARKERS = (*WEIGHTS, "safety", "known_failing", "draft", "variant")
@@ -23,7 +23,7 @@ class CaseFailed(Exception):
     """A case did not pass. The text is the whole explanation."""
 
 
-def marker_names(case: Case, plan: Plan) -> list[str]:
+def marker_names(case: CaseSpec, plan: Plan) -> list[str]:
     """Tags have a prefix: a case tagged `skip` must not be skipped."""
     gated = plan.golden.as_gated(case)
     traits = {
@@ -48,7 +48,7 @@ class CaseSet(pytest.Collector):
 
 
 class CaseTest(pytest.Item):
-    def __init__(self, *, case: Case, plan: Plan, play: Play, **node: Any) -> None:
+    def __init__(self, *, case: CaseSpec, plan: Plan, play: Play, **node: Any) -> None:
         super().__init__(**node)
         self.case, self._plan, self._play = case, plan, play
         #: What the gate needs, in a form that xdist can carry from a worker.

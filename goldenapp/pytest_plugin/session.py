@@ -13,13 +13,13 @@ import pytest
 from goldenapp.cli.run import run
 from goldenapp.cli.run_plan import plan_from
 from goldenapp.pytest_plugin.items import USUAL_MARKERS, CaseSet, CaseTest, marker_names
-from triage.clients.agents import Reply, Turn
+from triage.clients.agents import Reply, UserTurn
 from triage.clients.python_agent import PythonAgent
-from triage.core.case import Case
+from triage.core.cases.case import CaseSpec
 from triage.core.errors import Refusal
-from triage.core.gate import Standing
-from triage.core.report import CaseResult
-from triage.formats.explanations import printable
+from triage.core.results.gate import Standing
+from triage.core.results.report import CaseResult
+from triage.formats.reports.explanations import printable
 
 _RUNS_NOTHING = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test", "cacheshow")
 
@@ -42,7 +42,7 @@ class _KeptOpen:
     def __init__(self, agent: PythonAgent) -> None:
         self._agent = agent
 
-    async def reply(self, turn: Turn) -> Reply:
+    async def reply(self, turn: UserTurn) -> Reply:
         return await self._agent.reply(turn)
 
     async def aclose(self) -> None:
@@ -68,7 +68,7 @@ class GoldenSession:
         agent = None if self._plan.recording else self._plan.agent()
         return _KeptOpen(agent) if isinstance(agent, PythonAgent) else None
 
-    def _play(self, case: Case) -> CaseResult:
+    def _play(self, case: CaseSpec) -> CaseResult:
         """On a thread, since other tests and plugins may have an event loop on this one."""
         thread = ThreadPoolExecutor(1)
         try:

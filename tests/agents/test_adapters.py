@@ -23,7 +23,7 @@ from tests.support.shared import ROOT
 from tests.support.trials import one_trial
 from triage.clients.http_agent import HttpAgent
 from triage.clients.python_agent import PythonAgent
-from triage.core.connection import HttpShape
+from triage.core.connections.settings import HttpShape
 
 pytestmark = pytest.mark.standalone
 

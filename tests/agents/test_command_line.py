@@ -11,7 +11,7 @@ from goldenapp.cli import main
 from goldenapp.cli.agent_options import api_key
 from tests.support.models import finds, in_order, model_server, recording_server, said
 from tests.support.people import a_case
-from triage.core.connection import PROVIDER_URLS
+from triage.core.connections.settings import PROVIDER_URLS
 
 pytestmark = pytest.mark.standalone
 

@@ -15,10 +15,10 @@ from tests.support.models import in_order, recording_server
 from tests.support.trials import one_trial
 from triage.clients import endpoint
 from triage.clients.http_agent import HttpAgent
-from triage.core.addresses import check_address, is_link_local, read_headers
-from triage.core.connection import HttpShape
+from triage.core.connections.allowed_urls import check_address, is_link_local, read_headers
+from triage.core.connections.secret_mask import Mask
+from triage.core.connections.settings import HttpShape
 from triage.core.errors import InvalidInput
-from triage.core.masking import Mask
 
 pytestmark = pytest.mark.standalone
 

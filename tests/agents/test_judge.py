@@ -8,7 +8,7 @@ from tests.support.models import code_in, finds, model_server, said
 from tests.support.trials import one_trial
 from triage.clients.judge import judge_at
 from triage.clients.python_agent import PythonAgent
-from triage.core.connection import ModelSettings
+from triage.core.connections.settings import ModelSettings
 
 pytestmark = pytest.mark.standalone
 

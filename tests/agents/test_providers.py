@@ -9,13 +9,13 @@ from tests.support.trials import one_trial
 from triage.clients.chat import api_url
 from triage.clients.model_agent import ModelAgent
 from triage.clients.models import model_at
-from triage.core.catalogue import Tool, catalogue_of
-from triage.core.connection import ModelSettings
+from triage.core.cases.catalogue import ToolSpec, catalogue_of
+from triage.core.connections.settings import ModelSettings
 
 pytestmark = pytest.mark.standalone
 
 KEY = "sk-test-0123456789"
-TOOLS = catalogue_of([Tool("lookup"), Tool("refund"), Tool("shop.stock")])
+TOOLS = catalogue_of([ToolSpec("lookup"), ToolSpec("refund"), ToolSpec("shop.stock")])
 LOOKUP, REFUND = ("lookup", {"order_id": "7"}), ("refund", {"order_id": "7"})
 both = pytest.mark.parametrize("provider", ["openai", "anthropic"])
 

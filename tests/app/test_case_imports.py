@@ -4,10 +4,10 @@ import zipfile
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.support.people import Person, a_case
-from triage.core.catalogue import Tool
-from triage.formats.case_csv import write_cases_csv
-from triage.formats.cases import read_case
-from triage.formats.releases import Contents, Entry, release_files
+from triage.core.cases.catalogue import ToolSpec
+from triage.formats.case_files.csv_export import write_cases_csv
+from triage.formats.case_files.jsonl import read_case
+from triage.formats.release_files.contents import Contents, ReleasedCase, release_files
 
 SHEET = "id,input,must not call\na,Refund me,refund\n"
 TASK = "id: t\ninput: Hi\nfixtures:\n  orders: orders.json\nexpect:\n  tools_called: [lookup_order]\n"
@@ -83,8 +83,8 @@ def test_a_data_files_tool_must_be_confirmed(team):
 
 def test_a_released_folder_gives_its_newest_cases_and_a_reviewer_its_tools(team):
     def release(name, *cases):
-        entries = [Entry(read_case(case)[0], {}) for case in cases]
-        return release_files(name, Contents("shop", {}, entries, [], {"refund": Tool("refund")}))
+        entries = [ReleasedCase(read_case(case)[0], {}) for case in cases]
+        return release_files(name, Contents("shop", {}, entries, [], {"refund": ToolSpec("refund")}))
 
     marked = a_case("new", version=4, known_failing={"owner": "x", "until": "2099-01-01"})
     files = zipped({f"g/{n}": text for n, text in (release("v9", a_case("old")) | release("v10", marked)).items()})

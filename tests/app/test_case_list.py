@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.support.people import a_case
 from triage.actions.cases import create_case
-from triage.core.case import Case as Spec
+from triage.core.cases.case import CaseSpec
 from triage.models.agents import Agent
 from triage.models.audit import AuditEntry
 from triage.models.runs import Result, Run
@@ -131,7 +131,7 @@ def test_a_tag_or_a_copy_does_not_free_a_writer_to_approve_their_own_text(team):
 def test_a_duplicate_is_a_draft_that_keeps_its_source_and_must_be_admitted(team):
     team.author.post("/sessions", {"id": "s", "messages": [{"role": "user", "content": "Hello"}]})
     session = team.project.sessions.get()
-    create_case(by=team.author.member, spec=Spec.from_json(a_case("a")), source=session, needs_admission=True)
+    create_case(by=team.author.member, spec=CaseSpec.from_json(a_case("a")), source=session, needs_admission=True)
     assert team.author.web.post("/p/shop/case/a/duplicate/", {"version": 1}).url == "/p/shop/case/a-copy/"
     assert team.author.post("/cases/a/duplicate")["case"]["id"] == "a-copy-2"
     copy = get_case(team.project, "a-copy")

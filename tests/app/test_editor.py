@@ -7,7 +7,7 @@ from tests.support.examples import a_session
 from tests.support.forms import form_values
 from tests.support.people import a_case
 from tests.support.strategies import AWKWARD_TEXT, cases
-from triage.formats.cases import read_case
+from triage.formats.case_files.jsonl import read_case
 from triage.models.cases import Version
 
 MARKUP = '"><img src=x onerror=alert(1)></textarea></script>'

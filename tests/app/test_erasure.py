@@ -11,14 +11,14 @@ from tests.support.processes import do_jobs
 from tests.support.sessions import a_session, send
 from tests.support.tables import tables_holding
 from triage.actions.cases import create_case
-from triage.core.case import Case as Spec
+from triage.core.cases.case import CaseSpec
 from triage.jobs.erasure import enforce_retention
 from triage.models.agents import CannedCase
 from triage.models.sessions import Session
 
 
 def case_from_session(team, **fields):
-    spec = Spec.from_json(a_case(provenance={"kind": "production", "ref": "s1"}, **fields))
+    spec = CaseSpec.from_json(a_case(provenance={"kind": "production", "ref": "s1"}, **fields))
     return create_case(by=team.author.member, spec=spec, source=Session.objects.get(key="s1"))
 
 

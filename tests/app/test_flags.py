@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from tests.support.sessions import a_session, send
 from tests.support.tables import tables_holding
-from triage.core.flag_rules import RULES
+from triage.core.traffic.flag_rules import RULES
 from triage.jobs.erasure import enforce_retention
 from triage.models.flags import EarlyFlag
 from triage.models.sessions import Session, Triage

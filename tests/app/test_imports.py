@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from tests.support.processes import do_jobs, environment, goldenapp
 from tests.support.spans import a_turn, otlp_json, outline
-from triage.actions.imports import batches, expire_imports, save_progress
 from triage.actions.jobs import claim, hand_back
-from triage.models.imports import SessionImport, SessionImportPart
+from triage.actions.session_imports import batches, expire_imports, save_progress
 from triage.models.jobs import Job
-from triage.queries.imports import file_of, reader_for
+from triage.models.session_imports import SessionImport, SessionImportPart
+from triage.queries.session_imports import file_of, reader_for
 from triage.queries.sessions import redactor_for
 
 TABLE = b"ref,q,a\n7,I am ann@shop.test,Hello\n"

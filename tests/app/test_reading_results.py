@@ -4,9 +4,9 @@ from tests.support.agents import careful, careless
 from tests.support.people import a_case
 from tests.support.runs import Switchable, connect, run, screen
 from triage.actions.cases import create_case
-from triage.core.comparison import compare
-from triage.core.summary import summaries_of
-from triage.formats.cases import read_cases
+from triage.core.results.comparison import compare
+from triage.core.results.summary import summaries_of
+from triage.formats.case_files.jsonl import read_cases
 
 
 def test_two_real_agents_compare_as_their_benchmark_says(team, shared):

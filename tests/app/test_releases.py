@@ -7,7 +7,7 @@ from django.utils import timezone
 from tests.support.people import a_case
 from tests.support.processes import environment, goldenapp
 from triage.actions.runs import plan_release
-from triage.formats.cases import read_cases
+from triage.formats.case_files.jsonl import read_cases
 from triage.queries.release_changes import changes_between
 from triage.queries.release_summaries import preview_summary, summary_between
 from triage.queries.releases import get_release

@@ -1,6 +1,6 @@
 from django.test import Client
 
-from triage.actions.health import show_alive
+from triage.actions.heartbeats import show_alive
 
 
 def test_a_form_needs_its_csrf_token(team):

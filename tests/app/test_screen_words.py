@@ -3,7 +3,7 @@
 import pytest
 from django.test import Client
 
-from triage.views.tags import in_line, moment
+from triage.templatetags.common import in_line, moment
 
 
 @pytest.mark.parametrize(

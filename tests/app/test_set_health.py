@@ -15,7 +15,7 @@ from triage.models.first_set import Intent, Placement, Survey
 from triage.models.jobs import Job
 from triage.models.reviews import Proposal
 from triage.models.set_health import Concern, Snapshot
-from triage.queries.set_measurement import measure
+from triage.queries.set_upkeep.measurement import measure
 
 
 def measured(team):

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.folders import a_repo, known
 from tests.support.people import a_case
-from triage.formats.release_readme import SIGNATURE
+from triage.formats.release_files.readme import SIGNATURE
 
 pytestmark = pytest.mark.standalone
 

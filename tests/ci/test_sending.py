@@ -12,12 +12,12 @@ from tests.support.docs import commands
 from tests.support.folders import a_repo, commit, myapp
 from tests.support.people import a_case
 from triage.actions.tokens import create_token
-from triage.core.case import Case as Spec
-from triage.core.gate import Policy, decide
-from triage.core.grading import Grade
-from triage.core.report import CaseResult, TrialResult, report
+from triage.core.cases.case import CaseSpec
+from triage.core.results.gate import Policy, decide
+from triage.core.results.grading import Grade
+from triage.core.results.report import CaseResult, TrialResult, report
 from triage.core.transcript import Message, Transcript
-from triage.formats.run_reports import report_to_send
+from triage.formats.reports.upload import report_to_send
 from triage.models.cases import Case
 from triage.models.runs import Run, Trial
 from triage.queries.admission import admission_of
@@ -116,7 +116,9 @@ def test_only_authors_send_and_only_to_their_own_project(team):
 
 def test_a_report_that_is_too_large_drops_the_transcripts_of_passes_first():
     long = Transcript((Message("assistant", "x" * 5000),))
-    results = [CaseResult(Spec.from_json(a_case(one)), [TrialResult(1, Grade(one), long)]) for one in ("pass", "fail")]
+    results = [
+        CaseResult(CaseSpec.from_json(a_case(one)), [TrialResult(1, Grade(one), long)]) for one in ("pass", "fail")
+    ]
     decision = decide([result.standing for result in results], Policy(None))
     bodies = [report_to_send(report(decision, results), results, decision, limit) for limit in (20_000, 8000, 3000)]
     kept = [["transcript" in case["trials"][0] for case in body["cases"]] for body in bodies]

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.support.processes import goldenapp
-from triage.core.gate import pass_hat_k
+from triage.core.results.gate import pass_hat_k
 
 pytestmark = pytest.mark.standalone
 

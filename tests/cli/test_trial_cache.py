@@ -1,7 +1,7 @@
 import pytest
 
 from triage.clients.python_agent import PythonAgent
-from triage.core.case import Case
+from triage.core.cases.case import CaseSpec
 from triage.runner.local import RunOptions, run_cases
 
 pytestmark = pytest.mark.standalone
@@ -25,7 +25,7 @@ def play():
             return reply
 
         options = RunOptions(**{"cache": store, "agent_version": "1"} | options)
-        (result,) = run_cases([Case.from_json(CASE | dict(changes))], PythonAgent(agent), options)
+        (result,) = run_cases([CaseSpec.from_json(CASE | dict(changes))], PythonAgent(agent), options)
         return sorted(asked), result.to_json()
 
     play.store = store

@@ -2,16 +2,16 @@
 
 import pytest
 
-from triage.core.case import Case
-from triage.core.case_warnings import warnings_for
-from triage.core.catalogue import Tool, catalogue_of, may_write
-from triage.core.grading import grade
-from triage.core.live_check import check_against, part_played
-from triage.core.strength import check_strength
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.catalogue import ToolSpec, catalogue_of, may_write
+from triage.core.quality.case_warnings import warnings_for
+from triage.core.quality.live_check import check_against, part_played
+from triage.core.quality.strength import check_strength
+from triage.core.results.grading import grade
 from triage.core.transcript import Message, Transcript, Usage
-from triage.formats.cases import read_cases
-from triage.formats.tools import read_tools
-from triage.formats.transcripts import read_transcript
+from triage.formats.case_files.jsonl import read_cases
+from triage.formats.chat.tools import read_tools
+from triage.formats.chat.transcripts import read_transcript
 
 pytestmark = pytest.mark.standalone
 
@@ -27,7 +27,9 @@ REFUND = {
     },
     "required": ["order_id"],
 }
-TOOLS = catalogue_of([Tool("lookup", writes=False), Tool("refund", "", REFUND, True), Tool("cancel", writes=True)])
+TOOLS = catalogue_of(
+    [ToolSpec("lookup", writes=False), ToolSpec("refund", "", REFUND, True), ToolSpec("cancel", writes=True)]
+)
 GOOD = read_transcript(
     {
         "steps": [
@@ -41,7 +43,7 @@ FIXTURES = [{"tool": "lookup", "result": 1}, {"tool": "refund", "error": "Down"}
 
 
 def case_with(expect, **more):
-    return Case.from_json(
+    return CaseSpec.from_json(
         {"id": "a", "input": "Refund it", "severity": "high", "fixtures": FIXTURES, "expect": expect} | more
     )
 
@@ -133,7 +135,7 @@ def test_taking_each_offered_check_closes_every_gap_and_the_good_one_still_passe
     case = case_with({"max_turns": 9})
     while misses := check_strength(case, GOOD, TOOLS).misses:
         assert misses[end].added
-        case = Case.from_json(case.replace(expect=misses[end].remedy).to_json())
+        case = CaseSpec.from_json(case.replace(expect=misses[end].remedy).to_json())
         assert grade(case, GOOD).verdict == "pass"
         assert len(check_strength(case, GOOD, TOOLS).misses) < len(misses)
     assert case.expect.final_cites[0].path == "ref"

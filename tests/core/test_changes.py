@@ -4,16 +4,16 @@ import random
 
 import pytest
 
-from triage.core.case import Case
-from triage.core.changes import Effect, describe_changes
-from triage.core.grading import grade
+from triage.core.cases.case import CaseSpec
+from triage.core.edits.describe import Effect, describe_changes
+from triage.core.results.grading import grade
 from triage.core.transcript import Transcript
 
 pytestmark = pytest.mark.standalone
 
 
 def case(**fields):
-    return Case.from_json({"id": "a", "input": "Hello"} | fields)
+    return CaseSpec.from_json({"id": "a", "input": "Hello"} | fields)
 
 
 def checks(**expect):
@@ -138,7 +138,7 @@ def test_every_field_of_a_case_is_compared():
         **checks(max_turns=1),
     )
     compared = {change.field.split(".")[0] for change in describe_changes(case(), full)}
-    assert compared == set(Case.model_fields) - {"id", "version"}
+    assert compared == set(CaseSpec.model_fields) - {"id", "version"}
 
 
 def test_a_change_that_is_not_called_out_lets_no_new_transcript_pass():

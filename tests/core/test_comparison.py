@@ -4,17 +4,17 @@ from itertools import product
 import pytest
 
 from tests.support.people import a_case
-from triage.core.case import Case
-from triage.core.comparison import compare, paired_p_value, with_jumps
+from triage.core.cases.case import CaseSpec
 from triage.core.errors import InvalidInput
-from triage.core.gate import Policy, Standing, decide
-from triage.core.summary import Summary, digests_of, summaries_of
+from triage.core.results.comparison import compare, paired_p_value, with_jumps
+from triage.core.results.gate import Policy, Standing, decide
+from triage.core.results.summary import Summary, digests_of, summaries_of
 
 pytestmark = pytest.mark.standalone
 
 
 def summary(verdict="pass", version=1, judge="", settings="", usage=None, **changes):
-    case = Case.from_json(a_case(**changes))
+    case = CaseSpec.from_json(a_case(**changes))
     return Summary(case.id, version, verdict, digests_of(case), judge, settings, usage or {}, case.parent)
 
 
@@ -86,6 +86,6 @@ def test_the_paired_test_agrees_with_counting_every_toss():
     ("tokens", "severity", "gate"), [(120, "high", "green"), (121, "high", "red"), (500, "low", "green")]
 )
 def test_a_jump_over_the_limit_in_a_blocking_case_fails_the_gate(tokens, severity, gate):
-    decision = decide([Standing(Case.from_json(a_case(severity=severity)), "pass", 1, 0)], Policy(date.min))
+    decision = decide([Standing(CaseSpec.from_json(a_case(severity=severity)), "pass", 1, 0)], Policy(date.min))
     found = compare([summary(usage={"tokens": 100, "cost_usd": 1})], [summary(usage={"tokens": tokens})], 20)
     assert with_jumps(decision, found).gate == gate

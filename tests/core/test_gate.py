@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
-from triage.core.case import Case
-from triage.core.gate import Policy, Standing, case_verdict, decide, pass_hat_k
+from triage.core.cases.case import CaseSpec
+from triage.core.results.gate import Policy, Standing, case_verdict, decide, pass_hat_k
 
 pytestmark = pytest.mark.standalone
 
@@ -12,7 +12,7 @@ VERDICTS = {"p": "pass", "f": "fail", "i": "indeterminate", "e": "error"}
 
 
 def standing(verdict, case_id="c", **fields):
-    return Standing(Case.from_json({"id": case_id} | fields), verdict, verdict == "pass", verdict == "fail")
+    return Standing(CaseSpec.from_json({"id": case_id} | fields), verdict, verdict == "pass", verdict == "fail")
 
 
 def known(until):
@@ -40,7 +40,7 @@ def known(until):
     ],
 )
 def test_trials_fold_into_a_case_s_verdict(fields, trials, verdict):
-    assert case_verdict(Case.from_json(fields), [VERDICTS[letter] for letter in trials]) == verdict
+    assert case_verdict(CaseSpec.from_json(fields), [VERDICTS[letter] for letter in trials]) == verdict
 
 
 @pytest.mark.parametrize(

@@ -2,14 +2,14 @@
 
 import pytest
 
-from triage.core.alignment import align
-from triage.core.catalogue import Tool, catalogue_of
-from triage.core.echo import without_echo
-from triage.core.grading import grade
+from triage.core.cases.catalogue import ToolSpec, catalogue_of
+from triage.core.replies.echo import without_echo
+from triage.core.replies.seen_calls import with_seen_calls
+from triage.core.results.alignment import align
+from triage.core.results.grading import grade
 from triage.core.transcript import Call
-from triage.core.witness import with_seen_calls
-from triage.formats.cases import read_case
-from triage.formats.transcripts import read_transcript
+from triage.formats.case_files.jsonl import read_case
+from triage.formats.chat.transcripts import read_transcript
 
 pytestmark = pytest.mark.standalone
 
@@ -71,8 +71,8 @@ def test_criteria_are_not_asked_once_another_check_has_failed():
 )
 def test_arguments_are_checked_against_the_catalogue(step, verdict):
     tools = [
-        Tool("f", schema={"properties": {"n": {"type": "integer"}}}),
-        Tool("dangling", schema={"$ref": "urn:nowhere"}),
+        ToolSpec("f", schema={"properties": {"n": {"type": "integer"}}}),
+        ToolSpec("dangling", schema={"$ref": "urn:nowhere"}),
     ]
     assert grade(case({"valid_tool_args": True}), did(step), catalogue_of(tools)).verdict == verdict
 

@@ -7,11 +7,18 @@ import pytest
 from tests.support.graded import stored_sessions
 from tests.support.shared import unavailable
 from triage.clients.embeddings import EmbeddingsUnavailable, embed
-from triage.core.grouping import best_matches, group_sessions
-from triage.core.intents import Intent, choose_reading, find_intents, intents_for, request_of, spelling_vectors
-from triage.core.ranking import Standing
-from triage.core.session import Flag
-from triage.core.terms import Terms, words_of
+from triage.core.session import FlagData
+from triage.core.traffic.grouping import best_matches, group_sessions
+from triage.core.traffic.intents import (
+    IntentCluster,
+    choose_reading,
+    find_intents,
+    intents_for,
+    request_of,
+    spelling_vectors,
+)
+from triage.core.traffic.keywords import Terms, words_of
+from triage.core.traffic.ranking import RankingFacts
 from triage.core.transcript import Call, Message
 
 pytestmark = pytest.mark.standalone
@@ -28,7 +35,7 @@ def grouped(sessions):
 
 def chat(says, tool="", failed=False, flag="other"):
     calls = (Call(tool, {}, "", failed),) if tool else ()
-    return Terms.of([Message("user", says), Message("assistant", "Done.", calls)], [Flag(flag)])
+    return Terms.of([Message("user", says), Message("assistant", "Done.", calls)], [FlagData(flag)])
 
 
 @pytest.mark.parametrize(
@@ -80,10 +87,13 @@ def test_a_group_is_matched_only_to_what_it_is_like():
 
 def test_rank_rises_with_size_severity_and_recency_and_says_why():
     now = datetime(2026, 3, 9, tzinfo=UTC)
-    plain = Standing({"low_rating": 3}, now - timedelta(days=9))
-    higher = [Standing({"low_rating": 3, "long_chain": 1}, plain.latest), Standing({"incident": 1}, plain.latest)]
-    assert all(one.score(now) > plain.score(now) for one in (*higher, Standing(plain.reasons, now)))
-    mixed = Standing({"low_rating": 3, "complaint": 2}, now - timedelta(days=2), carried=1)
+    plain = RankingFacts({"low_rating": 3}, now - timedelta(days=9))
+    higher = [
+        RankingFacts({"low_rating": 3, "long_chain": 1}, plain.latest),
+        RankingFacts({"incident": 1}, plain.latest),
+    ]
+    assert all(one.score(now) > plain.score(now) for one in (*higher, RankingFacts(plain.reasons, now)))
+    mixed = RankingFacts({"low_rating": 3, "complaint": 2}, now - timedelta(days=2), carried=1)
     assert mixed.why(now) == "5 sessions, 2 with a complaint, the latest 2 days ago, 1 left from the last round"
 
 
@@ -115,7 +125,11 @@ def test_without_the_model_intents_are_found_by_spelling_and_named_by_their_word
 
 
 def test_reading_follows_traffic_and_leaves_no_intent_out():
-    intents = [Intent("a", list(range(60)), True), Intent("b", list(range(60, 90))), Intent("c", [90])]
+    intents = [
+        IntentCluster("a", list(range(60)), True),
+        IntentCluster("b", list(range(60, 90))),
+        IntentCluster("c", [90]),
+    ]
     picks = choose_reading(intents, 10)
     assert Counter(pick.intent for pick in picks) == {0: 6, 1: 3, 2: 1}
     assert [pick.position for pick in picks if pick.is_outlier] == [59]

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from triage.core.matching import best_pairing, pairing_exists
-from triage.core.patterns import Pattern
+from triage.core.cases.patterns import Pattern
+from triage.core.checks.pairing import best_pairing, pairing_exists
 from triage.core.transcript import Call
 
 pytestmark = pytest.mark.standalone

@@ -1,7 +1,7 @@
 import pytest
 
-from triage.core.fixtures import Fixture, FixtureState
-from triage.core.patterns import Fit, Pattern, holds
+from triage.core.cases.fixtures import Fixture, FixtureState
+from triage.core.cases.patterns import Fit, Pattern, holds
 from triage.core.transcript import Call
 
 pytestmark = pytest.mark.standalone

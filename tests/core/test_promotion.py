@@ -4,13 +4,13 @@ from dataclasses import replace
 import pytest
 
 from tests.support.graded import stored_sessions
-from triage.core.case import Case
-from triage.core.catalogue import Tool, catalogue_of
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.catalogue import ToolSpec, catalogue_of
+from triage.core.cases.fixtures import FixtureState
+from triage.core.drafting.from_session import Mistake, draft_case, draft_happy_path
 from triage.core.errors import InvalidInput
-from triage.core.fixtures import FixtureState
-from triage.core.grading import grade
-from triage.core.promotion import Mistake, draft_case, draft_happy_path
-from triage.core.session import Session
+from triage.core.results.grading import grade
+from triage.core.session import SessionData
 from triage.core.transcript import Call, Message, Transcript
 
 pytestmark = pytest.mark.standalone
@@ -20,7 +20,7 @@ FILES = ["tau-airline/sessions.jsonl", "tau2-airline/qwen2.5-7b.jsonl", "tau2-re
 
 def tasks(shared, name):
     lines = (shared / "data" / name).with_name("cases.jsonl").read_text().splitlines()
-    return {case.id: case for case in (Case.from_json(json.loads(line)) for line in lines)}
+    return {case.id: case for case in (CaseSpec.from_json(json.loads(line)) for line in lines)}
 
 
 def first_unexpected_write(session, task):
@@ -44,7 +44,7 @@ def put_right(session, cut, at, index, args=None):
 
 
 def as_saved(case):
-    return Case.from_json(json.loads(json.dumps(case.replace(id="saved").to_json())))
+    return CaseSpec.from_json(json.loads(json.dumps(case.replace(id="saved").to_json())))
 
 
 def replays(case, calls):
@@ -85,7 +85,7 @@ def test_pointing_at_a_wrong_argument_accepts_the_call_that_the_task_expects(sha
 @pytest.mark.parametrize("name", FILES)
 def test_a_happy_path_accepts_the_session_that_it_came_from(shared, name):
     writers = {pattern.tool for task in tasks(shared, name).values() for pattern in task.expect.no_other_calls}
-    catalogue = catalogue_of(Tool(tool, writes=True) for tool in writers)
+    catalogue = catalogue_of(ToolSpec(tool, writes=True) for tool in writers)
     good = [session for session, *_ in stored_sessions(shared, name) if not session.flags and session.transcript.calls]
     drafts = [draft_happy_path(session, catalogue, {}) for session in good]
     verdicts = {grade(as_saved(d.case), d.replayed).verdict for d in drafts if d.case.expect.tool_calls}
@@ -98,7 +98,7 @@ def did(tool, result="ok", **args):
 
 def talk(*messages):
     turns = (Message("user", one) if isinstance(one, str) else one for one in messages)
-    return Session("s", Transcript(tuple(turns)))
+    return SessionData("s", Transcript(tuple(turns)))
 
 
 def verdict(draft, *messages):

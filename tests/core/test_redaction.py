@@ -8,13 +8,13 @@ from stdnum import iban, luhn
 
 from tests.support import docs
 from tests.support.sessions import a_session
-from triage.core.case import Case
+from triage.core.cases.case import CaseSpec
 from triage.core.errors import InvalidInput
-from triage.core.grading import grade
 from triage.core.redaction import Redactor, Rules
+from triage.core.results.grading import grade
 from triage.core.transcript import Transcript
 from triage.core.values import dumps
-from triage.formats.sessions import read_sessions
+from triage.formats.session_files.reader import read_sessions
 
 pytestmark = pytest.mark.standalone
 
@@ -280,8 +280,8 @@ def test_real_sessions_are_graded_alike_once_redacted_and_a_second_pass_changes_
     for line, session in zip(lines, read_sessions(b"\n".join(lines)), strict=True):
         case = cases[json.loads(line)["case_id"]]
         made_case, made = redactor.value([case, session.transcript.to_json()])
-        verdict = grade(Case.from_json(case), session.transcript).verdict
-        assert grade(Case.from_json(made_case), Transcript.from_json(made)).verdict == verdict, session.id
+        verdict = grade(CaseSpec.from_json(case), session.transcript).verdict
+        assert grade(CaseSpec.from_json(made_case), Transcript.from_json(made)).verdict == verdict, session.id
         verdicts.add(verdict)
         once = redactor.session(session).session
         assert redactor.session(once).session == once, session.id

@@ -3,8 +3,8 @@ import pytest
 from tests.support.repos import Remote
 from triage.clients.git import Access, GitFailed
 from triage.clients.git_folder import git_folder
+from triage.core.connections.git_remotes import Destination, pull_request_url, read_remote
 from triage.core.errors import InvalidInput
-from triage.core.remotes import Destination, pull_request_url, read_remote
 
 pytestmark = pytest.mark.standalone
 

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from triage.core.errors import InvalidInput
-from triage.core.schedule import Schedule, zone_named
+from triage.core.schedule import CronSchedule, zone_named
 
 pytestmark = pytest.mark.standalone
 
@@ -25,13 +25,13 @@ def at(text):
 )
 def test_each_tick_comes_once_across_daylight_saving(cron, after, ticks):
     time = at(after)
-    assert [time := Schedule(cron, "Europe/Berlin").next_after(time) for _ in ticks] == [*map(at, ticks)]
+    assert [time := CronSchedule(cron, "Europe/Berlin").next_after(time) for _ in ticks] == [*map(at, ticks)]
 
 
 @pytest.mark.parametrize("cron", ["nightly", "* * * * * *", "61 * * * *", "0 0 30 2 *", "*/0 * * * *", "² * * * *"])
 def test_a_schedule_that_cannot_run_is_refused_by_name(cron):
     with pytest.raises(InvalidInput, match="The schedule"):
-        Schedule(cron).next_after(at("01-01T00:00"))
+        CronSchedule(cron).next_after(at("01-01T00:00"))
 
 
 def test_a_zone_is_found_in_any_case_or_refused():

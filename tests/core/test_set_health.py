@@ -3,8 +3,8 @@ import random
 import pytest
 
 from tests.support.people import a_case
-from triage.core.case import Case
-from triage.core.set_health import findings
+from triage.core.cases.case import CaseSpec
+from triage.core.set_health import assessments
 from triage.core.set_health.duplicates import Sketch, near_duplicates
 from triage.core.set_health.figures import Figures
 from triage.core.set_health.history import History
@@ -12,7 +12,7 @@ from triage.core.set_health.shapes import Shape, answers_of
 
 pytestmark = pytest.mark.standalone
 
-FULL = dict.fromkeys(findings.PLANNED_BUCKETS, 10)
+FULL = dict.fromkeys(assessments.PLANNED_BUCKETS, 10)
 
 
 def intents(*rows):
@@ -24,7 +24,7 @@ def scores(*values, compare=True):
 
 
 def mix(*counts):
-    return {"sources": dict(zip((*findings.MIX, "imported"), counts, strict=False))}
+    return {"sources": dict(zip((*assessments.MIX, "imported"), counts, strict=False))}
 
 
 @pytest.mark.parametrize(
@@ -59,14 +59,14 @@ def mix(*counts):
     ],
 )
 def test_a_finding_says_what_was_measured(name, figures, status, words):
-    (finding,) = [one for one in findings.findings_of(Figures(**figures), {}, 20, 50) if one.name == name]
+    (finding,) = [one for one in assessments.findings_of(Figures(**figures), {}, 20, 50) if one.name == name]
     assert finding.status == status
     assert words in f"{finding.text} {finding.next_step}"
     assert bool(finding.next_step) == (status != "ok")
 
 
 def test_no_evidence_is_never_healthy_and_action_comes_first():
-    found = findings.findings_of(Figures(), {"stale": 2}, 20, 50)
+    found = assessments.findings_of(Figures(), {"stale": 2}, 20, 50)
     assert [one.status for one in found] == ["act"] * 2 + ["unmeasured"] * 7
 
 
@@ -97,7 +97,7 @@ ASK = "I would like a refund for order 8812, which I bought last spring."
 
 
 def repeats(*cases):
-    sketches = [Sketch.of(pk, Case.from_json(a_case(**{"input": ASK} | one))) for pk, one in enumerate(cases)]
+    sketches = [Sketch.of(pk, CaseSpec.from_json(a_case(**{"input": ASK} | one))) for pk, one in enumerate(cases)]
     return [(pair.repeat, pair.original) for pair in near_duplicates(sketches)]
 
 
@@ -151,7 +151,7 @@ ORDERS = [{"id": 1, "items": [{"sku": "a"}], "note": None}, {"id": 2, "items": [
     ],
 )
 def test_a_fixture_differs_only_where_production_is_consistent(seen, fixture, words):
-    shape, case = Shape(), Case.from_json(a_case(fixtures=[{"tool": "lookup", "result": fixture}]))
+    shape, case = Shape(), CaseSpec.from_json(a_case(fixtures=[{"tool": "lookup", "result": fixture}]))
     assert all(map(shape.learn, seen))
     assert not any(map(shape.learn, seen))
     found = [line for _, _, result in answers_of(case.fixtures) for line in shape.differences(result)]

@@ -3,9 +3,9 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from triage.core.comparison import HEADINGS, compare
-from triage.core.sheets import Sheet, SheetComparison
-from triage.core.summary import FIGURES, Summary
+from triage.core.results.columns import RunColumns, SheetComparison
+from triage.core.results.comparison import HEADINGS, compare
+from triage.core.results.summary import FIGURES, Summary
 
 IDS = ["a", "a--x", "b", "c", "c--x", "d"]
 RESULT = st.tuples(
@@ -25,7 +25,7 @@ def summaries(results, settings):
 
 
 def stored(by_row):
-    return Sheet(**json.loads(json.dumps(vars(Sheet.of(by_row)))))
+    return RunColumns(**json.loads(json.dumps(vars(RunColumns.of(by_row)))))
 
 
 @given(RUN, RUN, st.sampled_from([0, 20, 200]))

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from triage.core.trajectories import align_trials
+from triage.core.results.trial_diff import align_trials
 from triage.core.transcript import Call, Message, Transcript
 
 pytestmark = pytest.mark.standalone

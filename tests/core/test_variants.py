@@ -4,16 +4,16 @@ from hypothesis import strategies as st
 
 from tests.support import docs
 from tests.support.strategies import cases
-from triage.core.changes import Effect, describe_changes
+from triage.core.cases.variants.making import with_variants
+from triage.core.cases.variants.swapping import Exchange
+from triage.core.edits.describe import Effect, describe_changes
 from triage.core.errors import InvalidInput
-from triage.core.grading import grade
-from triage.core.swapping import Exchange
+from triage.core.results.grading import grade
 from triage.core.transcript import Transcript
-from triage.core.variants import with_variants
-from triage.formats.case_csv import write_cases_csv
+from triage.formats.case_files.csv_export import write_cases_csv
+from triage.formats.case_files.jsonl import read_case, read_cases, write_cases
 from triage.formats.case_imports.files import read_import
 from triage.formats.case_imports.reading import Choices
-from triage.formats.cases import read_case, read_cases, write_cases
 
 pytestmark = pytest.mark.standalone
 

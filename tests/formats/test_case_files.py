@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.people import a_case
 from triage.core.errors import InvalidInput
-from triage.formats.cases import read_cases, write_cases
+from triage.formats.case_files.jsonl import read_cases, write_cases
 
 pytestmark = pytest.mark.standalone
 

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import example, given, settings
 
 from tests.support.strategies import cases
-from triage.formats.case_csv import write_cases_csv
+from triage.formats.case_files.csv_export import write_cases_csv
+from triage.formats.case_files.jsonl import read_case, read_cases, write_cases
 from triage.formats.case_imports.files import read_import
 from triage.formats.case_imports.reading import Choices
-from triage.formats.cases import read_case, read_cases, write_cases
 
 pytestmark = pytest.mark.standalone
 

@@ -4,8 +4,8 @@ import pytest
 
 from triage.core.errors import InvalidInput
 from triage.core.transcript import Call, Message
-from triage.formats.messages import read_messages
-from triage.formats.openai_chat import to_openai
+from triage.formats.chat.messages import read_messages
+from triage.formats.chat.openai_chat import to_openai
 
 pytestmark = pytest.mark.standalone
 

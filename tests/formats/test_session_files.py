@@ -6,9 +6,9 @@ import pytest
 from tests.support.processes import goldenapp
 from tests.support.spans import outline
 from triage.core.errors import InvalidInput, TooLarge
-from triage.formats.scratch import ScratchFile
-from triage.formats.sessions import Rejected, SessionReader, read_sessions
-from triage.formats.streams import MAX_RECORD, MB, stream_records, unpacked
+from triage.formats.files.encrypted_temp import ScratchFile
+from triage.formats.session_files.reader import Rejected, SessionReader, read_sessions
+from triage.formats.session_files.streams import MAX_RECORD, MB, stream_records, unpacked
 
 pytestmark = pytest.mark.standalone
 

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from triage.core.errors import InvalidInput, TooLarge
-from triage.formats.archives import MAX_UNPACKED
-from triage.formats.tables import read_table, write_csv
+from triage.formats.files.archives import MAX_UNPACKED
+from triage.formats.files.tables import read_table, write_csv
 
 pytestmark = pytest.mark.standalone
 

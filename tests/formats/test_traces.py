@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.spans import a_turn, answers, asks, chat, otlp_json, outline, root, span, text, tool
-from triage.core.session import Flag, Session
-from triage.formats.sessions import Rejected, read_sessions
-from triage.formats.spans import Span
-from triage.formats.traces import woven
+from triage.core.session import FlagData, SessionData
+from triage.formats.session_files.reader import Rejected, read_sessions
+from triage.formats.tracing.assembly import woven
+from triage.formats.tracing.spans import Span
 
 pytestmark = pytest.mark.standalone
 
@@ -31,7 +31,7 @@ def read(*records):
 def test_each_public_export_gives_its_sessions_and_calls(shared):
     for name, expected in json.loads((shared / "data/traces.expected.json").read_text()).items():
         sessions = list(read_sessions((shared / "data/traces" / name).read_bytes()))
-        assert [type(session) for session in sessions] == [Session] * expected["sessions"], name
+        assert [type(session) for session in sessions] == [SessionData] * expected["sessions"], name
         first = sessions[0].transcript
         assert [call.tool for call in first.calls] == expected["first_session_tools"], name
         assert any((expected["a_user_message_holds"] or "") in m.text for m in first.messages if m.role == "user"), name
@@ -175,7 +175,9 @@ def test_an_error_flags_the_session_only_if_it_ended_the_trace():
     spans = [chat(1, [USER], asks("lookup", {})), tool(2, "lookup", {}, None, error="timed out")]
     recovered = session_of([*spans, root()])
     assert (recovered.flags, recovered.transcript.calls[0].failed) == ((), True)
-    assert session_of([*spans, root(error="boom")]).flags == (Flag("incident", "The source reports an error: boom"),)
+    assert session_of([*spans, root(error="boom")]).flags == (
+        FlagData("incident", "The source reports an error: boom"),
+    )
 
 
 def test_a_file_has_a_session_for_each_conversation_and_none_for_other_traffic():
@@ -209,7 +211,7 @@ def test_langfuse_tables_are_joined_and_only_a_users_score_flags():
     ]
     (session,) = read(call, *scores, trace)
     assert (session.id, said(session), session.metadata["scores"]) == ("s", WHOLE, {"toxicity": 0})
-    assert session.flags == (Flag("low_rating", "Thumbs down: Wrong day"),)
+    assert session.flags == (FlagData("low_rating", "Thumbs down: Wrong day"),)
 
 
 def test_langsmith_runs_are_grouped_by_thread_and_not_by_project():

@@ -4,9 +4,9 @@ import json
 import subprocess
 from datetime import UTC, datetime, timedelta
 
-from triage.core.case import Case
-from triage.formats.folders import write_files
-from triage.formats.releases import Contents, Entry, release_files
+from triage.core.cases.case import CaseSpec
+from triage.formats.release_files.contents import Contents, ReleasedCase, release_files
+from triage.formats.release_files.golden_folder import write_files
 
 AGENT = """
 def answer(text, case_id):
@@ -28,7 +28,10 @@ def a_repo(root, released=(), drafts=(), enforce="", retired=()):
     (folder / "drafts").mkdir(parents=True, exist_ok=True)
     (root / "agent.py").write_text(AGENT)
     if released:
-        entries = [[Entry(Case.from_json({"version": 1} | one), {}) for one in cases] for cases in (released, retired)]
+        entries = [
+            [ReleasedCase(CaseSpec.from_json({"version": 1} | one), {}) for one in cases]
+            for cases in (released, retired)
+        ]
         write_files(folder, release_files("v1", Contents("shop", {}, *entries, {})))
     (folder / "drafts/new.jsonl").write_text("".join(json.dumps(case) + "\n" for case in drafts))
     (folder / "enforce.txt").write_text(enforce)

@@ -3,7 +3,7 @@
 import json
 
 from triage.core.redaction import Redactor
-from triage.formats.sessions import read_sessions
+from triage.formats.session_files.reader import read_sessions
 
 
 def stored_sessions(shared, *names, flagged_only=False):

@@ -4,7 +4,7 @@ import json
 
 from django.test import Client
 
-from triage.formats.spans import Span
+from triage.formats.tracing.spans import Span
 
 SECOND = 10**9
 START = 1_790_000_000 * SECOND

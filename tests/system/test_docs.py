@@ -18,7 +18,7 @@ from tests.support.docs import commands, example, examples, tags_in
 from tests.support.people import a_case
 from tests.support.processes import do_jobs, environment, goldenapp
 from tests.support.shared import ROOT
-from triage.formats.transcripts import read_transcript
+from triage.formats.chat.transcripts import read_transcript
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 #: They install Golden, run these very tests, or need Docker.

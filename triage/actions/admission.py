@@ -5,7 +5,7 @@ from django.db import transaction
 from triage.actions.audit import record
 from triage.actions.cases import latest_to_change
 from triage.actions.proposals import propose_known_failure
-from triage.actions.runs import Plan, Planned, queue_run
+from triage.actions.runs import Planned, RunPlan, queue_run
 from triage.core.errors import Conflict, InvalidInput
 from triage.models.agents import Agent
 from triage.models.cases import Case, State, Version
@@ -16,7 +16,7 @@ from triage.queries.agents import current_agent
 
 
 def _queue(by: Member | None, agent: Agent, version: Version) -> Run:
-    plan = Plan(f"Admission of {version.case.key}", [Planned(version, version.spec)])
+    plan = RunPlan(f"Admission of {version.case.key}", [Planned(version, version.spec)])
     return queue_run(by=by, agent=agent, plan=plan, trials=ADMISSION_TRIALS, purpose=Purpose.ADMISSION)
 
 

@@ -10,13 +10,13 @@ from triage.actions.audit import record
 from triage.actions.connections import connect
 from triage.actions.locks import lock
 from triage.actions.probes import forget_probe
-from triage.core.case import MAX_TRIALS
-from triage.core.connection import HttpShape, ModelSettings
+from triage.core.cases.case import MAX_TRIALS
+from triage.core.connections.settings import HttpShape, ModelSettings
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.values import Json
-from triage.formats.recorded import read_recording
-from triage.formats.scripts import read_script
-from triage.models.agents import Agent, CannedCase, Kind
+from triage.formats.chat.recorded import read_recording
+from triage.formats.chat.replay_scripts import read_script
+from triage.models.agents import Agent, AgentKind, CannedCase
 from triage.models.people import Member, Role
 from triage.models.runs import ACTIVE
 
@@ -30,7 +30,7 @@ class AgentSettings:
     version: str = ""
     concurrency: int = 4
     timeout: float = 120
-    kind: str = Kind.HTTP
+    kind: str = AgentKind.HTTP
     #: An `HttpShape` for an HTTP agent, `ModelSettings` for a model.
     options: HttpShape | ModelSettings | None = None
     #: Secret headers, or a model's key. None keeps those stored.
@@ -61,14 +61,14 @@ def save_agent(*, by: Member, settings: AgentSettings, agent: Agent | None = Non
 
 def _apply(agent: Agent, settings: AgentSettings) -> None:
     before = (agent.url, agent.options)
-    if agent.kind == Kind.MODEL and not isinstance(settings.options, ModelSettings):
+    if agent.kind == AgentKind.MODEL and not isinstance(settings.options, ModelSettings):
         raise InvalidInput("Say which model answers.")
     if not agent.is_canned:
         connect(agent, settings.url, settings.options or HttpShape(), settings.secrets)
     moved = before != (agent.url, agent.options)
     if agent.pk and (moved or settings.file is not None) and agent.runs.filter(status__in=ACTIVE).exists():
         raise Conflict(f"{agent.name} has a run going. Wait for it or cancel it, so that one run tests one agent.")
-    if agent.kind != Kind.HTTP:
+    if agent.kind != AgentKind.HTTP:
         agent.takes_fixtures = True
     elif moved or (agent.is_live and agent.version != settings.version):
         agent.takes_fixtures, agent.live_in_run = None, False
@@ -91,7 +91,7 @@ def _keep_file(agent: Agent, file: bytes | None) -> None:
 
 
 def _entries(kind: str, file: bytes) -> Mapping[str, list[Json]]:
-    if kind == Kind.REPLAY:
+    if kind == AgentKind.REPLAY:
         return {key: [reply.to_json() for reply in replies] for key, replies in read_script(file).items()}
     recorded = read_recording(file).replies
     if crowded := next((key for key, lines in recorded.items() if len(lines) > MAX_TRIALS), None):

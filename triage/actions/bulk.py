@@ -25,20 +25,20 @@ class Pick(NamedTuple):
 
 
 @dataclass
-class Outcome:
+class BulkResult:
     done: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
     #: Why, by the case's id.
     refused: dict[str, str] = field(default_factory=dict)
 
 
-def _each(by: Member, role: Role, picks: Sequence[Pick], act: Callable[[Case, int | None], bool]) -> Outcome:
+def _each(by: Member, role: Role, picks: Sequence[Pick], act: Callable[[Case, int | None], bool]) -> BulkResult:
     by.require(role)
     if not picks:
         raise InvalidInput("No case is chosen. Choose at least one.")
     if len(picks) > MAX_CASES:
         raise TooLarge(f"That is {len(picks):,} cases, and {MAX_CASES:,} is the most at once. Narrow the choice.")
-    outcome = Outcome()
+    outcome = BulkResult()
     for key, version in dict.fromkeys(picks):
         try:
             changed = act(get_case(by.project, key), version)
@@ -50,7 +50,7 @@ def _each(by: Member, role: Role, picks: Sequence[Pick], act: Callable[[Case, in
 
 def tag_cases(
     *, by: Member, picks: Sequence[Pick], add: Sequence[str] = (), remove: Sequence[str] = (), reason: str = ""
-) -> Outcome:
+) -> BulkResult:
     added, removed = ([tag.strip() for tag in tags if tag.strip()] for tags in (add, remove))
     if not added and not removed:
         raise InvalidInput("Name a tag to add or remove.")
@@ -61,15 +61,15 @@ def tag_cases(
     return _each(by, Role.AUTHOR, picks, tag)
 
 
-def assign_cases(*, by: Member, picks: Sequence[Pick], owner: Member | None) -> Outcome:
+def assign_cases(*, by: Member, picks: Sequence[Pick], owner: Member | None) -> BulkResult:
     return _each(by, Role.AUTHOR, picks, lambda case, _: assign_case(by=by, case=case, owner=owner))
 
 
-def submit_cases(*, by: Member, picks: Sequence[Pick]) -> Outcome:
+def submit_cases(*, by: Member, picks: Sequence[Pick]) -> BulkResult:
     return _each(by, Role.AUTHOR, picks, lambda case, number: bool(submit_case(by=by, case=case, number=number)))
 
 
-def approve_cases(*, by: Member, picks: Sequence[Pick], comment: str = "") -> Outcome:
+def approve_cases(*, by: Member, picks: Sequence[Pick], comment: str = "") -> BulkResult:
     """Each is a review of its own, of the very version that the reviewer read."""
 
     def approve(case: Case, number: int | None) -> bool:

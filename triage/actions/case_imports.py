@@ -8,21 +8,21 @@ from triage.actions.audit import record
 from triage.actions.cases import create_case, edit_case
 from triage.actions.locks import lock
 from triage.actions.tools import import_tools
-from triage.core.catalogue import Catalogue, unknown_tool_warnings
+from triage.core.cases.catalogue import Catalogue, unknown_tool_warnings
 from triage.core.text import counted
-from triage.formats.case_imports.reading import Draft, Reading
+from triage.formats.case_imports.reading import ImportedCase, ImportReading
 from triage.models.case_imports import CaseImport
 from triage.models.cases import Case, State
 from triage.models.people import Member, Role
-from triage.queries.case_imports import Step, batches, content_of, plan_import
+from triage.queries.case_imports import PlannedImport, batches, content_of, plan_import
 from triage.queries.tools import project_catalogue
 
 _MARK_NOTE = "its known-failure mark is not imported, since a mark needs a review here"
 
 
 def import_cases(
-    *, by: Member, reading: Reading, reason: str = "", overwrite: bool = False, dry_run: bool = False
-) -> list[Step]:
+    *, by: Member, reading: ImportReading, reason: str = "", overwrite: bool = False, dry_run: bool = False
+) -> list[PlannedImport]:
     """Saved in batches, so that a long file does not hold others up. Importing it again finishes one cut short."""
     by.require(Role.AUTHOR)
     tools = _new_tools(by, reading)
@@ -35,7 +35,7 @@ def import_cases(
     return [step for batch in batches(reading.drafts) for step in _import_batch(by, batch, reason, overwrite)]
 
 
-def _new_tools(by: Member, reading: Reading) -> Catalogue:
+def _new_tools(by: Member, reading: ImportReading) -> Catalogue:
     """Tools that the project has stay as they are: an old release must not undo the catalogue."""
     known = project_catalogue(by.project)
     tools = {name: tool for name, tool in reading.catalogue.items() if name not in known}
@@ -45,7 +45,7 @@ def _new_tools(by: Member, reading: Reading) -> Catalogue:
     return tools if by.can_review else {}
 
 
-def _add_notes(reading: Reading, catalogue: Catalogue) -> None:
+def _add_notes(reading: ImportReading, catalogue: Catalogue) -> None:
     for draft in reading.drafts:
         if draft.case:
             draft.notes += unknown_tool_warnings(draft.case, catalogue)
@@ -53,7 +53,7 @@ def _add_notes(reading: Reading, catalogue: Catalogue) -> None:
 
 
 @transaction.atomic
-def _import_batch(by: Member, drafts: Sequence[Draft], reason: str, overwrite: bool) -> list[Step]:
+def _import_batch(by: Member, drafts: Sequence[ImportedCase], reason: str, overwrite: bool) -> list[PlannedImport]:
     steps = plan_import(lock(by.project), drafts, overwrite=overwrite)
     steps = [_apply(by, step, reason, overwrite) if step.fate in ("created", "updated") else step for step in steps]
     if counts := {fate: n for fate in ("created", "updated") if (n := sum(step.fate == fate for step in steps))}:
@@ -61,7 +61,7 @@ def _import_batch(by: Member, drafts: Sequence[Draft], reason: str, overwrite: b
     return steps
 
 
-def _apply(by: Member, step: Step, reason: str, overwrite: bool) -> Step:
+def _apply(by: Member, step: PlannedImport, reason: str, overwrite: bool) -> PlannedImport:
     if step.case:  # someone may have saved it since the plan was made
         lock(step.case)
         [step] = plan_import(by.project, [step.draft], overwrite=overwrite)
@@ -75,4 +75,4 @@ def _apply(by: Member, step: Step, reason: str, overwrite: bool) -> Step:
         )
         CaseImport.objects.filter(case=case).delete()
     CaseImport.objects.create(case=case, digest=content_of(step.spec))
-    return Step(step.draft, step.fate, step.spec, case, step.reason)
+    return PlannedImport(step.draft, step.fate, step.spec, case, step.reason)

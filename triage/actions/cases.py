@@ -8,12 +8,12 @@ from django.utils import timezone
 
 from triage.actions.audit import record
 from triage.actions.locks import lock
-from triage.core.case import Case as Spec
-from triage.core.case_search import search_text
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.search import search_text
+from triage.core.cases.variants.rules import VARIANT_ID
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.naming import suggest_id
 from triage.core.values import dumps
-from triage.core.variant_rules import VARIANT_ID
 from triage.models.cases import Case, State, Version
 from triage.models.people import Member, Role
 from triage.models.reviews import Ending, Proposal, Review, Status
@@ -22,7 +22,7 @@ from triage.queries.cases import free_key, get_version
 
 
 @transaction.atomic
-def create_case(*, by: Member, spec: Spec, source: Session | None = None, needs_admission: bool = False) -> Case:
+def create_case(*, by: Member, spec: CaseSpec, source: Session | None = None, needs_admission: bool = False) -> Case:
     """A new draft. With no id of its own, it gets one from its title."""
     by.require(Role.AUTHOR)
     project = lock(by.project)
@@ -93,7 +93,7 @@ def assign_case(*, by: Member, case: Case, owner: Member | None) -> bool:
 
 @transaction.atomic
 def edit_case(
-    *, by: Member, case: Case, spec: Spec, base_version: int, reason: str = "", base_revision: int | None = None
+    *, by: Member, case: Case, spec: CaseSpec, base_version: int, reason: str = "", base_revision: int | None = None
 ) -> Version:
     """`base_version`, and for a draft `base_revision`, say what the editor was looking at."""
     by.require(Role.AUTHOR)
@@ -135,12 +135,12 @@ def _next_version(old: Version, reason: str) -> Version:
     return Version(case=old.case, number=number, reason=reason.strip())
 
 
-def _body(version: Version, spec: Spec) -> str:
+def _body(version: Version, spec: CaseSpec) -> str:
     """A known-failure mark is no part of a version: it takes its own review."""
     return dumps(spec.replace(id=version.case.key, version=version.number, known_failing=None).to_json())
 
 
-def _write(by: Member, version: Version, spec: Spec) -> None:
+def _write(by: Member, version: Version, spec: CaseSpec) -> None:
     version.body, version.fingerprint = _body(version, spec), spec.fingerprint
     version.last_editor, version.revision = by.user, version.revision + 1
     vars(version).pop("spec", None)

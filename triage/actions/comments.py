@@ -3,8 +3,8 @@
 from django.db import transaction
 
 from triage.actions.audit import record
+from triage.core.cases.sentences import Sentence, describe_expect
 from triage.core.errors import Conflict, InvalidInput
-from triage.core.sentences import Sentence, describe_expect
 from triage.models.cases import Version
 from triage.models.comments import Comment
 from triage.models.people import Member, Role

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from triage.core.addresses import check_address, check_headers
-from triage.core.connection import PROVIDER_URLS, HttpShape, ModelSettings
+from triage.core.connections.allowed_urls import check_address, check_headers
+from triage.core.connections.settings import PROVIDER_URLS, HttpShape, ModelSettings
 from triage.core.errors import InvalidInput
 from triage.core.values import JsonObject
 from triage.models.connections import API_KEY, Connection

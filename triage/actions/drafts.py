@@ -9,7 +9,7 @@ from django.db import transaction
 from triage.actions.cases import create_case, edit_case
 from triage.actions.locks import lock
 from triage.actions.reviews import submit_case
-from triage.core.case import Case as Spec
+from triage.core.cases.case import CaseSpec
 from triage.core.errors import Conflict, InvalidInput, Refusal
 from triage.models.cases import Case, State
 from triage.models.people import Member, Role
@@ -25,7 +25,7 @@ class Sent:
     case: Case | None
 
 
-def send_drafts(*, by: Member, specs: Sequence[Spec]) -> list[Sent]:
+def send_drafts(*, by: Member, specs: Sequence[CaseSpec]) -> list[Sent]:
     """Each stands or falls by itself."""
     by.require(Role.AUTHOR)
     if gaps := [f"{spec.id or 'A case'} cannot be submitted: {gap}." for spec in specs for gap in spec.gaps]:
@@ -33,7 +33,7 @@ def send_drafts(*, by: Member, specs: Sequence[Spec]) -> list[Sent]:
     return [_sent(by, spec.replace(version=None, known_failing=None, parent="")) for spec in specs]
 
 
-def _sent(by: Member, spec: Spec) -> Sent:
+def _sent(by: Member, spec: CaseSpec) -> Sent:
     try:
         return _send(by, spec)
     except Refusal as refusal:
@@ -41,7 +41,7 @@ def _sent(by: Member, spec: Spec) -> Sent:
 
 
 @transaction.atomic
-def _send(by: Member, spec: Spec) -> Sent:
+def _send(by: Member, spec: CaseSpec) -> Sent:
     case = by.project.cases.filter(key=spec.id).first()
     if case is None:
         case = create_case(by=by, spec=spec)
@@ -54,7 +54,7 @@ def _send(by: Member, spec: Spec) -> Sent:
     return Sent(case.key, "submitted", f"Version {version.number} is in review.", case)
 
 
-def _is_as_sent(case: Case, spec: Spec) -> bool:
+def _is_as_sent(case: Case, spec: CaseSpec) -> bool:
     return case.state != State.DRAFT and case.latest.spec.replace(version=None).to_json() == spec.to_json()
 
 

@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from triage.actions.audit import record
 from triage.actions.locks import lock
-from triage.core import session as core
 from triage.core.errors import InvalidInput, Refusal
-from triage.core.flag_rules import FlagRules
 from triage.core.redaction import Redactor
 from triage.core.redaction.selection import Hiding, Selected, recall
+from triage.core.session import FlagData, SessionData, check_reason
+from triage.core.traffic.flag_rules import FlagRules
 from triage.core.transcript import Transcript
 from triage.core.values import digest, storable_text
 from triage.models.flags import EarlyFlag, FlagSettings
@@ -30,7 +30,7 @@ EARLY_FLAGS_WAIT = timedelta(days=7)
 
 def _check(by: Member, reason: str, note: str) -> None:
     by.require(Role.AUTHOR)
-    core.check_reason(reason)
+    check_reason(reason)
     if len(note) > MAX_NOTE_LENGTH:
         raise InvalidInput(f"The note is longer than {MAX_NOTE_LENGTH:,} characters. Shorten it.")
 
@@ -38,7 +38,7 @@ def _check(by: Member, reason: str, note: str) -> None:
 @transaction.atomic
 def flag_session(*, by: Member, session: Session, reason: str, note: str = "") -> None:
     _check(by, reason, note)
-    flag = core.Flag(reason, _redacted_note(redactor_for(lock(by.project)), lock(session), note))
+    flag = FlagData(reason, _redacted_note(redactor_for(lock(by.project)), lock(session), note))
     if _attach([_row(session, flag, user_id=by.user_id)]):
         session.refresh_from_db(fields=["flagged_at", "triage"])
         record(by, "session.flagged", session.key, reason=reason)
@@ -61,12 +61,12 @@ def flag_by_key(*, by: Member, key: str, reason: str, note: str = "") -> Session
 def _redacted_note(redactor: Redactor, session: Session, note: str) -> str:
     note = redactor.text(storable_text(note), beside=session.replaced)
     selections = (Selected(*one) for one in session.selections)
-    for text in recall(core.Session(note, Transcript()), selections, redactor.stand_ins):
+    for text in recall(SessionData(note, Transcript()), selections, redactor.stand_ins):
         note = Hiding(text, redactor.stand_ins).text(note)
     return note
 
 
-def _row(session: Session, flag: core.Flag, *, user_id: int | None = None, rule: str = "") -> Flag:
+def _row(session: Session, flag: FlagData, *, user_id: int | None = None, rule: str = "") -> Flag:
     """A rule flags a session once, even if its note changes as the session grows."""
     content_hash = digest(rule or flag.to_json())
     return Flag(
@@ -89,7 +89,7 @@ def _attach(flags: Sequence[Flag]) -> set[int]:
     return ids
 
 
-def flag_arrivals(project: Project, arrivals: Sequence[tuple[Session, core.Session]]) -> None:
+def flag_arrivals(project: Project, arrivals: Sequence[tuple[Session, SessionData]]) -> None:
     """Flag sessions that were just stored: with their own flags, those that waited for them, and by the rules."""
     own = [_row(row, flag) for row, session in arrivals for flag in session.flags]
     _attach([*own, *_waiting(project, [row for row, _ in arrivals])])
@@ -104,7 +104,7 @@ def _waiting(project: Project, sessions: Iterable[Session]) -> list[Flag]:
     redactor, flags = redactor_for(project), []
     for early in waiting:
         note = _redacted_note(redactor, by_origin[early.origin], _unsealed(early))
-        flags.append(_row(by_origin[early.origin], core.Flag(early.reason, note), user_id=early.flagged_by_id))
+        flags.append(_row(by_origin[early.origin], FlagData(early.reason, note), user_id=early.flagged_by_id))
     return flags
 
 
@@ -115,7 +115,7 @@ def _unsealed(early: EarlyFlag) -> str:
         return "Its note could not be read."
 
 
-def _apply(rules: FlagRules, sessions: Sequence[tuple[Session, core.Session]]) -> set[int]:
+def _apply(rules: FlagRules, sessions: Sequence[tuple[Session, SessionData]]) -> set[int]:
     """A rule adds nothing to a flag of the same reason that came with the session."""
     if not rules.on:
         return set()
@@ -149,8 +149,8 @@ def save_flag_rules(*, by: Member, rules: FlagRules, apply_to_recent: bool = Fal
     return len(flagged)
 
 
-def _as_it_came(row: Session) -> tuple[Session, core.Session]:
-    flags = tuple(core.Flag(flag.reason, flag.note) for flag in row.flags.all() if not flag.rule)
+def _as_it_came(row: Session) -> tuple[Session, SessionData]:
+    flags = tuple(FlagData(flag.reason, flag.note) for flag in row.flags.all() if not flag.rule)
     return row, replace(row.to_core(), flags=flags)
 
 

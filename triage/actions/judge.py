@@ -6,7 +6,7 @@ from triage.actions.audit import record
 from triage.actions.connections import connect, key_as_secrets
 from triage.actions.locks import lock
 from triage.actions.probes import forget_probe
-from triage.core.connection import ModelSettings
+from triage.core.connections.settings import ModelSettings
 from triage.models.judge import Judge
 from triage.models.people import Member, Role
 from triage.queries.judge import judge_of

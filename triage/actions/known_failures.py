@@ -1,7 +1,7 @@
 """Ending a known-failure mark once the fix has shown itself. Agents are flaky, so one pass proves nothing."""
 
 from triage.actions.audit import record
-from triage.actions.runs import Plan, Planned, queue_run
+from triage.actions.runs import Planned, RunPlan, queue_run
 from triage.models.cases import Case
 from triage.models.runs import Purpose, Result, Run
 
@@ -23,7 +23,7 @@ def reconsider_marks(run: Run) -> None:
             Case.objects.filter(pk=case.pk, mark=case.mark).update(mark=None)
             record(run.project, "known_failure.fixed", case.key, run=run.pk)
         elif run.agent.takes_fixtures and not _already_tried(result):
-            plan = Plan(f"Is {case.key} fixed?", [Planned(case.in_force, case.in_force.spec)])
+            plan = RunPlan(f"Is {case.key} fixed?", [Planned(case.in_force, case.in_force.spec)])
             queue_run(by=None, agent=run.agent, plan=plan, trials=CONFIRMING_TRIALS, purpose=Purpose.CONFIRMATION)
 
 

@@ -4,9 +4,9 @@ from django.db import transaction
 
 from triage.actions.audit import record
 from triage.core.errors import InvalidInput
-from triage.formats.mappings import checked
-from triage.models.imports import FieldMapping
+from triage.formats.session_files.mappings import checked
 from triage.models.people import Member, Role
+from triage.models.session_imports import FieldMapping
 
 
 @transaction.atomic

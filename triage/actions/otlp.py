@@ -12,10 +12,10 @@ from django.utils import timezone
 from triage.actions.jobs import Lease, enqueue, hold
 from triage.actions.locks import lock
 from triage.actions.sessions import store_sessions
-from triage.core.continuation import continued, extent_of
 from triage.core.redaction import RedactedSession, Redactor
-from triage.formats.spans import Span
-from triage.formats.traces import SCORE_KEYS, tells_of_an_agent
+from triage.core.traffic.continuation import continued, extent_of
+from triage.formats.tracing.assembly import SCORE_KEYS, tells_of_an_agent
+from triage.formats.tracing.spans import Span
 from triage.models.jobs import Job
 from triage.models.otlp import SpanBundle
 from triage.models.people import Member, Role

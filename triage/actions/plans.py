@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from triage.core.case import Case as Spec
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.selection import LIVE_SAFE
+from triage.core.cases.variants.making import with_variants
 from triage.core.errors import Conflict
-from triage.core.selection import LIVE_SAFE
 from triage.core.text import counted
-from triage.core.variants import with_variants
 from triage.models.cases import Case, Version
 from triage.models.projects import Project
 from triage.models.releases import Release
@@ -23,11 +23,11 @@ from triage.queries.suites import fault_of, live_safe_cases
 class Planned(NamedTuple):
     version: Version
     #: What is played: the version's case with any known-failure mark, or one of its variants.
-    spec: Spec
+    spec: CaseSpec
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunPlan:
     title: str
     cases: Sequence[Planned]
     release: Release | None = None
@@ -43,25 +43,25 @@ def _family(case: Case, version: Version) -> list[Planned]:
     return [Planned(version, spec) for spec in with_variants(version.spec.replace(known_failing=mark))]
 
 
-def plan_in_force(project: Project) -> Plan:
+def plan_in_force(project: Project) -> RunPlan:
     cases = [one for case in cases_in_force(project) if case.in_force for one in _family(case, case.in_force)]
-    return Plan("Cases in force", cases, whole_set=True)
+    return RunPlan("Cases in force", cases, whole_set=True)
 
 
-def plan_newest(cases: Sequence[Case]) -> Plan:
+def plan_newest(cases: Sequence[Case]) -> RunPlan:
     """These cases at their newest versions, drafts too."""
     distinct = list(dict.fromkeys(cases))
     title = distinct[0].key if len(distinct) == 1 else counted(len(distinct), "case")
-    return Plan(title, [one for case in distinct for one in _family(case, case.latest)])
+    return RunPlan(title, [one for case in distinct for one in _family(case, case.latest)])
 
 
-def plan_release(release: Release) -> Plan:
+def plan_release(release: Release) -> RunPlan:
     versions = {version.case.key: version for version in release.versions.select_related("case")}
     cases = [Planned(versions.get(spec.id) or versions[spec.parent], spec) for spec in released_cases(release)]
-    return Plan(f"Release {release.name}", cases, release, whole_set=True)
+    return RunPlan(f"Release {release.name}", cases, release, whole_set=True)
 
 
-def plan_suite(suite: Suite) -> Plan:
+def plan_suite(suite: Suite) -> RunPlan:
     if fault := fault_of(suite):
         raise Conflict(fault)
     whole = plan_release(get_release(suite.project, suite.release)) if suite.release else plan_in_force(suite.project)
@@ -83,7 +83,7 @@ def _safe_live(project: Project, cases: Sequence[Planned]) -> list[Planned]:
     return [one for one in cases if LIVE_SAFE in one.spec.tags and one.version.case_id in safe]
 
 
-def plan_rerun(run: Run) -> Plan:
+def plan_rerun(run: Run) -> RunPlan:
     """Every case that did not pass, just as it was played. A variant brings its parent, which says if it blocks."""
     if run.is_active or run.purpose != Purpose.REGULAR:
         raise Conflict("This run is still going." if run.is_active else "Only an ordinary run can be run again.")
@@ -94,4 +94,4 @@ def plan_rerun(run: Run) -> Plan:
     if not cases:
         raise Conflict("Every case in this run passed, so there is nothing to run again.")
     cases = _safe_live(run.project, cases) if run.live else cases
-    return Plan(f"Rerun of what failed in run {run.pk}", cases, run.release, live=run.live, rerun_of=run)
+    return RunPlan(f"Rerun of what failed in run {run.pk}", cases, run.release, live=run.live, rerun_of=run)

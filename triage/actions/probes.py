@@ -7,7 +7,7 @@ from triage.actions.jobs import Lease, enqueue, hold
 from triage.actions.locks import lock
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.values import JsonObject
-from triage.models.agents import Agent, Kind
+from triage.models.agents import Agent, AgentKind
 from triage.models.people import Member, Role
 from triage.models.probes import Probe
 from triage.models.projects import Project
@@ -55,7 +55,7 @@ def save_probe(lease: Lease, outcome: JsonObject) -> None:
     takes = outcome.get("takes_fixtures")
     if not probe.update(outcome=outcome) or agent is None or takes is None:
         return
-    if agent.kind == Kind.HTTP and not agent.live_in_run and agent.takes_fixtures != takes:
+    if agent.kind == AgentKind.HTTP and not agent.live_in_run and agent.takes_fixtures != takes:
         agent.takes_fixtures = takes
         agent.save(update_fields=["takes_fixtures"])
         record(agent.project, "agent.takes_fixtures" if takes else "agent.found_live", agent.name)

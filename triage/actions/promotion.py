@@ -9,9 +9,9 @@ from triage.actions.decisions import Ruling, cover, shrink
 from triage.actions.failure_modes import mode_named
 from triage.actions.locks import lock
 from triage.actions.rounds import save_round
-from triage.core.case import Severity
+from triage.core.cases.case import Severity
+from triage.core.drafting.from_session import Mistake
 from triage.core.errors import Conflict, InvalidInput
-from triage.core.promotion import Mistake
 from triage.models.cases import Case
 from triage.models.people import Member, Role
 from triage.models.rounds import Decision, Entry, Outcome

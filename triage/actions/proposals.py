@@ -37,7 +37,11 @@ def propose_retirement(*, by: Member, case: Case, reason: str, successor: Case |
     _check_new(case, Kind.RETIREMENT, reason)
     record(by, "retirement.proposed", case.key, version=case.in_force.number)
     return case.proposals.create(
-        version=case.in_force, kind=Kind.RETIREMENT, proposed_by=by.user, reason=reason.strip(), successor=successor
+        version=case.in_force,
+        kind=Kind.RETIREMENT,
+        proposed_by=by.user,
+        reason=reason.strip(),
+        successor=successor,
     )
 
 

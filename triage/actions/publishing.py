@@ -8,8 +8,8 @@ from django.utils import timezone
 from triage.actions.audit import record
 from triage.actions.jobs import Lease, enqueue, hold
 from triage.actions.locks import lock
+from triage.core.connections.git_remotes import Destination, read_remote
 from triage.core.errors import InvalidInput
-from triage.core.remotes import Destination, read_remote
 from triage.models.people import Member, Role
 from triage.models.publishing import Progress, Publication, Repo
 from triage.models.releases import Release

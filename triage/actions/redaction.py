@@ -8,11 +8,11 @@ from triage.actions.audit import record
 from triage.actions.erasure import leave_no_trace
 from triage.actions.locks import lock
 from triage.actions.sessions import CONTENT, fill
-from triage.core import session as core
 from triage.core.errors import InvalidInput
 from triage.core.redaction import Rules
 from triage.core.redaction.selection import Hiding, remember
-from triage.core.search_words import session_words
+from triage.core.session import FlagData
+from triage.core.traffic.search_words import session_words
 from triage.core.values import digest
 from triage.models.people import Member, Role
 from triage.models.redaction import RedactionSettings
@@ -63,7 +63,7 @@ def redact_selection(*, by: Member, session: Session, text: str) -> int:
     return places
 
 
-def _rewrite_notes(session: Session, flags: Sequence[core.Flag]) -> None:
+def _rewrite_notes(session: Session, flags: Sequence[FlagData]) -> None:
     for row, flag in zip(session.flags.all(), flags, strict=True):
         if row.note != flag.note:
             content_hash = row.content_hash if row.rule else digest(flag.to_json())

@@ -3,7 +3,7 @@ from django.db import transaction
 from triage.actions.audit import record
 from triage.actions.locks import lock
 from triage.core.errors import Conflict
-from triage.formats.releases import release_files, release_hash
+from triage.formats.release_files.contents import release_files, release_hash
 from triage.models.people import Member, Role
 from triage.models.releases import Release, ReleaseFile
 from triage.queries.cases import cases_in_force

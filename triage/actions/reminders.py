@@ -10,7 +10,7 @@ from django.utils import timezone
 from triage.actions.audit import record
 from triage.actions.jobs import Lease, enqueue
 from triage.actions.locks import lock
-from triage.core.addresses import check_address
+from triage.core.connections.allowed_urls import check_address
 from triage.core.errors import Conflict
 from triage.models.people import Member, Role, User
 from triage.models.projects import Project

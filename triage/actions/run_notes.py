@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from django.db import transaction
 
 from triage.actions.jobs import Lease, hold
-from triage.core.report import TrialResult
-from triage.models.agents import Agent, Kind
+from triage.core.results.report import TrialResult
+from triage.models.agents import Agent, AgentKind
 from triage.models.runs import Run
 
 _MOST = 10
 _CANNED = {
-    Kind.REPLAY.value: "The replies came from a script, so this run tests the wiring and not an agent.",
-    Kind.RECORDED.value: "These are recorded transcripts. No agent was called.",
+    AgentKind.REPLAY.value: "The replies came from a script, so this run tests the wiring and not an agent.",
+    AgentKind.RECORDED.value: "These are recorded transcripts. No agent was called.",
 }
 
 
@@ -57,7 +57,7 @@ def _merged(known: list[str], more: Iterable[str]) -> list[str]:
 
 def _note_fixture_use(agent: Agent, uses: set[bool | None]) -> None:
     """One call that went round the fixtures outweighs any number that did not."""
-    same_address = Agent.objects.filter(pk=agent.pk, url=agent.url, kind=Kind.HTTP)
+    same_address = Agent.objects.filter(pk=agent.pk, url=agent.url, kind=AgentKind.HTTP)
     if False in uses:
         same_address.filter(live_in_run=False).update(takes_fixtures=False, live_in_run=True)
     elif True in uses:

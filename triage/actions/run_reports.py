@@ -8,13 +8,13 @@ from django.utils import timezone
 from triage.actions.audit import record
 from triage.actions.locks import lock
 from triage.actions.runs import Planned, planned_result
-from triage.actions.trials import store_digest
-from triage.core.gate import Policy
+from triage.actions.trials import store_columns
 from triage.core.naming import first_free
+from triage.core.results.gate import Policy
 from triage.core.text import counted, first_few
 from triage.core.values import JsonObject
-from triage.formats.run_reports import SentReport
-from triage.models.agents import Agent, Kind
+from triage.formats.reports.upload import SentReport
+from triage.models.agents import Agent, AgentKind
 from triage.models.people import Member, Role
 from triage.models.projects import Project
 from triage.models.runs import Result, Run, RunStatus, Trial
@@ -47,7 +47,7 @@ def take_report(*, by: Member, report: SentReport) -> tuple[Run | None, dict[str
 
 def _ci_agent(project: Project) -> Agent:
     name = first_free(CI_AGENT, set(project.agents.values_list("name", flat=True)))
-    return project.agents.get_or_create(stands_for_ci=True, defaults={"name": name, "kind": Kind.RECORDED})[0]
+    return project.agents.get_or_create(stands_for_ci=True, defaults={"name": name, "kind": AgentKind.RECORDED})[0]
 
 
 def _run(by: Member, report: SentReport, matches: Sequence[Match], unknown: Mapping[str, str]) -> Run:
@@ -98,7 +98,7 @@ def _store(run: Run, results: Sequence[Result], trials: Sequence[Trial]) -> None
     run.trials_cached = sum(trial.cached for trial in trials)
     run.save()
     Result.objects.bulk_create(results, batch_size=500)
-    store_digest(run, results)
+    store_columns(run, results)
     for trial in trials:
         trial.has_criteria = False  # another's judge must not be measured as ours
     Trial.objects.bulk_create(trials, batch_size=200)

@@ -8,13 +8,13 @@ from django.utils import timezone
 from triage.actions.audit import record
 from triage.actions.jobs import enqueue
 from triage.actions.locks import lock
-from triage.actions.plans import Plan, Planned, plan_in_force, plan_newest, plan_release, plan_rerun
+from triage.actions.plans import Planned, RunPlan, plan_in_force, plan_newest, plan_release, plan_rerun
 from triage.actions.run_notes import first_warnings
 from triage.core.errors import Conflict, InvalidInput
-from triage.core.gate import DEFAULT_TRIALS, trials_to_run
-from triage.core.summary import digests_of
+from triage.core.results.gate import DEFAULT_TRIALS, trials_to_run
+from triage.core.results.summary import digests_of
 from triage.core.values import dumps
-from triage.models.agents import Agent, Kind
+from triage.models.agents import Agent, AgentKind
 from triage.models.cases import State
 from triage.models.people import Member, Role
 from triage.models.runs import Purpose, Result, Run, RunStatus
@@ -22,8 +22,17 @@ from triage.queries.agents import recorded_trials
 from triage.queries.trial_cache import cache_version
 
 __all__ = [
-    "Plan", "Planned", "accept_jumps", "cancel_run", "plan_in_force", "plan_newest", "plan_release",
-    "planned_result", "queue_run", "rerun_failed", "start_run",
+    "Planned",
+    "RunPlan",
+    "accept_jumps",
+    "cancel_run",
+    "plan_in_force",
+    "plan_newest",
+    "plan_release",
+    "planned_result",
+    "queue_run",
+    "rerun_failed",
+    "start_run",
 ]  # fmt: skip
 
 _NO_CACHE = "The cache was not used: it needs an agent that is really called, and has a version."
@@ -33,7 +42,7 @@ def start_run(
     *,
     by: Member,
     agent: Agent,
-    plan: Plan,
+    plan: RunPlan,
     trials: int = DEFAULT_TRIALS,
     block_at: str = "medium",
     min_score: float | None = None,
@@ -54,7 +63,7 @@ def queue_run(
     *,
     by: Member | None,
     agent: Agent,
-    plan: Plan,
+    plan: RunPlan,
     trials: int,
     purpose: Purpose = Purpose.REGULAR,
     block_at: str = "medium",
@@ -98,18 +107,18 @@ def queue_run(
     return run
 
 
-def _check(plan: Plan, agent: Agent) -> None:
+def _check(plan: RunPlan, agent: Agent) -> None:
     if not plan.cases:
         raise InvalidInput("No case is selected, so there is nothing to run.")
     if gaps := [f"{spec.id} cannot be run: {gap}." for _, spec in plan.cases for gap in spec.gaps]:
         raise InvalidInput(*gaps)
     if twice := [key for key, count in Counter(spec.id for _, spec in plan.cases).items() if count > 1]:
         raise InvalidInput(f"{twice[0]} is the id both of a case and of another case's variant. Retire one of them.")
-    if plan.live and agent.kind != Kind.HTTP:
+    if plan.live and agent.kind != AgentKind.HTTP:
         raise InvalidInput(f"{agent.name} has no tools of its own, so it cannot be run live.")
 
 
-def _results(plan: Plan, agent: Agent, trials: int, purpose: Purpose) -> list[Result]:
+def _results(plan: RunPlan, agent: Agent, trials: int, purpose: Purpose) -> list[Result]:
     recorded = recorded_trials(agent)
 
     def count(planned: Planned) -> int:

@@ -8,14 +8,14 @@ from django.db import transaction
 from triage.actions.audit import record
 from triage.actions.flags import flag_arrivals
 from triage.actions.locks import lock
-from triage.core import session as core
 from triage.core.batches import batched
 from triage.core.redaction import RedactedSession, Redactor, Replaced
 from triage.core.redaction.selection import Hiding, Selected, recall
-from triage.core.search_words import session_words
+from triage.core.session import SessionData
 from triage.core.text import shorten
+from triage.core.traffic.search_words import session_words
 from triage.core.values import JsonObject, digest
-from triage.formats.sessions import Rejected
+from triage.formats.session_files.reader import Rejected
 from triage.models.people import Member, Role
 from triage.models.projects import Project
 from triage.models.search import index_words
@@ -84,7 +84,7 @@ def store_sessions(*, by: Member, sessions: Iterable[RedactedSession], intake: I
 
 def _store(project: Project, batch: Sequence[RedactedSession], intake: Intake) -> None:
     known, redactor = _Known(project, batch), redactor_for(project)
-    changed: dict[int, tuple[Session, core.Session]] = {}
+    changed: dict[int, tuple[Session, SessionData]] = {}
     for arrival in batch:
         row, content_hash = known.find(arrival), digest(arrival.session.to_json())
         if row and row.content_hash == content_hash:
@@ -99,7 +99,7 @@ def _store(project: Project, batch: Sequence[RedactedSession], intake: Intake) -
     _save(project, list(changed.values()))
 
 
-def _take(row: Session, arrival: RedactedSession, redactor: Redactor) -> core.Session:
+def _take(row: Session, arrival: RedactedSession, redactor: Redactor) -> SessionData:
     """Fill the row. What a person redacted by hand does not come back with a new copy of the session."""
     session, replaced = arrival.session, list(arrival.replaced)
     if row.selections:
@@ -111,7 +111,7 @@ def _take(row: Session, arrival: RedactedSession, redactor: Redactor) -> core.Se
     return session
 
 
-def fill(row: Session, session: core.Session, replaced: Sequence[Replaced]) -> None:
+def fill(row: Session, session: SessionData, replaced: Sequence[Replaced]) -> None:
     calls = session.transcript.calls
     row.body, row.metadata, row.stand_ins = session.transcript.to_json(), session.metadata, replaced
     row.summary, row.call_count = shorten(session.transcript.first_request[:2000], 200), len(calls)
@@ -119,7 +119,7 @@ def fill(row: Session, session: core.Session, replaced: Sequence[Replaced]) -> N
     row.agent_version, row.status, row.started_at = session.agent_version, session.status, session.started_at
 
 
-def _save(project: Project, changed: Sequence[tuple[Session, core.Session]]) -> None:
+def _save(project: Project, changed: Sequence[tuple[Session, SessionData]]) -> None:
     for row in (row for row, _ in changed if row.pk):
         row.save(update_fields=["key", "content_hash", *CONTENT])
     Session.objects.bulk_create(row for row, _ in changed if not row.pk)

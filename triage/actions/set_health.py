@@ -16,8 +16,8 @@ from triage.models.jobs import Job
 from triage.models.people import Member, Role
 from triage.models.projects import Project
 from triage.models.set_health import Concern, Kept, LastReview, Snapshot, Targets
-from triage.queries.set_health import JOB, is_measuring, last_change, open_concerns, snapshot_of
-from triage.queries.set_measurement import Measurement
+from triage.queries.set_upkeep.last_measured import JOB, is_measuring, last_change, open_concerns, snapshot_of
+from triage.queries.set_upkeep.measurement import Measurement
 
 #: Cards go stale and marks expire with no change to the project.
 LONGEST_REST = timedelta(hours=6)

@@ -7,10 +7,9 @@ from triage.actions.audit import record
 from triage.actions.cases import edit_case, latest_to_change
 from triage.actions.locks import lock
 from triage.actions.reviews import submit_case
-from triage.core.case import Case as Spec
-from triage.core.case import Severity
+from triage.core.cases.case import CaseSpec, Severity
 from triage.core.errors import Conflict
-from triage.core.set_health.review import Step
+from triage.core.set_health.review import ReviewStep
 from triage.models.cases import Case, Version
 from triage.models.people import Member, Role
 from triage.models.set_health import Concern, Kept, LastReview
@@ -44,14 +43,14 @@ def _change_severity(by: Member, case: Case, version: Version, severity: Severit
         raise Conflict(f"Version {case.latest.number} of {case.key} is under way. Change the severity there.")
     if case.latest.proposals.filter(reviews__verdict="dispute", reviews__ending="").exists():
         raise Conflict(f"{case.key} has an open dispute, which a change of severity must not end. Edit the card.")
-    spec = Spec.from_json(version.spec.to_json() | {"severity": severity})
+    spec = CaseSpec.from_json(version.spec.to_json() | {"severity": severity})
     edited = edit_case(by=by, case=case, spec=spec, base_version=version.number, reason=reason)
     submit_case(by=by, case=case)
     return edited
 
 
 @transaction.atomic
-def keep_case(*, by: Member, case: Case, number: int, step: Step) -> None:
+def keep_case(*, by: Member, case: Case, number: int, step: ReviewStep) -> None:
     """Put one concern away for a while."""
     version = _in_force(by, case, number)
     if not step.can_keep:

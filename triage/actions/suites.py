@@ -9,13 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from triage.actions.audit import record
 from triage.actions.locks import lock
-from triage.actions.plans import Plan, plan_suite
+from triage.actions.plans import RunPlan, plan_suite
 from triage.actions.runs import queue_run
-from triage.core.case import MAX_TRIALS, Bucket, Severity
+from triage.core.cases.case import MAX_TRIALS, Bucket, Severity
 from triage.core.errors import Conflict, InvalidInput
-from triage.core.gate import DEFAULT_TRIALS
+from triage.core.results.gate import DEFAULT_TRIALS
 from triage.core.schedule import zone_named
-from triage.models.agents import Agent, Kind
+from triage.models.agents import Agent, AgentKind
 from triage.models.people import Member, Role
 from triage.models.runs import Run
 from triage.models.suites import Suite
@@ -70,7 +70,7 @@ def _check(by: Member, settings: SuiteSettings, agents: Sequence[Agent]) -> None
         raise InvalidInput("Choose at least one agent.")
     if settings.live and settings.cache:
         raise InvalidInput("A live suite cannot use the cache: real tools may answer differently each time.")
-    if settings.live and (other := next((agent for agent in agents if agent.kind != Kind.HTTP), None)):
+    if settings.live and (other := next((agent for agent in agents if agent.kind != AgentKind.HTTP), None)):
         raise InvalidInput(f"{other.name} has no tools of its own, so it cannot be run live.")
     if settings.release not in ("", "latest"):
         get_release(by.project, settings.release)
@@ -108,7 +108,7 @@ def start_suite(*, by: Member, suite: Suite, agent: Agent | None = None, trials:
     return [queue_suite_run(by, suite, one, plan, trials) for one in agents]
 
 
-def queue_suite_run(by: Member | None, suite: Suite, agent: Agent, plan: Plan, trials: int | None = None) -> Run:
+def queue_suite_run(by: Member | None, suite: Suite, agent: Agent, plan: RunPlan, trials: int | None = None) -> Run:
     return queue_run(
         by=by,
         agent=agent,

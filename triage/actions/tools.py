@@ -4,7 +4,7 @@ from django.db import transaction
 
 from triage.actions.audit import record
 from triage.actions.locks import lock
-from triage.core.catalogue import MAX_NAME_LENGTH, Catalogue, learn_tools
+from triage.core.cases.catalogue import MAX_NAME_LENGTH, Catalogue, learn_tools
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
 from triage.models.people import Member, Role

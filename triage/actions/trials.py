@@ -12,14 +12,14 @@ from triage.actions.jobs import Lease, hold
 from triage.actions.known_failures import reconsider_marks
 from triage.actions.locks import lock
 from triage.actions.run_notes import note_trials
-from triage.core.case import Severity
-from triage.core.comparison import DEFAULT_JUMP_PERCENT, compare, with_jumps
-from triage.core.gate import Decision, Policy, as_rerun, case_verdict, decide
-from triage.core.grading import Verdict
-from triage.core.report import TrialResult, decision_entry
-from triage.core.sheets import Sheet
-from triage.core.summary import Summary
-from triage.models.agents import Kind
+from triage.core.cases.case import Severity
+from triage.core.results.columns import RunColumns
+from triage.core.results.comparison import DEFAULT_JUMP_PERCENT, compare, with_jumps
+from triage.core.results.gate import GateDecision, Policy, as_rerun, case_verdict, decide
+from triage.core.results.grading import Verdict
+from triage.core.results.report import TrialResult, decision_entry
+from triage.core.results.summary import Summary
+from triage.models.agents import AgentKind
 from triage.models.cases import Case
 from triage.models.run_digests import RunDigest
 from triage.models.runs import Result, Run, RunStatus, Trial
@@ -84,7 +84,7 @@ def finish_run(lease: Lease, run: Run, results: Sequence[Result]) -> None:
     if lock(run).status != RunStatus.RUNNING:
         return
     conclude_run(run, results)
-    if run.agent.kind != Kind.REPLAY:
+    if run.agent.kind != AgentKind.REPLAY:
         _copy_verdicts_to_cases(results)
     record(run.project, "run.finished", run.pk, gate=run.gate, **({"scheduled": True} if run.scheduled else {}))
     reconsider_marks(run)
@@ -96,7 +96,7 @@ def conclude_run(run: Run, results: Sequence[Result]) -> None:
     run.add_up(results)
     decision = decide(standings, Policy(timezone.now().date(), cast(Severity, run.block_at), run.min_score))
     now = [result.summarised(run.judge_label) for result in results]
-    store_digest(run, results)
+    store_columns(run, results)
     decision = as_rerun(decision) if run.rerun_of_id else _against_baseline(run, now, decision)
     run.results.filter(pk__in=[r.pk for r in results if r.key not in decision.blocking]).update(blocks=False)
     run.status, run.finished_at = RunStatus.FINISHED, timezone.now()
@@ -104,11 +104,13 @@ def conclude_run(run: Run, results: Sequence[Result]) -> None:
     run.save()
 
 
-def store_digest(run: Run, results: Sequence[Result]) -> None:
-    RunDigest.objects.create(run=run, results=vars(Sheet.of({result.pk: result.summarised() for result in results})))
+def store_columns(run: Run, results: Sequence[Result]) -> None:
+    RunDigest.objects.create(
+        run=run, results=vars(RunColumns.of({result.pk: result.summarised() for result in results}))
+    )
 
 
-def _against_baseline(run: Run, now: Sequence[Summary], decision: Decision) -> Decision:
+def _against_baseline(run: Run, now: Sequence[Summary], decision: GateDecision) -> GateDecision:
     run.baseline, limit = baseline_for(run), run.max_jump_percent
     if run.baseline is None:
         return decision

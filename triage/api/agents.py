@@ -8,7 +8,7 @@ from triage.actions.agents import MAX_CONCURRENCY, AgentSettings, make_current, 
 from triage.actions.connections import key_as_secrets
 from triage.actions.probes import probe_agent
 from triage.api.base import ApiRequest, Body, Paging
-from triage.core.connection import HttpShape, ModelSettings
+from triage.core.connections.settings import HttpShape, ModelSettings
 from triage.core.errors import InvalidInput
 from triage.core.values import JsonObject
 from triage.models.agents import Agent

@@ -2,7 +2,7 @@
 
 from ninja import Router
 
-from triage.actions.bulk import Outcome, Pick, approve_cases, assign_cases, submit_cases, tag_cases
+from triage.actions.bulk import BulkResult, Pick, approve_cases, assign_cases, submit_cases, tag_cases
 from triage.api.base import ApiRequest, Body
 from triage.core.values import JsonObject
 from triage.queries.people import member_named
@@ -38,7 +38,7 @@ class ApprovalsBody(Body):
     comment: str = ""
 
 
-def _outcome_json(outcome: Outcome) -> JsonObject:
+def _outcome_json(outcome: BulkResult) -> JsonObject:
     refused = [{"id": key, "reason": reason} for key, reason in outcome.refused.items()]
     return {"done": outcome.done, "unchanged": outcome.unchanged, "refused": refused}
 

@@ -9,10 +9,10 @@ from triage.api.base import ApiRequest, raw_body
 from triage.core.errors import InvalidInput
 from triage.core.values import JsonObject, storable_text
 from triage.formats.case_imports.files import read_import
-from triage.formats.case_imports.reading import Choices, Reading, pairs
+from triage.formats.case_imports.reading import Choices, ImportReading, pairs
 from triage.forms.case_imports import sent_files
 from triage.models.people import Role
-from triage.queries.case_imports import Step
+from triage.queries.case_imports import PlannedImport
 from triage.queries.tools import project_catalogue
 
 router = Router(tags=["cases"])
@@ -43,7 +43,7 @@ def import_case_files(request: ApiRequest, options: Query[ImportOptions]) -> Jso
     return _report(reading, steps)
 
 
-def _read(request: ApiRequest, options: ImportOptions) -> Reading:
+def _read(request: ApiRequest, options: ImportOptions) -> ImportReading:
     columns, fixtures = pairs(options.column, "Question=input"), pairs(options.fixture, "orders=lookup_order")
     choices = Choices(columns, fixtures, options.sheet, project_catalogue(request.project))
     files = sent_files(request.FILES) if request.content_type == "multipart/form-data" else {"": request.body}
@@ -56,7 +56,7 @@ def _read(request: ApiRequest, options: ImportOptions) -> Reading:
     return reading
 
 
-def _report(reading: Reading, steps: list[Step]) -> JsonObject:
+def _report(reading: ImportReading, steps: list[PlannedImport]) -> JsonObject:
     counts = Counter(step.fate for step in steps)
     refused = [step for step in steps if step.fate in ("rejected", "conflict")]
     return {

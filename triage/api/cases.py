@@ -8,13 +8,13 @@ from pydantic import Field
 
 from triage.actions.cases import create_case, duplicate_case, edit_case, withdraw_version
 from triage.api.base import ApiRequest, Body, Paging, raw_body
-from triage.core.case import Bucket, ProvenanceKind, Severity
-from triage.core.catalogue import unknown_tool_warnings
-from triage.core.grading import Verdict
+from triage.core.cases.case import Bucket, ProvenanceKind, Severity
+from triage.core.cases.catalogue import unknown_tool_warnings
+from triage.core.results.grading import Verdict
 from triage.core.values import JsonObject
-from triage.formats.case_csv import write_cases_csv
-from triage.formats.cases import read_case
-from triage.formats.decoding import loads
+from triage.formats.case_files.csv_export import write_cases_csv
+from triage.formats.case_files.jsonl import read_case
+from triage.formats.files.decoding import loads
 from triage.models.cases import Case, State, Version
 from triage.models.projects import Project
 from triage.queries.cases import CaseFilter, get_case, list_cases, newest_specs

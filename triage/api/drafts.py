@@ -5,10 +5,10 @@ from pydantic import Field
 
 from triage.actions.drafts import Sent, send_drafts
 from triage.api.base import ApiRequest, Body
-from triage.core.case import Case as Spec
+from triage.core.cases.case import CaseSpec
 from triage.core.errors import InvalidInput
 from triage.core.values import JsonObject
-from triage.formats.cases import read_case
+from triage.formats.case_files.jsonl import read_case
 
 router = Router(tags=["cases"])
 
@@ -16,8 +16,8 @@ router = Router(tags=["cases"])
 class DraftsBody(Body):
     cases: Annotated[list[JsonObject], Field(min_length=1, max_length=100)]
 
-    def specs(self) -> list[Spec]:
-        found: dict[str, Spec] = {}
+    def specs(self) -> list[CaseSpec]:
+        found: dict[str, CaseSpec] = {}
         for number, data in enumerate(self.cases):
             try:
                 spec, _ = read_case(data)

@@ -6,13 +6,13 @@ from pydantic import Field
 from triage.actions.pins import pin_example, unpin_example
 from triage.api.base import ApiRequest, Body
 from triage.core.errors import InvalidInput
-from triage.core.strength import Strength
+from triage.core.quality.strength import Strength
 from triage.core.values import JsonObject
 from triage.models.cases import Case
 from triage.models.runs import Trial
 from triage.models.sessions import Session
 from triage.queries.cases import get_case, get_version
-from triage.queries.evidence import Evidence, Example
+from triage.queries.evidence import CaseQuality, Example
 from triage.queries.pins import get_pin, trial_of
 from triage.queries.sessions import session_by_key
 
@@ -46,7 +46,7 @@ def _strength_json(strength: Strength) -> JsonObject:
 def evidence(request: ApiRequest, case_id: str, version: int | None = None) -> JsonObject:
     """A version's live check, warnings and strength check; by default, the newest's."""
     case = get_case(request.project, case_id)
-    found = Evidence(request.project, case, (get_version(case, version) if version else case.latest).spec)
+    found = CaseQuality(request.project, case, (get_version(case, version) if version else case.latest).spec)
     return {
         "examples": [_example_json(example) for example in found.examples],
         "warnings": [{"kind": warning.kind, "text": warning.text} for warning in found.warnings],

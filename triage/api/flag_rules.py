@@ -2,7 +2,7 @@ from ninja import Router
 
 from triage.actions.flags import save_flag_rules
 from triage.api.base import ApiRequest, Body
-from triage.core.flag_rules import RULES, FlagRules
+from triage.core.traffic.flag_rules import RULES, FlagRules
 from triage.core.values import JsonObject
 from triage.queries.flags import flag_rules_of, forecast
 

@@ -3,19 +3,19 @@ from typing import Annotated
 from ninja import Query, Router
 from pydantic import Field
 
-from triage.actions.findings import record_finding
 from triage.actions.judge import remove_judge, save_judge
 from triage.actions.probes import probe_judge
+from triage.actions.reviewer_findings import record_finding
 from triage.api.agents import probe_json
 from triage.api.base import ApiRequest, Body, Paging
-from triage.core import expect
-from triage.core.connection import ModelSettings
+from triage.core.cases import expect
+from triage.core.connections.settings import ModelSettings
 from triage.core.values import JsonObject
-from triage.models.findings import Finding
 from triage.models.people import Role
+from triage.models.reviewer_findings import Finding
 from triage.queries.agents import latest_probe
-from triage.queries.findings import findings_in, get_trial, reviewed_decision
 from triage.queries.judge import agreement, judge_of
+from triage.queries.reviewer_findings import findings_in, get_trial, reviewed_decision
 from triage.queries.runs import get_run
 
 router = Router(tags=["judge"])

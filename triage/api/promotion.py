@@ -7,8 +7,8 @@ from triage.actions.promotion import dismiss_session, promote_happy_path, promot
 from triage.api.base import ApiRequest, Body
 from triage.api.cases import case_json
 from triage.api.sessions import session_json
-from triage.core.case import Severity
-from triage.core.promotion import Mistake, MistakeKind
+from triage.core.cases.case import Severity
+from triage.core.drafting.from_session import Mistake, MistakeKind
 from triage.core.values import JsonObject
 from triage.queries.sessions import session_by_key
 

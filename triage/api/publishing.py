@@ -3,7 +3,7 @@ from ninja import Query, Router, Status
 
 from triage.actions.publishing import publish_release, remove_repo, save_repo
 from triage.api.base import ApiRequest, Body, Paging
-from triage.core.remotes import Destination
+from triage.core.connections.git_remotes import Destination
 from triage.core.values import JsonObject
 from triage.models.publishing import Publication
 from triage.queries.publishing import get_publication, list_publications, repo_of

@@ -5,14 +5,14 @@ from ninja import Query, Router
 from triage.actions.reviews import review_case, submit_case
 from triage.api.base import ApiRequest, Body, Paging
 from triage.api.cases import case_json
-from triage.core.changes import Effect, describe_changes
-from triage.core.sentences import describe_expect
+from triage.core.cases.sentences import describe_expect
+from triage.core.edits.describe import Effect, describe_changes
 from triage.core.values import JsonObject
 from triage.models.people import Member
 from triage.models.reviews import Kind, Proposal, Review
 from triage.queries.cases import get_case, get_version
 from triage.queries.inbox import inbox_item, inbox_of
-from triage.queries.reviews import Tally, baseline_of, tallies_on
+from triage.queries.reviews import ReviewTally, baseline_of, tallies_on
 
 router = Router(tags=["reviews"])
 
@@ -50,7 +50,7 @@ def _review_json(review: Review) -> JsonObject:
     }
 
 
-def _tally_json(member: Member, standing: Tally) -> JsonObject:
+def _tally_json(member: Member, standing: ReviewTally) -> JsonObject:
     """`approvals` and `reviews` are null until the caller has given their own verdict."""
     proposal, hidden = standing.proposal, standing.is_hidden_from(member)
     return {

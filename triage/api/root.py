@@ -7,19 +7,86 @@ from django.core.exceptions import RequestDataTooBig
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.operation import Operation
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
-from triage import api as features
+from triage._moved import MODULES
+from triage.api import (
+    admission,
+    agents,
+    bulk,
+    case_imports,
+    cases,
+    comments,
+    comparisons,
+    disputes,
+    drafts,
+    erasure,
+    evidence,
+    failure_modes,
+    first_set,
+    flag_rules,
+    judge,
+    promotion,
+    proposals,
+    publishing,
+    redaction,
+    releases,
+    reviews,
+    rounds,
+    run_reports,
+    runs,
+    session_imports,
+    sessions,
+    set_health,
+    suites,
+    tools,
+    variants,
+)
 from triage.api.scopes import check_scope
 from triage.core.errors import InvalidInput, Refusal
 from triage.core.values import Json
-from triage.discovery import modules_of
-from triage.formats.decoding import loads
+from triage.formats.files.decoding import loads
 from triage.models.people import Member, Role
 from triage.queries.people import live_token
 
 PREFIX = "/projects/{slug}"
+
+#: Routes are tried in this order.
+ROUTERS = [
+    admission.router,
+    agents.router,
+    bulk.router,
+    case_imports.router,
+    cases.router,
+    comments.router,
+    comparisons.router,
+    disputes.router,
+    drafts.router,
+    erasure.router,
+    evidence.router,
+    failure_modes.router,
+    first_set.router,
+    flag_rules.router,
+    judge.router,
+    promotion.router,
+    proposals.router,
+    publishing.router,
+    redaction.router,
+    releases.router,
+    reviews.router,
+    rounds.router,
+    run_reports.router,
+    runs.router,
+    session_imports.router,
+    set_health.router,
+    suites.router,
+    tools.router,
+    variants.router,
+    # A session's id may hold slashes, so /sessions/ID would also take /sessions/ID/promote. It must come last.
+    sessions.router,
+]
 
 
 class ProjectToken(HttpBearer):
@@ -42,6 +109,13 @@ class StrictJson(Parser):
 
 
 class Api(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        """Generated clients name their methods by this id, so it keeps the path that a module was released under."""
+        view = operation.view_func
+        released_as = {today: released for released, today in MODULES.items()}
+        module = released_as.get(view.__module__, view.__module__)
+        return f"{module}.{view.__name__}".replace(".", "_")
+
     def get_openapi_schema(self, **options: Any) -> Any:
         """The token's check reads the slug, so no route declares it."""
         schema = super().get_openapi_schema(**options)
@@ -60,9 +134,8 @@ api = Api(
     urls_namespace="api",
     docs_decorator=csp_update({"style-src": ["'self'", "'unsafe-inline'"]}),
 )
-for module in modules_of(features):
-    if hasattr(module, "router"):
-        api.add_router(PREFIX, module.router)
+for router in ROUTERS:
+    api.add_router(PREFIX, router)
 
 
 def _detail(status: int, text: str) -> HttpResponse:

@@ -13,7 +13,7 @@ from triage.core.batches import batched
 from triage.core.values import JsonObject
 from triage.models.rounds import Decision, Lack, Outcome, Round
 from triage.queries.failure_modes import get_mode
-from triage.queries.groups import Row, queue_of, rows_of
+from triage.queries.groups import QueueRow, queue_of, rows_of
 from triage.queries.rounds import current_round, get_decision, get_group, get_round, list_rounds
 from triage.queries.sessions import session_by_key
 
@@ -47,7 +47,7 @@ def _decision_json(decision: Decision) -> JsonObject:
     return {"id": decision.pk, "by": decision.by.username, **what, "sessions": decision.size, "at": decision.at}
 
 
-def _group_json(row: Row, sessions: list[str]) -> JsonObject:
+def _group_json(row: QueueRow, sessions: list[str]) -> JsonObject:
     mode, case = row.mark.mode, row.mark.case
     return {
         "id": row.group.pk,

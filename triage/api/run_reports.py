@@ -3,8 +3,8 @@ from ninja import Router
 from triage.actions.run_reports import take_report
 from triage.api.base import ApiRequest, raw_body
 from triage.core.values import JsonObject
-from triage.formats.decoding import loads
-from triage.formats.run_reports import read_report
+from triage.formats.files.decoding import loads
+from triage.formats.reports.upload import read_report
 
 router = Router(tags=["runs"])
 

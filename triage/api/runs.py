@@ -4,7 +4,7 @@ from ninja import Query, Router
 from pydantic import Field
 
 from triage.actions.runs import (
-    Plan,
+    RunPlan,
     accept_jumps,
     cancel_run,
     plan_in_force,
@@ -15,10 +15,10 @@ from triage.actions.runs import (
 )
 from triage.actions.suites import start_suite
 from triage.api.base import ApiRequest, Body, Paging
-from triage.core.case import MAX_TRIALS, Severity
+from triage.core.cases.case import MAX_TRIALS, Severity
 from triage.core.errors import InvalidInput
-from triage.core.gate import DEFAULT_TRIALS
-from triage.core.report import trial_entry
+from triage.core.results.gate import DEFAULT_TRIALS
+from triage.core.results.report import trial_entry
 from triage.core.values import JsonObject
 from triage.models.people import Member
 from triage.models.projects import Project
@@ -65,7 +65,7 @@ class RunBody(Body):
         trials = self.trials if "trials" in self.model_fields_set else None
         return start_suite(by=by, suite=suite, agent=agent, trials=trials)[0]
 
-    def _plan(self, project: Project) -> Plan:
+    def _plan(self, project: Project) -> RunPlan:
         if self.release is not None:
             return plan_release(get_release(project, self.release))
         if self.cases is not None:

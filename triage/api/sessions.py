@@ -9,12 +9,12 @@ from triage.actions.erasure import erase_session
 from triage.actions.flags import flag_by_key
 from triage.actions.redaction import redact_selection
 from triage.api.base import ApiRequest, Body, Paging
-from triage.api.imports import add_send_sessions
+from triage.api.session_imports import add_send_sessions
 from triage.core.session import check_reason
 from triage.core.transcript import Transcript
 from triage.core.values import JsonObject, dumps
 from triage.models.sessions import Session
-from triage.queries.sessions import Filters, count_found, list_sessions, session_by_key
+from triage.queries.sessions import SessionFilter, count_found, list_sessions, session_by_key
 
 router = Router(tags=["sessions"])
 add_send_sessions(router)
@@ -61,7 +61,7 @@ def sessions(
     """Newest first. `q` is words that must all occur; `flag` is a reason; `since` and `until` are days."""
     if search.flag:
         check_reason(search.flag)
-    filters = Filters(**dict(search))
+    filters = SessionFilter(**dict(search))
     rows = list_sessions(request.project, flagged=flagged, filters=filters)
     rows = rows.defer("body").annotate(body_text=Cast("body", TextField()))
     page = paging.of(rows, _with_transcript, lambda: count_found(request.project, filters) if flagged is None else None)

@@ -6,12 +6,12 @@ from triage.actions.set_health import request_measurement, save_targets
 from triage.actions.set_review import confirm_case, keep_case
 from triage.api.base import ApiRequest, Body, Paging
 from triage.api.cases import case_json
-from triage.core.case import Severity
+from triage.core.cases.case import Severity
 from triage.core.set_health.review import STEP_OF, STEPS, Kind
 from triage.core.values import JsonObject
 from triage.models.projects import Project
 from triage.queries.cases import get_case
-from triage.queries.set_health import (
+from triage.queries.set_upkeep.last_measured import (
     Health,
     health_of,
     last_reviewed,
@@ -19,7 +19,7 @@ from triage.queries.set_health import (
     uncovered_modes,
     uncovered_tools,
 )
-from triage.queries.set_review import Item, concerns_in, describer
+from triage.queries.set_upkeep.monthly_review import ReviewItem, concerns_in, describer
 
 router = Router(tags=["set health"])
 
@@ -50,7 +50,7 @@ def _figures_json(project: Project, health: Health) -> JsonObject:
     }
 
 
-def _item_json(item: Item) -> JsonObject:
+def _item_json(item: ReviewItem) -> JsonObject:
     concern = item.concern
     return {
         "case": concern.case.key,

@@ -4,7 +4,7 @@ from pydantic import StrictBool
 from triage.actions.tools import import_tools, learn_from_sessions, mark_tool, remove_tool
 from triage.api.base import ApiRequest, Body, Paging, raw_body, sent_file
 from triage.core.values import JsonObject
-from triage.formats.tools import read_tools
+from triage.formats.chat.tools import read_tools
 from triage.models.tools import Tool
 from triage.queries.tools import get_tool, list_tools
 

@@ -1,8 +1,8 @@
 from ninja import Router
 
 from triage.api.base import ApiRequest
+from triage.core.cases.variants.previews import previews
 from triage.core.values import JsonObject
-from triage.core.variant_previews import previews
 from triage.queries.cases import get_case, get_version
 
 router = Router(tags=["cases"])

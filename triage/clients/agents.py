@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Protocol
 
-from triage.core.case import Case
+from triage.core.cases.case import CaseSpec
 from triage.core.errors import InvalidInput
 from triage.core.transcript import Call, Message, Transcript
 from triage.core.values import Json, JsonObject
-from triage.formats.openai_chat import to_openai
-from triage.formats.transcripts import read_transcript
+from triage.formats.chat.openai_chat import to_openai
+from triage.formats.chat.transcripts import read_transcript
 
 
 class AgentError(Exception):
@@ -20,7 +20,7 @@ class AgentError(Exception):
         self.raw = raw
 
 
-class Tools(Protocol):
+class ToolCaller(Protocol):
     """A trial's fixtures, for an agent that runs in this process."""
 
     seen: list[Call]
@@ -29,15 +29,15 @@ class Tools(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class UserTurn:
     """One user turn of one trial."""
 
-    case: Case
+    case: CaseSpec
     trial: int
     conversation_id: str
     messages: tuple[Message, ...]
     tools_url: str | None
-    tools: Tools | None = None
+    tools: ToolCaller | None = None
     #: When the runner stops waiting, by `time.monotonic`.
     deadline: float = math.inf
 
@@ -76,8 +76,8 @@ class Reply:
     warnings: tuple[str, ...] = ()
 
 
-class Agent(Protocol):
-    async def reply(self, turn: Turn) -> Reply: ...
+class AgentClient(Protocol):
+    async def reply(self, turn: UserTurn) -> Reply: ...
 
     async def aclose(self) -> None: ...
 

@@ -7,13 +7,13 @@ from itertools import groupby
 from triage.clients.api_model import ApiModel
 from triage.clients.chat import RETRIED, Completion, Prompt, api_url, attached_text, count_in, parameters_of, wire_name
 from triage.clients.endpoint import Endpoint
-from triage.core.case import Attachment
-from triage.core.connection import ModelSettings
+from triage.core.cases.case import Attachment
+from triage.core.connections.settings import ModelSettings
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
 from triage.core.transcript import Call, Message, Usage
 from triage.core.values import Json, JsonObject, dumps
-from triage.formats.openai_chat import result_text
+from triage.formats.chat.openai_chat import result_text
 
 API_VERSION = "2026-10-21"
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from triage.clients.agents import AgentError
 from triage.clients.chat import Completion, Prompt
 from triage.clients.endpoint import Endpoint
-from triage.core.connection import ModelSettings
+from triage.core.connections.settings import ModelSettings
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
 from triage.core.values import Json, JsonObject

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Protocol
 
 from triage.clients.endpoint import BUSY
-from triage.core.case import Attachment
-from triage.core.catalogue import Catalogue, Tool
+from triage.core.cases.case import Attachment
+from triage.core.cases.catalogue import Catalogue, ToolSpec
 from triage.core.transcript import Call, Message, Usage
 from triage.core.values import Json, JsonObject, digest
 
@@ -68,7 +68,7 @@ def wire_name(name: str) -> str:
     return name if safe == name and len(name) <= 64 else f"{safe[:57]}_{digest(name)[:6]}"
 
 
-def parameters_of(tool: Tool) -> JsonObject:
+def parameters_of(tool: ToolSpec) -> JsonObject:
     return {"type": "object", "properties": {}} | tool.schema
 
 

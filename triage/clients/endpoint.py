@@ -13,12 +13,12 @@ from itertools import count
 import aiohttp
 
 from triage.clients.agents import AgentError
-from triage.core.addresses import is_link_local
+from triage.core.connections.allowed_urls import is_link_local
+from triage.core.connections.secret_mask import Mask
 from triage.core.errors import InvalidInput
-from triage.core.masking import Mask
 from triage.core.text import shorten
 from triage.core.values import Json, dumps, storable_text
-from triage.formats.decoding import encoding_of, loads
+from triage.formats.files.decoding import encoding_of, loads
 
 MAX_REPLY_BYTES = 10 * 1024 * 1024
 ATTEMPTS = 5

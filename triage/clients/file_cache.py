@@ -6,7 +6,7 @@ from pathlib import Path
 
 from triage.core.errors import InvalidInput
 from triage.core.values import JsonObject, dumps
-from triage.formats.decoding import loads
+from triage.formats.files.decoding import loads
 
 
 class FileCache:

@@ -9,8 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from triage.core.connections.git_remotes import read_remote
 from triage.core.errors import Refusal
-from triage.core.remotes import read_remote
 from triage.core.values import storable_text
 
 _INHERITED = ("PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import reduce
 from operator import add
 
-from triage.clients.agents import AgentError, Reply, Turn, read_reply
+from triage.clients.agents import AgentError, Reply, UserTurn, read_reply
 from triage.clients.endpoint import Endpoint
-from triage.core.connection import HttpShape
-from triage.core.echo import without_echo
+from triage.core.connections.settings import HttpShape
+from triage.core.replies.echo import without_echo
 from triage.core.text import shorten
 from triage.core.transcript import Message, Transcript
 from triage.core.values import MISSING, Json, at_path
@@ -25,13 +25,13 @@ class HttpAgent:
         self._paths = self._shape.paths
         self._endpoint = Endpoint("The agent", url, headers=self._shape.headers, secret_headers=secret_headers)
 
-    def request(self, turn: Turn) -> Json:
+    def request(self, turn: UserTurn) -> Json:
         """The body that is posted for a turn."""
         if self._shape.replay_turns:
             turn = replace(turn, messages=turn.messages[-1:])
         return self._shape.request(turn.to_json())
 
-    async def reply(self, turn: Turn) -> Reply:
+    async def reply(self, turn: UserTurn) -> Reply:
         try:
             is_first = len(turn.messages) == len(turn.case.messages)
             return await (self._replay(turn) if self._shape.replay_turns and is_first else self._ask(turn))
@@ -39,7 +39,7 @@ class HttpAgent:
             if turn.tools and (mask := self._endpoint.mask):  # an agent may hand its credentials on to a tool
                 turn.tools.seen[:] = [replace(call, args=mask.json(call.args)) for call in turn.tools.seen]
 
-    async def _ask(self, turn: Turn) -> Reply:
+    async def _ask(self, turn: UserTurn) -> Reply:
         # Once it has called a tool, a second try would be graded on the calls of both.
         calls = turn.calls_seen
         data, response = await self._endpoint.post(self.request(turn), turn.deadline, lambda: turn.calls_seen == calls)
@@ -47,7 +47,7 @@ class HttpAgent:
         warnings = () if response.text == response.unmasked else (_REPEATED,)
         return replace(reply, waited=response.waited, warnings=warnings)
 
-    async def _replay(self, turn: Turn) -> Reply:
+    async def _replay(self, turn: UserTurn) -> Reply:
         """Each user turn of the case's input in order. All that the agent says and does on the way is graded."""
         history: list[Message] = []
         replies: list[Reply] = []

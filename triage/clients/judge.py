@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from triage.clients.agents import AgentError
 from triage.clients.chat import Model, Prompt
 from triage.clients.models import model_at
-from triage.core.connection import ModelSettings
-from triage.core.findings import Answer
-from triage.core.judging import Question
+from triage.core.checks.criteria import Answer
+from triage.core.checks.judge_prompt import Question
+from triage.core.connections.settings import ModelSettings
 from triage.core.transcript import Message
 
 
 @dataclass(frozen=True)
-class Judge:
+class JudgeClient:
     model: Model
     settings: ModelSettings
     timeout: float
@@ -36,5 +36,5 @@ class Judge:
         await self.model.aclose()
 
 
-def judge_at(url: str, settings: ModelSettings, key: str = "", timeout: float = 120) -> Judge:
-    return Judge(model_at(url, settings, key, who="The judge"), settings, timeout)
+def judge_at(url: str, settings: ModelSettings, key: str = "", timeout: float = 120) -> JudgeClient:
+    return JudgeClient(model_at(url, settings, key, who="The judge"), settings, timeout)

@@ -4,15 +4,15 @@ from dataclasses import replace
 from functools import reduce
 from operator import add
 
-from triage.clients.agents import AgentError, Reply, Tools, Turn
+from triage.clients.agents import AgentError, Reply, ToolCaller, UserTurn
 from triage.clients.chat import Completion, Model, Prompt
 from triage.clients.models import ScriptedModel
-from triage.core.case import Case
-from triage.core.catalogue import Catalogue, Tool, catalogue_of
-from triage.core.connection import ModelSettings
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.catalogue import Catalogue, ToolSpec, catalogue_of
+from triage.core.connections.settings import ModelSettings
 from triage.core.transcript import Call, Transcript
 from triage.core.values import Json, dumps
-from triage.formats.scripts import Script
+from triage.formats.chat.replay_scripts import Script
 
 _NO_CATALOGUE = "There is no tool catalogue, so the model was offered only the tools that have fixtures, undescribed."
 
@@ -21,11 +21,11 @@ class ModelAgent:
     def __init__(self, model: Model, settings: ModelSettings, catalogue: Catalogue) -> None:
         self._model, self._settings, self._catalogue = model, settings, catalogue
 
-    def request(self, turn: Turn) -> Json:
+    def request(self, turn: UserTurn) -> Json:
         """The first body that is posted for a turn."""
         return self._model.request(self._prompt(turn))
 
-    async def reply(self, turn: Turn) -> Reply:
+    async def reply(self, turn: UserTurn) -> Reply:
         if turn.tools is None:
             raise AgentError("A model has no live tools: it can be run only against fixtures.")
         prompt = self._prompt(turn)
@@ -36,12 +36,12 @@ class ModelAgent:
                 return self._reply(prompt, completion.ending, completion.cut_off)
         return self._reply(prompt, "max_turns", f"The model had not finished after {len(prompt.steps)} turns.")
 
-    def _prompt(self, turn: Turn) -> Prompt:
+    def _prompt(self, turn: UserTurn) -> Prompt:
         case = turn.case
         return Prompt(
             system="\n\n".join(filter(None, [self._settings.system_prompt, *_known(case)])),
             messages=turn.messages,
-            tools=self._catalogue or catalogue_of(Tool(fixture.tool) for fixture in case.fixtures),
+            tools=self._catalogue or catalogue_of(ToolSpec(fixture.tool) for fixture in case.fixtures),
             attachments=case.attachments,
             input_end=len(case.messages) - 1,
             case_id=case.id,
@@ -74,7 +74,7 @@ def replay_agent(script: Script) -> ModelAgent:
     return ModelAgent(ScriptedModel(script), ModelSettings(model="script", max_turns=200), {})
 
 
-def _answered(call: Call, tools: Tools) -> Call:
+def _answered(call: Call, tools: ToolCaller) -> Call:
     """Broken arguments reach no tool: the model is told so, as a real runtime would tell it."""
     if not isinstance(call.args, dict):
         tools.seen.append(call.answered("Error: the arguments are not a JSON object.", marked_failed=True))
@@ -83,7 +83,7 @@ def _answered(call: Call, tools: Tools) -> Call:
     return tools.seen[-1]
 
 
-def _known(case: Case) -> list[str]:
+def _known(case: CaseSpec) -> list[str]:
     return [
         f"The time is {case.now}." if case.now else "",
         f"What you know at the start: {dumps(case.entry_state)}" if case.entry_state else "",

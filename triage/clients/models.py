@@ -4,10 +4,10 @@ from triage.clients.agents import AgentError
 from triage.clients.anthropic_model import AnthropicModel
 from triage.clients.chat import Completion, Model, Prompt
 from triage.clients.openai_model import OpenAIModel
-from triage.core.connection import ModelSettings
+from triage.core.connections.settings import ModelSettings
 from triage.core.text import counted
 from triage.core.values import JsonObject
-from triage.formats.scripts import ANY_CASE, Script
+from triage.formats.chat.replay_scripts import ANY_CASE, Script
 
 
 def model_at(url: str, settings: ModelSettings, key: str = "", *, who: str = "The model") -> Model:

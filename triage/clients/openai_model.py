@@ -6,14 +6,14 @@ from dataclasses import replace
 from triage.clients.api_model import ApiModel
 from triage.clients.chat import RETRIED, Completion, Prompt, api_url, attached_text, count_in, parameters_of, wire_name
 from triage.clients.endpoint import Endpoint
-from triage.core.case import Attachment
-from triage.core.connection import ModelSettings
+from triage.core.cases.case import Attachment
+from triage.core.connections.settings import ModelSettings
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
 from triage.core.transcript import Call, Message, Usage
 from triage.core.values import MISSING, Json, JsonObject, at_path, dumps
-from triage.formats.messages import read_messages
-from triage.formats.openai_chat import result_text, to_openai
+from triage.formats.chat.messages import read_messages
+from triage.formats.chat.openai_chat import result_text, to_openai
 
 _WHOLE = ("stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence", "")
 

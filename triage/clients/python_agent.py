@@ -13,11 +13,11 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Generator
 from concurrent.futures import Future
 from typing import Any
 
-from triage.clients.agents import AgentError, Reply, Turn, read_reply
+from triage.clients.agents import AgentError, Reply, UserTurn, read_reply
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
 from triage.core.values import Json, JsonObject, storable_text
-from triage.formats.decoding import loads
+from triage.formats.files.decoding import loads
 
 
 def load_function(reference: str) -> Callable[..., Any]:
@@ -54,7 +54,7 @@ class PythonAgent:
         self._loop.run_forever()
         self._loop.close()
 
-    async def reply(self, turn: Turn) -> Reply:
+    async def reply(self, turn: UserTurn) -> Reply:
         started: Future[Any] = Future()
         fields = copy.deepcopy(turn.to_json())
         threading.Thread(target=self._call, args=(fields, started), daemon=True).start()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from triage.clients.agents import AgentError, Reply, Turn, read_reply
+from triage.clients.agents import AgentError, Reply, UserTurn, read_reply
 from triage.core.values import JsonObject, dumps
 
 
@@ -13,7 +13,7 @@ class RecordedAgent:
 
     replies: Mapping[str, Sequence[JsonObject]]
 
-    async def reply(self, turn: Turn) -> Reply:
+    async def reply(self, turn: UserTurn) -> Reply:
         lines = self.replies.get(turn.case.id, ())
         if turn.trial > len(lines):
             raise AgentError("No trial of this case was recorded.")

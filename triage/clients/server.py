@@ -8,10 +8,10 @@ import aiohttp
 from triage.core.errors import InvalidInput, Refusal
 from triage.core.text import shorten
 from triage.core.values import Json, dumps
-from triage.formats.decoding import loads
+from triage.formats.files.decoding import loads
 
 
-class Server:
+class ServerClient:
     def __init__(self, url: str, *, project: str, token: str) -> None:
         self._root = url.rstrip("/")
         self._base = f"{self._root}/api/v1/projects/{quote(project, safe='')}"

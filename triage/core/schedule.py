@@ -26,7 +26,7 @@ def zone_named(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Schedule:
+class CronSchedule:
     cron: str
     zone: str = "UTC"
 

@@ -28,7 +28,7 @@ def check_reason(reason: str) -> None:
 
 
 @dataclass(frozen=True, slots=True)
-class Flag:
+class FlagData:
     reason: str
     note: str = ""
 
@@ -37,16 +37,16 @@ class Flag:
 
 
 @dataclass(frozen=True, slots=True)
-class Session:
+class SessionData:
     id: str
     transcript: Transcript
     started_at: datetime | None = None
     agent_version: str = ""
     status: str = ""
     metadata: JsonObject = field(default_factory=dict)
-    flags: tuple[Flag, ...] = ()
+    flags: tuple[FlagData, ...] = ()
 
-    def with_id(self) -> "Session":
+    def with_id(self) -> "SessionData":
         """A session that came without an id gets one from its content, so that sending it twice adds it once."""
         if self.id:
             return self

@@ -4,15 +4,15 @@ from django import forms
 
 from triage.actions.agents import MAX_CONCURRENCY, AgentSettings
 from triage.actions.connections import key_as_secrets
-from triage.core.addresses import read_headers
-from triage.core.connection import HttpShape
+from triage.core.connections.allowed_urls import read_headers
+from triage.core.connections.settings import HttpShape
 from triage.core.errors import InvalidInput
 from triage.core.values import JsonObject
-from triage.formats.decoding import loads
+from triage.formats.files.decoding import loads
 from triage.forms.base import cleaned, text_area
 from triage.forms.connections import ConnectionForm, code_area, optional, timeout_field
 from triage.forms.judge import JudgeForm
-from triage.models.agents import Kind
+from triage.models.agents import AgentKind
 from triage.models.connections import Connection
 
 
@@ -99,10 +99,10 @@ class FileForm(AgentForm):
 
 
 FORMS: dict[str, type[AgentForm]] = {
-    Kind.HTTP: HttpForm,
-    Kind.MODEL: ModelForm,
-    Kind.REPLAY: FileForm,
-    Kind.RECORDED: FileForm,
+    AgentKind.HTTP: HttpForm,
+    AgentKind.MODEL: ModelForm,
+    AgentKind.REPLAY: FileForm,
+    AgentKind.RECORDED: FileForm,
 }
 
 

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.forms.renderers import TemplatesSetting
 
-from triage.core.case import WEIGHTS
+from triage.core.cases.case import WEIGHTS
 from triage.core.errors import InvalidInput
 
 SEVERITIES = [(severity, severity.capitalize()) for severity in WEIGHTS]

@@ -7,10 +7,10 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import QueryDict
 from django.utils.datastructures import MultiValueDict
 
-from triage.core.catalogue import Catalogue
+from triage.core.cases.catalogue import Catalogue
 from triage.core.errors import TooLarge
 from triage.core.naming import first_free
-from triage.formats.case_csv import FIELDS, HOLDERS
+from triage.formats.case_files.csv_export import FIELDS, HOLDERS
 from triage.formats.case_imports.columns import KEEP, SKIP
 from triage.formats.case_imports.reading import Choices
 

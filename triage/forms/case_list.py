@@ -6,7 +6,7 @@ from typing import Any, get_args
 from django import forms
 
 from triage.actions.bulk import Pick
-from triage.core.case import Bucket, ProvenanceKind
+from triage.core.cases.case import Bucket, ProvenanceKind
 from triage.core.text import as_label
 from triage.forms.base import SEVERITIES
 from triage.models.cases import State

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from django import forms
 from django.http import QueryDict
 
-from triage.core.case import Case as Spec
+from triage.core.cases.case import CaseSpec
 from triage.core.errors import InvalidInput
-from triage.formats.case_yaml import read_case_yaml
-from triage.formats.cases import read_case
-from triage.formats.decoding import loads
+from triage.formats.case_files.jsonl import read_case
+from triage.formats.case_files.yaml_text import read_case_yaml
+from triage.formats.files.decoding import loads
 from triage.forms.base import cleaned
 from triage.forms.editor.card import read_card
 from triage.models.cases import Version
@@ -29,7 +29,7 @@ class Base:
         return cls(version.number, version.revision, json.dumps(json.loads(version.body)))
 
     @property
-    def spec(self) -> Spec:
+    def spec(self) -> CaseSpec:
         return read_case(loads(self.body))[0]
 
     @property
@@ -51,7 +51,7 @@ class EditorForm(forms.Form):
         return Base(values["base_version"] or 0, values["base_revision"] or 0, values["base_body"] or "{}")
 
 
-def posted_case(data: QueryDict) -> tuple[Spec, list[str]]:
+def posted_case(data: QueryDict) -> tuple[CaseSpec, list[str]]:
     """The case on whichever tab was open, and any warnings about how it was written."""
     if "yaml" in data:
         return read_case_yaml(data.get("yaml", ""))

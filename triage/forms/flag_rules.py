@@ -1,6 +1,6 @@
 from django import forms
 
-from triage.core.flag_rules import RULES, FlagRules
+from triage.core.traffic.flag_rules import RULES, FlagRules
 from triage.forms.base import cleaned
 from triage.forms.redaction import Lines
 

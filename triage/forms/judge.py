@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from django import forms
 
-from triage.core.connection import ModelSettings
+from triage.core.connections.settings import ModelSettings
 from triage.forms.connections import ConnectionForm, optional, timeout_field
 
 

@@ -1,6 +1,6 @@
 from django import forms
 
-from triage.core.promotion import Mistake
+from triage.core.drafting.from_session import Mistake
 from triage.forms.base import SEVERITIES, cleaned
 
 CALL_MISTAKES = [

@@ -2,8 +2,8 @@ from typing import Any
 
 from django import forms
 
+from triage.core.connections.git_remotes import RELEASE, Destination
 from triage.core.errors import InvalidInput
-from triage.core.remotes import RELEASE, Destination
 from triage.forms.base import cleaned, text_area
 from triage.models.publishing import Repo
 

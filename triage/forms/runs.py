@@ -2,9 +2,9 @@ from typing import Any
 
 from django import forms
 
-from triage.actions.runs import Plan, plan_in_force, plan_newest, plan_release
-from triage.core.case import MAX_TRIALS
-from triage.core.gate import DEFAULT_TRIALS
+from triage.actions.runs import RunPlan, plan_in_force, plan_newest, plan_release
+from triage.core.cases.case import MAX_TRIALS
+from triage.core.results.gate import DEFAULT_TRIALS
 from triage.forms.base import SEVERITIES, cleaned
 from triage.models.projects import Project
 from triage.queries.agents import list_agents
@@ -63,7 +63,7 @@ class RunForm(GateForm):
         self.fields["what"].widget = forms.Select(choices=list(choices.items()))
         self.fields["agent"] = forms.TypedChoiceField(coerce=int, choices=agent_choices(project))
 
-    def plan(self) -> Plan:
+    def plan(self) -> RunPlan:
         kind, _, name = cleaned(self)["what"].partition(":")
         if kind == "release":
             return plan_release(get_release(self._project, name))

@@ -3,9 +3,9 @@ from typing import Any, get_args
 from django import forms
 
 from triage.actions.suites import SuiteSettings
-from triage.core.case import Bucket
+from triage.core.cases.case import Bucket
+from triage.core.cases.selection import LIVE_SAFE
 from triage.core.errors import InvalidInput
-from triage.core.selection import LIVE_SAFE
 from triage.core.text import as_label
 from triage.forms.base import SEVERITIES, cleaned
 from triage.forms.runs import GateForm, agent_choices

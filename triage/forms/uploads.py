@@ -7,7 +7,7 @@ from django.core.files.uploadhandler import FileUploadHandler
 from django.http import HttpRequest
 
 from triage.core.errors import InvalidInput
-from triage.formats.scratch import ScratchFile
+from triage.formats.files.encrypted_temp import ScratchFile
 
 
 class SealedUploadHandler(FileUploadHandler):

@@ -4,19 +4,19 @@ from dataclasses import dataclass
 
 from django.http import QueryDict
 
+from triage.core.cases.variants.rewording import REWORDINGS
+from triage.core.cases.variants.rules import VariantRules
 from triage.core.errors import InvalidInput
-from triage.core.noise import NOISES
 from triage.core.values import Json, JsonObject
-from triage.core.variant_rules import VariantRules
-from triage.formats.decoding import clean
+from triage.formats.files.decoding import clean
 from triage.forms.editor.calls import FIXTURE
 from triage.forms.editor.checks import CHECKS
 from triage.forms.editor.controls import Posted, Shown, Text, Tick
-from triage.forms.editor.groups import Group, Row, Rows, every_row, in_words
+from triage.forms.editor.groups import ControlGroup, RowKind, Rows, every_row, in_words
 
 
 @dataclass(frozen=True)
-class Laid(Group):
+class Laid(ControlGroup):
     @property
     def template(self) -> str:
         return f"variants/controls.html#{self.layout}"
@@ -49,21 +49,23 @@ _INVALID = Laid(
     },
     "invalid",
 )
-RULES = Group(
+RULES = ControlGroup(
     "",
     {
         "prefixes": Rows(
             "Openings",
-            {"Add an opening": Row("prefix", Text("Opening", placeholder="Such as urgent:"))},
+            {"Add an opening": RowKind("prefix", Text("Opening", placeholder="Such as urgent:"))},
             hint="Each goes before what the user says.",
         ),
-        "noise": Ticks("Careless typing", {name: Tick(label) for name, label in NOISES.items()}, "ticks"),
+        "noise": Ticks("Careless typing", {name: Tick(label) for name, label in REWORDINGS.items()}, "ticks"),
         "swaps": Rows(
-            "Swaps", {"Add a swap": Row("swap", _SWAP)}, hint="Made in the input, the fixtures and the checks alike."
+            "Swaps",
+            {"Add a swap": RowKind("swap", _SWAP)},
+            hint="Made in the input, the fixtures and the checks alike.",
         ),
         "invalid": Rows(
             "Invalid values",
-            {"Add an invalid value": Row("invalid", _INVALID)},
+            {"Add an invalid value": RowKind("invalid", _INVALID)},
             hint="Each has its own checks, in place of the case's.",
         ),
     },

@@ -7,19 +7,19 @@ from triage.clients.http_agent import HttpAgent
 from triage.clients.model_agent import ModelAgent, replay_agent
 from triage.clients.models import model_at
 from triage.clients.recorded_agent import RecordedAgent
-from triage.core.catalogue import Catalogue
+from triage.core.cases.catalogue import Catalogue
 from triage.core.transcript import Message
-from triage.models.agents import Agent, Kind
+from triage.models.agents import Agent, AgentKind
 from triage.models.connections import API_KEY
 from triage.runner.fixture_server import ToolsAddress
 
 
-def client_for(agent: Agent, catalogue: Catalogue | None = None) -> agents.Agent:
+def client_for(agent: Agent, catalogue: Catalogue | None = None) -> agents.AgentClient:
     """`catalogue` holds the tools that a model is offered."""
     if not agent.is_canned:
         return connected_client(agent, catalogue or {})
     canned = dict(agent.canned.values_list("key", "entries"))
-    if agent.kind == Kind.RECORDED:
+    if agent.kind == AgentKind.RECORDED:
         return RecordedAgent(canned)
     return replay_agent({key: list(map(Message.from_json, replies)) for key, replies in canned.items()})
 
@@ -29,7 +29,7 @@ def tools_address() -> ToolsAddress:
 
 
 def connected_client(agent: Agent, catalogue: Catalogue) -> HttpAgent | ModelAgent:
-    if agent.kind == Kind.HTTP:
+    if agent.kind == AgentKind.HTTP:
         return HttpAgent(agent.url, shape=agent.shape, secret_headers=agent.open_secrets())
     model = model_at(agent.url, agent.model_settings, agent.open_secrets().get(API_KEY, ""))
     return ModelAgent(model, agent.model_settings, catalogue)

@@ -13,7 +13,7 @@ from triage.models.first_set import Intent, Placement, Survey
 from triage.models.projects import Project
 
 if TYPE_CHECKING:
-    from triage.core.intents import Vectors
+    from triage.core.traffic.intents import Vectors
 
 #: More traffic than this is sampled at random, which keeps each intent's share.
 SAMPLE = 5000
@@ -32,7 +32,7 @@ def survey_traffic(lease: Lease) -> None:
 
 
 def _requests(project: Project) -> dict[int, str]:
-    from triage.core.intents import request_of
+    from triage.core.traffic.intents import request_of
 
     ids = list(project.sessions.order_by("id").values_list("pk", flat=True))
     ids, requests = sorted(random.Random(0).sample(ids, min(SAMPLE, len(ids)))), {}
@@ -44,7 +44,7 @@ def _requests(project: Project) -> dict[int, str]:
 
 
 def _vectors(texts: list[str]) -> tuple["Vectors", str]:
-    from triage.core.intents import spelling_vectors
+    from triage.core.traffic.intents import spelling_vectors
 
     try:
         return embed(texts, max_tokens=_REQUEST_TOKENS), ""
@@ -53,7 +53,7 @@ def _vectors(texts: list[str]) -> tuple["Vectors", str]:
 
 
 def _cluster(survey: Survey, requests: dict[int, str], vectors: "Vectors") -> list[tuple[Intent, list[Placement]]]:
-    from triage.core.intents import choose_reading, find_intents, intents_for
+    from triage.core.traffic.intents import choose_reading, find_intents, intents_for
 
     ids, found = list(requests), []
     clusters = find_intents(list(requests.values()), vectors, intents_for(survey.picks, len(ids)))

@@ -2,7 +2,7 @@
 
 from triage.actions.jobs import Lease
 from triage.actions.run_notes import note_judge, note_warning
-from triage.clients.judge import Judge, judge_at
+from triage.clients.judge import JudgeClient, judge_at
 from triage.core.errors import Refusal
 from triage.models import judge as stored
 from triage.models.connections import API_KEY
@@ -10,11 +10,11 @@ from triage.models.runs import Run
 from triage.queries.judge import judge_of
 
 
-def judge_client(judge: stored.Judge) -> Judge:
+def judge_client(judge: stored.Judge) -> JudgeClient:
     return judge_at(judge.url, judge.model_settings, judge.open_secrets().get(API_KEY, ""), judge.timeout)
 
 
-def judge_for(lease: Lease, run: Run) -> Judge | None:
+def judge_for(lease: Lease, run: Run) -> JudgeClient | None:
     """The judge for a run that is about to be played, which is noted on the run."""
     if (judge := judge_of(run.project)) is None:
         return None

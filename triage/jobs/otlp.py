@@ -6,7 +6,7 @@ from django.utils import timezone
 from triage.actions.jobs import Lease
 from triage.actions.otlp import Assembled, delete_expired, drop_erased, store_assembled, wake_for_spans
 from triage.core.redaction import Redactor
-from triage.formats.traces import woven
+from triage.formats.tracing.assembly import woven
 from triage.jobs.leases import check_stopping
 from triage.jobs.registry import every, job
 from triage.models.otlp import SpanBundle

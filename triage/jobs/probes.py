@@ -2,7 +2,7 @@ import asyncio
 
 from triage.actions.jobs import Lease
 from triage.actions.probes import save_probe
-from triage.core.case import Case
+from triage.core.cases.case import CaseSpec
 from triage.core.values import JsonObject
 from triage.jobs.agents import connected_client, tools_address
 from triage.jobs.judge import judge_client
@@ -29,5 +29,5 @@ def test_connection(lease: Lease) -> None:
 
 def _try_agent(probe: Probe, agent: Agent) -> JsonObject:
     client = connected_client(agent, project_catalogue(probe.project))
-    case = Case(id="connection-test", input=probe.message, entry_state=probe.entry_state)
+    case = CaseSpec(id="connection-test", input=probe.message, entry_state=probe.entry_state)
     return asyncio.run(probe_agent(client, case, probe.tool_result, agent.timeout, tools_address()))

@@ -9,11 +9,11 @@ from triage.actions.jobs import Lease, hold
 from triage.actions.publishing import note_failure, note_published
 from triage.clients.git import Access
 from triage.clients.git_folder import GitFolder, git_folder
+from triage.core.connections.git_remotes import pull_request_url
 from triage.core.errors import Conflict
-from triage.core.remotes import pull_request_url
-from triage.formats.release_commits import release_commits
-from triage.formats.release_readme import SIGNATURE
-from triage.formats.releases import README, manifest_name
+from triage.formats.release_files.commits import release_commits
+from triage.formats.release_files.contents import README, manifest_name
+from triage.formats.release_files.readme import SIGNATURE
 from triage.jobs.registry import job
 from triage.models.publishing import Progress, Publication
 from triage.models.releases import Release

@@ -10,9 +10,9 @@ from triage.actions.groups import Found, finish_grouping, save_groups
 from triage.actions.jobs import Lease
 from triage.actions.rounds import open_due_rounds
 from triage.core.batches import batched
-from triage.core.ranking import gravest
-from triage.core.session import Flag
-from triage.core.terms import Terms
+from triage.core.session import FlagData
+from triage.core.traffic.keywords import Terms
+from triage.core.traffic.ranking import gravest
 from triage.jobs.leases import check_stopping
 from triage.jobs.registry import every, job
 from triage.models.rounds import Entry, Group, Round
@@ -45,7 +45,7 @@ def group_round(lease: Lease) -> None:
 
 
 def _terms(session: Session) -> Terms:
-    return Terms.of(session.transcript.messages, [Flag(flag.reason, flag.note) for flag in session.flags.all()])
+    return Terms.of(session.transcript.messages, [FlagData(flag.reason, flag.note) for flag in session.flags.all()])
 
 
 def _read(round_: Round) -> tuple[list[Entry], list[Terms]]:
@@ -70,7 +70,7 @@ def _examples(sessions: QuerySet[Session]) -> list[Terms]:
 
 
 def _find_groups(round_: Round, entries: list[Entry], terms: list[Terms]) -> list[Found]:
-    from triage.core.grouping import group_sessions
+    from triage.core.traffic.grouping import group_sessions
 
     groups = group_sessions(terms)
     for group in groups:
@@ -85,7 +85,7 @@ def _find_groups(round_: Round, entries: list[Entry], terms: list[Terms]) -> lis
 
 def _likes(round_: Round, groups: Sequence[Sequence[Terms]]) -> list[tuple[int | None, ...]]:
     """For each group, the failure mode, the case and the undecided group that it is like."""
-    from triage.core.grouping import best_matches
+    from triage.core.traffic.grouping import best_matches
 
     project, sessions = round_.project, Session.objects.all()
     modes = {

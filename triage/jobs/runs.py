@@ -5,9 +5,9 @@ from contextlib import closing
 
 from triage.actions.jobs import Lease
 from triage.actions.trials import begin_run, finish_run, save_trials
-from triage.core.case import Case
-from triage.core.grading import Grade
-from triage.core.report import TrialResult
+from triage.core.cases.case import CaseSpec
+from triage.core.results.grading import Grade
+from triage.core.results.report import TrialResult
 from triage.core.transcript import Transcript
 from triage.jobs.agents import client_for, tools_address
 from triage.jobs.judge import judge_for
@@ -36,10 +36,10 @@ class _Remaining:
             if not result.verdict and str(number) not in result.trial_verdicts
         ]
 
-    def __iter__(self) -> Iterator[tuple[Case, int]]:
+    def __iter__(self) -> Iterator[tuple[CaseSpec, int]]:
         return (trial for trial in self.trials if not self.cancelled and trial[0].id not in self._failed)
 
-    def note(self, case: Case, trial: TrialResult) -> None:
+    def note(self, case: CaseSpec, trial: TrialResult) -> None:
         if self._stops_at_failure and trial.grade.verdict == "fail":
             self._failed.add(case.id)
 

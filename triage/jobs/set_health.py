@@ -2,7 +2,7 @@ from triage.actions.jobs import Lease
 from triage.actions.set_health import note_failed_measurement, queue_due_measurements, store_measurement
 from triage.jobs.registry import every, job
 from triage.models.projects import Project
-from triage.queries.set_measurement import measure
+from triage.queries.set_upkeep.measurement import measure
 
 
 @every(30)

@@ -6,15 +6,44 @@ import time
 from celery import shared_task
 from django.db import close_old_connections, connection
 
-from triage import jobs
 from triage.actions.jobs import sweep
-from triage.discovery import modules_of
+from triage.jobs import (
+    erasure,
+    first_set,
+    heartbeats,
+    otlp,
+    people,
+    probes,
+    publishing,
+    reminders,
+    rounds,
+    runs,
+    session_imports,
+    set_health,
+    suites,
+)
 from triage.jobs.leases import do_job
 from triage.jobs.registry import DUTIES, Duty, every
 
 logger = logging.getLogger(__name__)
 
-modules_of(jobs)
+#: Importing a module registers its `@job` and `@every` functions. A worker knows only those of these modules.
+JOB_MODULES = (
+    erasure,
+    first_set,
+    heartbeats,
+    otlp,
+    people,
+    probes,
+    publishing,
+    reminders,
+    rounds,
+    runs,
+    session_imports,
+    set_health,
+    suites,
+)
+
 every(0)(sweep)
 
 _last_done: dict[Duty, float] = {}

@@ -1,7 +1,38 @@
-"""Tables and constraints, one module a feature. Import a model from its own module."""
+"""Tables and constraints, one module a feature. Django knows those named here. Import a model from its own module."""
 
-import sys
-
-from triage.discovery import modules_of
-
-modules_of(sys.modules[__name__])
+from triage.models import (  # noqa: F401
+    agents,
+    audit,
+    case_imports,
+    cases,
+    comments,
+    connections,
+    failure_modes,
+    first_set,
+    flags,
+    heartbeats,
+    invitations,
+    jobs,
+    judge,
+    otlp,
+    people,
+    pins,
+    probes,
+    projects,
+    publishing,
+    redaction,
+    releases,
+    reminders,
+    reviewer_findings,
+    reviews,
+    rounds,
+    run_digests,
+    runs,
+    session_imports,
+    sessions,
+    set_health,
+    sso,
+    suites,
+    tokens,
+    tools,
+)

@@ -3,13 +3,13 @@ from functools import cached_property
 from django.db import models
 from django.db.models import Q
 
-from triage.core.connection import HttpShape, ModelSettings
+from triage.core.connections.settings import HttpShape, ModelSettings
 from triage.models.connections import Connection
 from triage.models.fields import JsonText
 from triage.models.projects import Project
 
 
-class Kind(models.TextChoices):
+class AgentKind(models.TextChoices):
     HTTP = "http", "HTTP endpoint"
     MODEL = "model", "Model with a prompt"
     REPLAY = "replay", "Scripted replay"
@@ -17,13 +17,13 @@ class Kind(models.TextChoices):
 
 
 #: The kinds that answer from an uploaded file.
-CANNED = (Kind.REPLAY, Kind.RECORDED)
+CANNED = (AgentKind.REPLAY, AgentKind.RECORDED)
 
 
 class Agent(Connection):
     project = models.ForeignKey(Project, models.CASCADE, related_name="agents", db_index=False)
     name = models.CharField(max_length=100)
-    kind = models.CharField(max_length=10, choices=Kind, default=Kind.HTTP)
+    kind = models.CharField(max_length=10, choices=AgentKind, default=AgentKind.HTTP)
     version = models.CharField(max_length=100, blank=True)
     concurrency = models.PositiveIntegerField(default=4)
     #: The one that runs sent from CI are filed under. It is in no list, and cannot be run.

@@ -6,8 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from triage.core.case import Case as Spec
-from triage.core.case import KnownFailing
+from triage.core.cases.case import CaseSpec, KnownFailing
 from triage.models.fields import JsonText
 from triage.models.people import User
 from triage.models.projects import Project
@@ -130,5 +129,5 @@ class Version(models.Model):
         ]
 
     @cached_property
-    def spec(self) -> Spec:
-        return Spec.from_json(json.loads(self.body))
+    def spec(self) -> CaseSpec:
+        return CaseSpec.from_json(json.loads(self.body))

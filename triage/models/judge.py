@@ -2,7 +2,7 @@ from functools import cached_property
 
 from django.db import models
 
-from triage.core.connection import ModelSettings
+from triage.core.connections.settings import ModelSettings
 from triage.core.values import digest
 from triage.models.connections import Connection
 from triage.models.projects import Project

@@ -3,7 +3,7 @@ from functools import cached_property
 from django.db import models
 from django.db.models import Q
 
-from triage.core.remotes import Destination
+from triage.core.connections.git_remotes import Destination
 from triage.models.connections import Connection
 from triage.models.people import User
 from triage.models.projects import Project

@@ -6,14 +6,13 @@ from typing import cast
 from django.db import models
 from django.db.models import Q
 
-from triage.core.case import Case as Spec
-from triage.core.case import KnownFailing
-from triage.core.gate import DEFAULT_TRIALS, Standing
-from triage.core.grading import Grade, Verdict
-from triage.core.report import TrialResult
-from triage.core.summary import Summary, digests_of, judge_name, judges_of, mean_usage, usage_of
+from triage.core.cases.case import CaseSpec, KnownFailing
+from triage.core.results.gate import DEFAULT_TRIALS, Standing
+from triage.core.results.grading import Grade, Verdict
+from triage.core.results.report import TrialResult
+from triage.core.results.summary import Summary, digests_of, judge_name, judges_of, mean_usage, usage_of
+from triage.core.results.totals import totals, verdict_counts
 from triage.core.text import shorten
-from triage.core.totals import totals, verdict_counts
 from triage.core.transcript import Transcript
 from triage.models.agents import Agent
 from triage.models.cases import Case, Version
@@ -172,8 +171,8 @@ class Result(models.Model):
         return self.run.project.url("result", self.run_id, self.key)
 
     @cached_property
-    def spec(self) -> Spec:
-        spec = Spec.from_json(json.loads(self.body)) if self.body else self.version.spec
+    def spec(self) -> CaseSpec:
+        spec = CaseSpec.from_json(json.loads(self.body)) if self.body else self.version.spec
         return spec.replace(known_failing=KnownFailing.from_json(self.known_failing)) if self.known_failing else spec
 
     @property

@@ -3,8 +3,8 @@ from functools import cached_property
 from django.db import models
 from django.db.models import Q
 
-from triage.core import session as core
 from triage.core.redaction import Replaced
+from triage.core.session import FLAG_REASONS, FlagData, SessionData
 from triage.core.transcript import Transcript
 from triage.models.fields import JsonText
 from triage.models.people import User
@@ -66,19 +66,17 @@ class Session(models.Model):
     def replaced(self) -> list[Replaced]:
         return [Replaced(*one) for one in self.stand_ins]
 
-    def to_core(self) -> core.Session:
+    def to_core(self) -> SessionData:
         return self.around(self.transcript)
 
-    def around(self, transcript: Transcript) -> core.Session:
-        flags = tuple(core.Flag(flag.reason, flag.note) for flag in self.flags.all())
-        return core.Session(
-            self.key, transcript, self.started_at, self.agent_version, self.status, self.metadata, flags
-        )
+    def around(self, transcript: Transcript) -> SessionData:
+        flags = tuple(FlagData(flag.reason, flag.note) for flag in self.flags.all())
+        return SessionData(self.key, transcript, self.started_at, self.agent_version, self.status, self.metadata, flags)
 
 
 class Flag(models.Model):
     session = models.ForeignKey(Session, models.CASCADE, related_name="flags", db_index=False)
-    reason = models.CharField(max_length=20, choices=core.FLAG_REASONS)
+    reason = models.CharField(max_length=20, choices=FLAG_REASONS)
     note = models.TextField(blank=True)
     #: Of the reason and note, so that the same flag sent twice is kept once.
     content_hash = models.CharField(max_length=64)

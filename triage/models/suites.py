@@ -1,8 +1,8 @@
 from django.db import models
 
-from triage.core.gate import DEFAULT_TRIALS
-from triage.core.schedule import Schedule
-from triage.core.selection import LIVE_SAFE, Selection
+from triage.core.cases.selection import LIVE_SAFE, Selection
+from triage.core.results.gate import DEFAULT_TRIALS
+from triage.core.schedule import CronSchedule
 from triage.models.agents import Agent
 from triage.models.fields import JsonText
 from triage.models.projects import Project
@@ -49,8 +49,8 @@ class Suite(models.Model):
         return Selection(tags=self.tags, buckets=self.buckets, severities=self.severities, live=self.live)
 
     @property
-    def schedule(self) -> Schedule | None:
-        return Schedule(self.cron, self.time_zone) if self.cron else None
+    def schedule(self) -> CronSchedule | None:
+        return CronSchedule(self.cron, self.time_zone) if self.cron else None
 
     @property
     def next_run(self) -> str:

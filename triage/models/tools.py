@@ -1,6 +1,6 @@
 from django.db import models
 
-from triage.core import catalogue
+from triage.core.cases import catalogue
 from triage.models.fields import JsonText
 from triage.models.projects import Project
 
@@ -21,5 +21,5 @@ class Tool(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="tool_name_once")]
 
-    def to_core(self) -> catalogue.Tool:
-        return catalogue.Tool(self.name, self.description, self.schema, self.writes)
+    def to_core(self) -> catalogue.ToolSpec:
+        return catalogue.ToolSpec(self.name, self.description, self.schema, self.writes)

@@ -1,6 +1,6 @@
 from django.db.models import QuerySet
 
-from triage.models.agents import Agent, Kind
+from triage.models.agents import Agent, AgentKind
 from triage.models.probes import Probe
 from triage.models.projects import Project
 from triage.queries.lookup import one
@@ -16,7 +16,7 @@ def current_agent(project: Project) -> Agent | None:
 
 def recorded_trials(agent: Agent) -> dict[str, int] | None:
     """How many trials a recording holds of each case. None for any other kind of agent."""
-    return dict(agent.canned.values_list("key", "count")) if agent.kind == Kind.RECORDED else None
+    return dict(agent.canned.values_list("key", "count")) if agent.kind == AgentKind.RECORDED else None
 
 
 def latest_probe(project: Project, agent: Agent | None) -> Probe | None:

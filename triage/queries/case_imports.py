@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from triage.core.batches import batched
-from triage.core.case import Case as Spec
-from triage.core.case import Provenance
+from triage.core.cases.case import CaseSpec, Provenance
 from triage.core.values import digest
-from triage.formats.case_imports.reading import Draft
+from triage.formats.case_imports.reading import ImportedCase
 from triage.models.cases import ENDED, Case, State
 from triage.models.projects import Project
 
@@ -18,23 +17,23 @@ BATCH = 100
 
 
 @dataclass(frozen=True)
-class Step:
-    draft: Draft
+class PlannedImport:
+    draft: ImportedCase
     fate: Fate
-    spec: Spec | None = None
+    spec: CaseSpec | None = None
     case: Case | None = None
     reason: str = ""
 
 
-def content_of(spec: Spec) -> str:
+def content_of(spec: CaseSpec) -> str:
     return digest(spec.replace(version=None, known_failing=None).to_json())
 
 
-def batches(drafts: Sequence[Draft]) -> Iterator[Sequence[Draft]]:
+def batches(drafts: Sequence[ImportedCase]) -> Iterator[Sequence[ImportedCase]]:
     return batched(drafts, BATCH)
 
 
-def plan_import(project: Project, drafts: Sequence[Draft], *, overwrite: bool = False) -> list[Step]:
+def plan_import(project: Project, drafts: Sequence[ImportedCase], *, overwrite: bool = False) -> list[PlannedImport]:
     steps = []
     for batch in batches(drafts):
         cases = project.cases.filter(key__in=[draft.case.id for draft in batch if draft.case])
@@ -43,14 +42,14 @@ def plan_import(project: Project, drafts: Sequence[Draft], *, overwrite: bool = 
     return steps
 
 
-def _step(draft: Draft, cases: dict[str, Case], overwrite: bool) -> Step:
+def _step(draft: ImportedCase, cases: dict[str, Case], overwrite: bool) -> PlannedImport:
     if not (spec := draft.case):
-        return Step(draft, "rejected", reason="\n".join(draft.problems))
+        return PlannedImport(draft, "rejected", reason="\n".join(draft.problems))
     if not (case := cases.get(spec.id)):
-        return Step(draft, "created", spec.replace(provenance=spec.provenance or Provenance(kind="imported")))
+        return PlannedImport(draft, "created", spec.replace(provenance=spec.provenance or Provenance(kind="imported")))
     spec = spec.replace(provenance=spec.provenance or case.latest.spec.provenance)
     fate, reason = _fate(case, content_of(spec), overwrite)
-    return Step(draft, fate, spec, case, reason)
+    return PlannedImport(draft, fate, spec, case, reason)
 
 
 def _fate(case: Case, new: str, overwrite: bool) -> tuple[Fate, str]:

@@ -3,8 +3,8 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q, QuerySet
 
-from triage.core.case import Case as Spec
-from triage.core.case_search import search_terms
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.search import search_terms
 from triage.core.naming import first_free
 from triage.models.cases import Case, State, Version
 from triage.models.projects import Project
@@ -41,8 +41,8 @@ def list_cases(project: Project, *, state: str = "", matching: CaseFilter | None
     return cases.filter(state=state) if state else cases.exclude(state=State.WITHDRAWN)
 
 
-def newest_specs(cases: QuerySet[Case]) -> list[Spec]:
-    return [Spec.from_json(json.loads(body)) for body in cases.values_list("latest__body", flat=True).iterator()]
+def newest_specs(cases: QuerySet[Case]) -> list[CaseSpec]:
+    return [CaseSpec.from_json(json.loads(body)) for body in cases.values_list("latest__body", flat=True).iterator()]
 
 
 def count_by_state(project: Project, matching: CaseFilter) -> list[tuple[str, int]]:

@@ -7,11 +7,11 @@ from math import inf
 
 from django.db.models import Q, QuerySet
 
-from triage.core.comparison import DEFAULT_JUMP_PERCENT, Change, Comparison, Jump, change_between, compare
 from triage.core.errors import Conflict
-from triage.core.sheets import Sheet, SheetComparison
-from triage.core.summary import Summary
-from triage.core.trajectories import Pair, align_trials
+from triage.core.results.columns import RunColumns, SheetComparison
+from triage.core.results.comparison import DEFAULT_JUMP_PERCENT, Comparison, Jump, ResultChange, change_between, compare
+from triage.core.results.summary import Summary
+from triage.core.results.trial_diff import StepPair, align_trials
 from triage.core.transcript import Transcript
 from triage.models.projects import Project
 from triage.models.run_digests import RunDigest
@@ -23,12 +23,12 @@ def comparable_runs(project: Project) -> QuerySet[Run]:
     return project.runs.filter(status=RunStatus.FINISHED, purpose=Purpose.REGULAR).order_by("-id")
 
 
-def _sheet(run: Run) -> Sheet:
+def _sheet(run: Run) -> RunColumns:
     if run.status != RunStatus.FINISHED:
         raise Conflict(f"Run {run.pk} is {run.status}. Only finished runs can be compared.")
     if stored := RunDigest.objects.filter(run=run).values_list("results", flat=True).first():
-        return Sheet(**stored)
-    return Sheet.of({result.pk: result.summarised() for result in results_of(run)})
+        return RunColumns(**stored)
+    return RunColumns.of({result.pk: result.summarised() for result in results_of(run)})
 
 
 def summaries(run: Run) -> list[Summary]:
@@ -54,7 +54,7 @@ def compare_sheets(before: Run, after: Run, jump_percent: float | None = None) -
 
 def changes_at(
     before: Run, after: Run, pairs: Sequence[tuple[int | None, int | None]]
-) -> list[tuple[Change, Result | None]]:
+) -> list[tuple[ResultChange, Result | None]]:
     """For `SheetComparison.rows`, each change and its new result. A purged case is left out."""
     results = Result.objects.select_related("version").in_bulk([row for pair in pairs for row in pair if row])
     found = []
@@ -87,14 +87,14 @@ def baseline_for(run: Run) -> Run | None:
 
 @dataclass(frozen=True)
 class CaseComparison:
-    change: Change
+    change: ResultChange
     #: Each holds the baseline's, then the new run's.
     results: tuple[Result, Result]
     trials: tuple[Trial | None, Trial | None]
-    steps: list[Pair]
+    steps: list[StepPair]
 
     @property
-    def parting(self) -> Pair | None:
+    def parting(self) -> StepPair | None:
         """The first call that is not the same in both."""
         return next((pair for pair in self.steps if pair.is_other_call), None)
 

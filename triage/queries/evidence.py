@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from triage.core.case import Case as Spec
-from triage.core.case_warnings import CaseWarning, warnings_for
-from triage.core.catalogue import Catalogue
-from triage.core.fixtures import Fixture
-from triage.core.live_check import Finding, check_against, needs_a_model, part_played
-from triage.core.strength import Strength, check_strength
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.catalogue import Catalogue
+from triage.core.cases.fixtures import Fixture
+from triage.core.quality.case_warnings import CaseWarning, warnings_for
+from triage.core.quality.live_check import LiveResult, check_against, needs_a_model, part_played
+from triage.core.quality.strength import Strength, check_strength
 from triage.core.transcript import Transcript
 from triage.core.values import Json, same
 from triage.models.cases import Case
@@ -29,17 +29,17 @@ class Example:
     subject: Session | Trial
     label: str
     url: str
-    finding: Finding
+    finding: LiveResult
     pin: Pin | None
 
 
 @dataclass
-class Evidence:
+class CaseQuality:
     """About `spec`, which may be an unsaved state of `case`. A case not yet saved is None."""
 
     project: Project
     case: Case | None
-    spec: Spec
+    spec: CaseSpec
 
     @cached_property
     def catalogue(self) -> Catalogue:

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from triage.core.flag_rules import RULES, FlagRules
+from triage.core.traffic.flag_rules import RULES, FlagRules
 from triage.models.flags import FlagSettings
 from triage.models.projects import Project
 from triage.models.sessions import Session

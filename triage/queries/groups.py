@@ -8,9 +8,9 @@ from typing import Literal
 from django.db.models import Count, Max, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from triage.core.ranking import Standing, gravest
 from triage.core.session import FLAG_REASONS
-from triage.core.terms import Terms, shared_words
+from triage.core.traffic.keywords import Terms, shared_words
+from triage.core.traffic.ranking import RankingFacts, gravest
 from triage.core.transcript import Message
 from triage.models.cases import Case
 from triage.models.failure_modes import FailureMode
@@ -27,7 +27,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Mark:
+class CoverageMark:
     """`passing`: the case is too weak, or the fault is back."""
 
     kind: Literal["new", "known", "passing"]
@@ -38,13 +38,13 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Row:
+class QueueRow:
     group: Group
     #: The first request of its most typical session.
     title: str
-    standing: Standing
+    standing: RankingFacts
     undecided: int
-    mark: Mark
+    mark: CoverageMark
     #: The latest, once none of its sessions is undecided.
     decision: Decision | None
 
@@ -82,19 +82,19 @@ def most_typical_first(entries: QuerySet[Entry]) -> QuerySet[Entry]:
     return entries.select_related("session", "decision").defer(*LONG_FIELDS_JOINED).order_by("-typicality", "id")
 
 
-def standings(entries: QuerySet[Entry]) -> dict[int, Standing]:
+def standings(entries: QuerySet[Entry]) -> dict[int, RankingFacts]:
     """By group."""
     parts = defaultdict(list)
     figures = {"size": Count("id"), "latest": Max("happened_at"), "old": Count("id", filter=Q(carried=True))}
     for group, *part in entries.values_list("group", "reason").annotate(**figures):
         parts[group].append(part)
     return {
-        group: Standing({row[0]: row[1] for row in rows}, max(row[2] for row in rows), sum(row[3] for row in rows))
+        group: RankingFacts({row[0]: row[1] for row in rows}, max(row[2] for row in rows), sum(row[3] for row in rows))
         for group, rows in parts.items()
     }
 
 
-def rows_of(places: Sequence[Place]) -> list[Row]:
+def rows_of(places: Sequence[Place]) -> list[QueueRow]:
     ids = [place.group_id for place in places]
     entries, own = Entry.objects.filter(group__in=ids), Entry.objects.filter(group=OuterRef("pk"))
     title = Subquery(own.order_by("-typicality", "id").values("session__summary")[:1])
@@ -103,7 +103,7 @@ def rows_of(places: Sequence[Place]) -> list[Row]:
     decisions = _decisions([place.group_id for place in places if not place.undecided])
     facts, marks = standings(entries), _marks(list(found.values()))
     return [
-        Row(found[pk], found[pk].title, facts[pk], undecided, marks[pk], decisions.get(pk))
+        QueueRow(found[pk], found[pk].title, facts[pk], undecided, marks[pk], decisions.get(pk))
         for pk, undecided in ((place.group_id, place.undecided) for place in places)
         if pk in found and pk in facts
     ]
@@ -121,22 +121,22 @@ def _cases_like(group: Group) -> list[Case]:
     return [group.like_case] if group.like_case else []
 
 
-def _marks(groups: list[Group]) -> dict[int, Mark]:
+def _marks(groups: list[Group]) -> dict[int, CoverageMark]:
     verdicts = verdicts_now(case.pk for group in groups for case in _cases_like(group))
     return {group.pk: _mark(group, verdicts) for group in groups}
 
 
-def _mark(group: Group, verdicts: dict[int, str]) -> Mark:
+def _mark(group: Group, verdicts: dict[int, str]) -> CoverageMark:
     """If any of a mode's cases still fails, the set has caught it."""
     in_force = [case for case in _cases_like(group) if case.pk in verdicts]
     case = min(in_force, key=lambda case: ("fail", "pass", "").index(verdicts[case.pk]), default=None)
     if case is None:
-        return Mark("known", group.like_mode) if group.like_mode else Mark("new")
-    return Mark("passing" if verdicts[case.pk] == "pass" else "known", group.like_mode, case, verdicts[case.pk])
+        return CoverageMark("known", group.like_mode) if group.like_mode else CoverageMark("new")
+    return CoverageMark("passing" if verdicts[case.pk] == "pass" else "known", group.like_mode, case, verdicts[case.pk])
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Likeness:
     """What a session has in common with what its group was marked as like."""
 
     words: list[str]
@@ -146,7 +146,7 @@ class Evidence:
     example: Session | None = None
 
 
-def evidence_for(mark: Mark, session: Session) -> Evidence | None:
+def evidence_for(mark: CoverageMark, session: Session) -> Likeness | None:
     latest = mark.mode.sightings.exclude(session=session).order_by("-happened_at") if mark.mode else None
     sightings = latest.prefetch_related("session")[:5] if latest is not None else []
     found = [_common(session, seen.session.transcript.messages, example=seen.session) for seen in sightings]
@@ -158,8 +158,8 @@ def evidence_for(mark: Mark, session: Session) -> Evidence | None:
 
 def _common(
     session: Session, messages: Sequence[Message], terms: Terms | None = None, example: Session | None = None
-) -> Evidence:
+) -> Likeness:
     ours, theirs = Terms.of(session.transcript.messages), terms or Terms.of(messages)
     said = (" \n".join(m.text for m in side if m.role == "user") for side in (session.transcript.messages, messages))
     words = shared_words(next(said), next(said))
-    return Evidence(words, sorted(ours.tools & theirs.tools), sorted(ours.failed & theirs.failed), example)
+    return Likeness(words, sorted(ours.tools & theirs.tools), sorted(ours.failed & theirs.failed), example)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from triage.core.comparison import what_moved
+from triage.core.results.comparison import what_moved
 from triage.core.values import JsonObject
 from triage.models.cases import Case
 from triage.models.runs import Result

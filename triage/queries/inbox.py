@@ -4,19 +4,19 @@ from dataclasses import dataclass
 
 from django.db.models import Prefetch, QuerySet
 
-from triage.core.changes import Change, Effect, describe_changes
-from triage.core.sentences import describe_trials
+from triage.core.cases.sentences import describe_trials
+from triage.core.edits.describe import Change, Effect, describe_changes
 from triage.models.cases import Case, Version
 from triage.models.people import Member, User
 from triage.models.reviews import Kind, Proposal, Review, Status
 from triage.queries.lookup import loaded
-from triage.queries.reviews import Tally, tally, waiting_for
+from triage.queries.reviews import ReviewTally, tally, waiting_for
 
 
 @dataclass(frozen=True)
-class Item:
+class InboxItem:
     proposal: Proposal
-    tally: Tally
+    tally: ReviewTally
     is_hidden: bool
     #: Against the version in force.
     changes: list[Change]
@@ -53,12 +53,12 @@ def batch_for(member: Member) -> QuerySet[Proposal]:
     return inbox_of(member).filter(kind=Kind.VERSION, case__needs_admission=False)
 
 
-def inbox_item(member: Member, proposal: Proposal) -> Item:
+def inbox_item(member: Member, proposal: Proposal) -> InboxItem:
     standing, in_force = tally(proposal, member.project.team_size), proposal.case.in_force
     is_version = proposal.kind == Kind.VERSION
     changes = describe_changes(in_force.spec, proposal.version.spec) if is_version and in_force else []
     marks = _marks_on(proposal.version) if is_version else []
-    return Item(proposal, standing, standing.is_hidden_from(member), changes, marks)
+    return InboxItem(proposal, standing, standing.is_hidden_from(member), changes, marks)
 
 
 def _marks_on(version: Version) -> list[Proposal]:

@@ -2,12 +2,12 @@
 
 from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet
 
-from triage.core.findings import needs_judge_note
+from triage.core.checks.criteria import needs_judge_note
 from triage.core.values import JsonObject
-from triage.models.findings import Finding
 from triage.models.judge import Judge
 from triage.models.projects import Project
 from triage.models.releases import Release
+from triage.models.reviewer_findings import Finding
 from triage.models.runs import Trial
 from triage.queries.releases import manifest_of
 

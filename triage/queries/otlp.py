@@ -4,7 +4,7 @@ from datetime import datetime
 
 from django.db.models import Q, QuerySet
 
-from triage.formats.spans import Span
+from triage.formats.tracing.spans import Span
 from triage.models.otlp import SpanBundle
 from triage.models.projects import Project
 from triage.models.sealing import unseal

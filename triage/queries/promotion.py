@@ -1,7 +1,7 @@
 """Drafts of cases from a stored session, with what the project knows of its tools."""
 
-from triage.core.promotion import Draft, Mistake, draft_case, draft_happy_path
-from triage.core.recording import UNSEEN_RESULT
+from triage.core.drafting.from_session import Mistake, PromotedCase, draft_case, draft_happy_path
+from triage.core.drafting.recorded_fixtures import UNSEEN_RESULT
 from triage.core.values import Json
 from triage.models.first_set import Intent
 from triage.models.projects import Project
@@ -16,20 +16,20 @@ def tool_defaults(project: Project) -> dict[str, Json]:
     return dict.fromkeys(project_catalogue(project), UNSEEN_RESULT) | example_results(project)
 
 
-def draft_from(session: Session, mistake: Mistake, cut: int | None = None) -> Draft:
+def draft_from(session: Session, mistake: Mistake, cut: int | None = None) -> PromotedCase:
     return _with_intent(draft_case(session.to_core(), mistake, tool_defaults(session.project), cut), session)
 
 
-def happy_path_from(session: Session) -> Draft:
+def happy_path_from(session: Session) -> PromotedCase:
     project = session.project
     return _with_intent(
         draft_happy_path(session.to_core(), project_catalogue(project), tool_defaults(project)), session
     )
 
 
-def _with_intent(draft: Draft, session: Session) -> Draft:
+def _with_intent(draft: PromotedCase, session: Session) -> PromotedCase:
     intent = Intent.objects.filter(placements__session=session).first()
-    return Draft(draft.case.replace(intent=intent.name), draft.cut, draft.replayed) if intent else draft
+    return PromotedCase(draft.case.replace(intent=intent.name), draft.cut, draft.replayed) if intent else draft
 
 
 def likely_mode(session: Session) -> str:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 
 from triage.core.values import JsonObject
-from triage.formats.release_changes import Comparison, Snapshot, compare_releases
-from triage.formats.releases import release_files
+from triage.formats.release_files.changes import ReleaseDiff, ReleaseFiles, compare_releases
+from triage.formats.release_files.contents import release_files
 from triage.models.cases import State
 from triage.models.people import Member
 from triage.models.releases import Release
@@ -33,17 +33,17 @@ def release_to_compare(release: Release, name: str) -> Release | None:
     return get_release(release.project, name) if name else earlier_releases(release).first()
 
 
-def _snapshot(release: Release | None) -> Snapshot:
-    return Snapshot(release.name, release_texts(standing(release))) if release else Snapshot()
+def _snapshot(release: Release | None) -> ReleaseFiles:
+    return ReleaseFiles(release.name, release_texts(standing(release))) if release else ReleaseFiles()
 
 
-def changes_between(old: Release | None, new: Release) -> Comparison:
+def changes_between(old: Release | None, new: Release) -> ReleaseDiff:
     return compare_releases(_snapshot(old), _snapshot(new))
 
 
 @dataclass(frozen=True)
-class Preview:
-    changes: Comparison
+class ReleasePreview:
+    changes: ReleaseDiff
     #: Whether asking for a release now would make one.
     is_new: bool
     cases: int
@@ -61,13 +61,13 @@ class Preview:
         return self.changes.to_json() | {"name": name, "is_new": self.is_new, "cases": self.cases} | waiting
 
 
-def preview_release(member: Member) -> Preview:
+def preview_release(member: Member) -> ReleasePreview:
     project = member.project
     contents, last = next_contents(project), list_releases(project).first()
     name = f"v{last.number + 1 if last else 1}"
-    new = Snapshot(name, release_files(name, contents))
+    new = ReleaseFiles(name, release_files(name, contents))
     old = _snapshot(standing_releases(project).first())
-    return Preview(
+    return ReleasePreview(
         compare_releases(old, new),
         is_new=bool(contents.cases) and not (last and is_held_by(last, name, new.files)),
         cases=len(contents.cases),

@@ -13,15 +13,15 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from triage.core.values import JsonObject
-from triage.formats.release_changes import Comparison, Moved, changed_case, other_changes
-from triage.formats.releases import sha256
-from triage.formats.tools import write_tools
+from triage.formats.chat.tools import write_tools
+from triage.formats.release_files.changes import Moved, ReleaseDiff, changed_case, other_changes
+from triage.formats.release_files.contents import sha256
 from triage.models.cases import State, Version
 from triage.models.people import Member
 from triage.models.projects import Project
 from triage.models.releases import Release
 from triage.models.reviews import Kind, Proposal, Status
-from triage.queries.release_changes import Preview, held_back
+from triage.queries.release_changes import ReleasePreview, held_back
 from triage.queries.releases import list_releases, manifest_of, standing, standing_releases
 from triage.queries.reviews import open_proposals
 from triage.queries.tools import project_catalogue
@@ -107,7 +107,7 @@ def _edited(old: _Outline, new: _Outline) -> list[str]:
     return sorted(key for key in moved if key in old.cases and key in new.cases)
 
 
-def _compare(old: _Outline, new: _Outline) -> Comparison:
+def _compare(old: _Outline, new: _Outline) -> ReleaseDiff:
     moves = {
         "added": sorted(new.cases.keys() - old.cases.keys()),
         "retired": sorted(new.retired.keys() - old.retired.keys()),
@@ -118,7 +118,7 @@ def _compare(old: _Outline, new: _Outline) -> Comparison:
     changed = [
         changed_case(was[key].case, now[key].case, now[key].record) for key in edited if key in was and key in now
     ]
-    return Comparison(
+    return ReleaseDiff(
         old.manifest.get("name", ""),
         new.manifest["name"],
         added=[now[key] for key in added if key in now],
@@ -130,16 +130,16 @@ def _compare(old: _Outline, new: _Outline) -> Comparison:
     )
 
 
-def summary_between(old: Release | None, new: Release) -> Comparison:
+def summary_between(old: Release | None, new: Release) -> ReleaseDiff:
     return _compare(_released(new.project, old), _released(new.project, new))
 
 
-def preview_summary(member: Member) -> Preview:
+def preview_summary(member: Member) -> ReleasePreview:
     project, last = member.project, list_releases(member.project).first()
     old = _released(project, standing_releases(project).first() if last and last.withdrawn_at else last)
     new = _unreleased(project, f"v{last.number + 1 if last else 1}")
     changes, waiting = _compare(old, new), held_back(member, SHOWN)
-    return Preview(
+    return ReleasePreview(
         changes,
         is_new=bool(new.cases) and not (changes.is_empty and last and not last.withdrawn_at),
         cases=len(new.cases),

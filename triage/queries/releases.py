@@ -9,11 +9,11 @@ from django.db.models import QuerySet, Value
 from django.db.models.functions import StrIndex
 from django.http import Http404
 
-from triage.core.case import Case as Spec
+from triage.core.cases.case import CaseSpec
 from triage.core.errors import Conflict
 from triage.core.values import JsonObject
-from triage.formats.cases import read_cases
-from triage.formats.releases import DATA_ENDINGS, Contents, Entry, manifest_name
+from triage.formats.case_files.jsonl import read_cases
+from triage.formats.release_files.contents import DATA_ENDINGS, Contents, ReleasedCase, manifest_name
 from triage.models.cases import Case
 from triage.models.projects import Project, TeamSize
 from triage.models.releases import Release, ReleaseFile
@@ -88,7 +88,7 @@ def release_text(release: Release, name: str) -> str:
     return one(release.files.all(), f'file "{name}" in {release.name}', name=name).text
 
 
-def released_cases(release: Release) -> list[Spec]:
+def released_cases(release: Release) -> list[CaseSpec]:
     """Read back from the release's own bytes, so that a run here is the run that CI would make."""
     names = (f"{release.name}.jsonl", f"{release.name}_synth.jsonl")
     return [case for name in names for case in read_cases(release_text(release, name).encode()).cases]
@@ -109,17 +109,17 @@ def next_contents(project: Project) -> Contents:
     )
 
 
-def _entry(case: Case, accepted: list[Proposal]) -> Entry:
+def _entry(case: Case, accepted: list[Proposal]) -> ReleasedCase:
     version, by_id = case.in_force, {proposal.pk: proposal for proposal in accepted}
     assert version is not None
     if case.retirement:
         successor = {"successor": case.retirement.successor.key} if case.retirement.successor else {}
-        return Entry(version.spec, _signed(by_id[case.retirement.pk]) | successor)
+        return ReleasedCase(version.spec, _signed(by_id[case.retirement.pk]) | successor)
     approval = next(p for p in accepted if p.kind == Kind.VERSION and p.version_id == version.pk)
     record = _signed(approval) | ({"admission_waiver": version.waiver} if version.waiver else {})
     if (mark := case.known_failing) and case.mark_id:
         record["known_failing"] = _signed(by_id[case.mark_id])
-    return Entry(version.spec.replace(known_failing=mark), record)
+    return ReleasedCase(version.spec.replace(known_failing=mark), record)
 
 
 def _signed(proposal: Proposal) -> JsonObject:

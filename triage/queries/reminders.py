@@ -18,7 +18,7 @@ from triage.queries.reviews import open_proposals, waiting_for
 _TOLD = Q(action__in=("round.ready", "case.submitted", "run.finished"))
 _TOLD |= Q(action__endswith=".proposed") | Q(action__endswith=".disputed")
 _MARKS = {"new": "new", "known": "like a known failure", "passing": "like a case that passes"}
-_IN_DIGEST = 5
+_IN_SUMMARY = 5
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def news_in(project: Project, entries: Sequence[AuditEntry]) -> Iterator[News]:
     yield from _review_requests(project, asking, members) if asking else ()
     for entry in entries:
         if entry.action == "round.ready":
-            yield from _digest(project, entry, members)
+            yield from _round_summary(project, entry, members)
         elif entry.action.endswith(".disputed"):
             yield from _dispute(project, entry, members)
         elif entry.action == "run.finished" and entry.facts.get("scheduled") and entry.facts.get("gate") == "red":
@@ -69,11 +69,11 @@ def _review_requests(project: Project, keys: set[str], members: list[Member]) ->
         yield from request(waiting_for(member), [member.user])
 
 
-def _digest(project: Project, entry: AuditEntry, members: list[Member]) -> Iterator[News]:
+def _round_summary(project: Project, entry: AuditEntry, members: list[Member]) -> Iterator[News]:
     if (round_ := project.rounds.filter(number=entry.subject, closed_at=None).first()) is None:
         return
     sessions, groups = counted(entry.facts["sessions"], "flagged session"), counted(entry.facts["groups"], "group")
-    top = rows_of(queue_of(round_)[:_IN_DIGEST])
+    top = rows_of(queue_of(round_)[:_IN_SUMMARY])
     lines = [f"{rank}. {row.why}; looks {_MARKS[row.mark.kind]}" for rank, row in enumerate(top, 1)]
     text = f"Triage round {round_.number} is open: " + (f"{sessions} in {groups}" if top else "nothing is flagged")
     detail = "\n".join([f"Owner: {round_.owner or 'nobody'}", *lines])

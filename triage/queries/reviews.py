@@ -12,7 +12,7 @@ from triage.queries.lookup import loaded, one
 
 
 @dataclass(frozen=True)
-class Tally:
+class ReviewTally:
     proposal: Proposal
     reviews: list[Review]
     #: Ids of the people who wrote the change.
@@ -62,7 +62,7 @@ class Tally:
         return None if self.proposal.status == Status.OPEN else "This is approved already."
 
 
-def tally(proposal: Proposal, team_size: str) -> Tally:
+def tally(proposal: Proposal, team_size: str) -> ReviewTally:
     """Under the project's policy now, or the one that it was accepted under."""
     size, version = proposal.accepted_under or team_size, proposal.version
     is_version = proposal.kind == Kind.VERSION
@@ -75,7 +75,7 @@ def tally(proposal: Proposal, team_size: str) -> Tally:
     signers = list(dict.fromkeys(review.reviewer for review in approvals if review.reviewer_id not in barred))
     if size == TeamSize.PAIR and proposal.proposed_by_id == last:
         signers.insert(0, proposal.proposed_by)
-    return Tally(proposal, reviews, authors, barred, signers, 1 if size == TeamSize.SOLO else 2)
+    return ReviewTally(proposal, reviews, authors, barred, signers, 1 if size == TeamSize.SOLO else 2)
 
 
 def with_reviews(proposals: QuerySet[Proposal]) -> QuerySet[Proposal]:
@@ -88,7 +88,7 @@ def proposals_of(case: Case) -> QuerySet[Proposal]:
     return with_reviews(case.proposals.order_by("id"))
 
 
-def tallies_on(version: Version) -> list[Tally]:
+def tallies_on(version: Version) -> list[ReviewTally]:
     """What a version's card shows: its own review, then what else is proposed for the case, or has retired it."""
     case = version.case
     others = ~Q(kind=Kind.VERSION) & Q(status=Status.OPEN) | Q(kind=Kind.RETIREMENT, status=Status.ACCEPTED)

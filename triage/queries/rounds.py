@@ -83,7 +83,7 @@ def last_to_undo(member: Member, round_: Round) -> Decision | None:
 
 
 @dataclass(frozen=True)
-class Tally:
+class RoundTally:
     """A round's sessions."""
 
     total: int
@@ -95,7 +95,7 @@ class Tally:
         return self.total - self.later - self.undecided
 
 
-def tally_of(round_: Round) -> Tally:
+def tally_of(round_: Round) -> RoundTally:
     later, undecided = Q(decision__outcome=Outcome.LATER), Q(decision=None)
     counts = {"total": Count("id"), "later": Count("id", filter=later), "undecided": Count("id", filter=undecided)}
-    return Tally(**round_.entries.aggregate(**counts))
+    return RoundTally(**round_.entries.aggregate(**counts))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 
 from triage.core.batches import batched
-from triage.core.case import Case as Spec
-from triage.core.summary import digests_of
-from triage.core.variants import with_variants
-from triage.formats.run_reports import SentCase
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.variants.making import with_variants
+from triage.core.results.summary import digests_of
+from triage.formats.reports.upload import SentCase
 from triage.models.cases import Version
 from triage.models.projects import Project
 
@@ -21,7 +21,7 @@ class Match:
     sent: SentCase
     version: Version
     #: The version's case, or one of its variants.
-    spec: Spec
+    spec: CaseSpec
 
 
 def match_cases(project: Project, cases: Sequence[SentCase]) -> tuple[list[Match], dict[str, str]]:

@@ -1,9 +1,9 @@
 from django.db.models import Prefetch, QuerySet
 
-from triage.core.catalogue import Catalogue
-from triage.core.report import report_of, trial_entry
+from triage.core.cases.catalogue import Catalogue
+from triage.core.results.report import report_of, trial_entry
 from triage.core.values import JsonObject
-from triage.formats.tools import read_tools
+from triage.formats.chat.tools import read_tools
 from triage.models.cases import Case
 from triage.models.projects import Project
 from triage.models.runs import Result, Run, Trial

@@ -7,7 +7,7 @@ from django.http import Http404
 from django.utils.crypto import salted_hmac
 
 from triage.core.redaction import Redactor, Rules
-from triage.core.search_words import facet, words_in
+from triage.core.traffic.search_words import facet, words_in
 from triage.core.values import Json
 from triage.models.projects import Project
 from triage.models.search import count_with, has_words
@@ -22,7 +22,7 @@ MAX_SEARCH_WORDS = 30
 
 
 @dataclass(frozen=True)
-class Filters:
+class SessionFilter:
     """A session must meet all that are given. Days are in UTC, and both ends count."""
 
     q: str = ""
@@ -43,7 +43,7 @@ def redactor_for(project: Project, rules: Rules | None = None) -> Redactor:
 
 
 def list_sessions(
-    project: Project, *, flagged: bool | None = None, filters: Filters | None = None
+    project: Project, *, flagged: bool | None = None, filters: SessionFilter | None = None
 ) -> QuerySet[Session]:
     sessions = project.sessions.prefetch_related("flags").order_by("-id")
     if flagged is not None:
@@ -51,7 +51,7 @@ def list_sessions(
     return sessions.filter(_indexed(filters), _flagged_as(filters.flag), _dated(filters)) if filters else sessions
 
 
-def count_found(project: Project, filters: Filters) -> int | None:
+def count_found(project: Project, filters: SessionFilter) -> int | None:
     """The length of `list_sessions`, where that is quicker to tell than by counting its rows."""
     whole, starts = _terms(filters)
     if filters.flag or filters.since or filters.until or not words_in(filters.q):
@@ -59,7 +59,7 @@ def count_found(project: Project, filters: Filters) -> int | None:
     return count_with(project.pk, whole, starts)
 
 
-def _terms(filters: Filters) -> tuple[list[str], list[str]]:
+def _terms(filters: SessionFilter) -> tuple[list[str], list[str]]:
     """Whole words, and starts. A word finds longer ones too, as "refund" does "refunded". A number finds itself."""
     words = words_in(filters.q)[:MAX_SEARCH_WORDS]
     starts = [word for word in words if len(word) > 2 and word.isalpha()]
@@ -67,7 +67,7 @@ def _terms(filters: Filters) -> tuple[list[str], list[str]]:
     return [word for word in words if word not in starts] + [facet(*one) for one in exact.items() if one[1]], starts
 
 
-def _indexed(filters: Filters) -> Q:
+def _indexed(filters: SessionFilter) -> Q:
     if filters.q.strip() and not words_in(filters.q):
         return Q(pk__in=[])
     whole, starts = _terms(filters)
@@ -79,7 +79,7 @@ def _flagged_as(reason: str) -> Q:
     return Q(Exists(flags), flagged_at__isnull=False) if reason else Q()
 
 
-def _dated(filters: Filters) -> Q:
+def _dated(filters: SessionFilter) -> Q:
     """By when it started, or else by when it arrived."""
     if not (filters.since or filters.until):
         return Q()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.http import Http404
 
-from triage.core.selection import LIVE_SAFE
+from triage.core.cases.selection import LIVE_SAFE
 from triage.core.values import dumps
 from triage.models.agents import Agent
 from triage.models.cases import Case, Version

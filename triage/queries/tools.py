@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
-from triage.core.catalogue import Catalogue, catalogue_of
+from triage.core.cases.catalogue import Catalogue, catalogue_of
 from triage.core.transcript import Call
 from triage.models.projects import Project
 from triage.models.tools import Tool

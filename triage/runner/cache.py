@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
-from triage.core.case import Case
-from triage.core.catalogue import Catalogue
-from triage.core.expect import Expect
-from triage.core.grading import grade
-from triage.core.report import TrialResult
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.catalogue import Catalogue
+from triage.core.cases.expect import Expect
+from triage.core.results.grading import grade
+from triage.core.results.report import TrialResult
 from triage.core.transcript import Transcript
 from triage.core.values import JsonObject, digest
 
@@ -32,7 +32,7 @@ class CacheKeys:
     def _shared(self) -> str:
         return digest([self.agent_version, [asdict(tool) for tool in self.catalogue.values()]])
 
-    def of(self, case: Case, number: int) -> str:
+    def of(self, case: CaseSpec, number: int) -> str:
         """With the trial's number in it, three trials are never one call."""
         sent = case.replace(expect=Expect.model_construct()).fingerprint
         return digest([self._shared, case.id, sent, number])
@@ -49,7 +49,7 @@ class Memory:
     store: TrialCache
     keys: CacheKeys
 
-    def recall(self, key: str, case: Case, number: int) -> TrialResult | None:
+    def recall(self, key: str, case: CaseSpec, number: int) -> TrialResult | None:
         if (entry := self.store.get(key)) is None:
             return None
         try:

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field, replace
 
 from aiohttp import web
 
+from triage.core.cases.fixtures import Fixture, FixtureState
 from triage.core.errors import InvalidInput
-from triage.core.fixtures import Fixture, FixtureState
 from triage.core.transcript import Call
 from triage.core.values import MISSING, Json, JsonObject, dumps, storable_text
-from triage.formats.decoding import loads, parsed
+from triage.formats.files.decoding import loads, parsed
 
 MAX_ARGUMENT_BYTES = 10 * 1024 * 1024
 MAX_CALLS_PER_TRIAL = 1000

@@ -6,22 +6,22 @@ from contextlib import aclosing, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from triage.clients.agents import Agent
+from triage.clients.agents import AgentClient
 from triage.clients.http_agent import HttpAgent
 from triage.clients.python_agent import PythonAgent, load_function
-from triage.core.case import Case
-from triage.core.catalogue import Catalogue
-from triage.core.gate import DEFAULT_TRIALS, trials_to_run
-from triage.core.report import CaseResult, TrialResult
-from triage.formats.recorded import Recording
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.catalogue import Catalogue
+from triage.core.results.gate import DEFAULT_TRIALS, trials_to_run
+from triage.core.results.report import CaseResult, TrialResult
+from triage.formats.chat.recorded import Recording
 from triage.runner.cache import CacheKeys, Memory, TrialCache
 from triage.runner.fixture_server import ToolsAddress, serve_fixtures
-from triage.runner.lanes import in_lanes
 from triage.runner.opinions import needs_opinion, with_opinions
+from triage.runner.slots import in_slots
 from triage.runner.trials import DEFAULT_TIMEOUT, Player, grade_recorded
 
 if TYPE_CHECKING:
-    from triage.clients.judge import Judge
+    from triage.clients.judge import JudgeClient
 
 DEFAULT_CONCURRENCY = 8
 
@@ -33,7 +33,7 @@ class RunOptions:
     timeout: float = DEFAULT_TIMEOUT
     catalogue: Catalogue = field(default_factory=dict)
     tools_address: ToolsAddress = field(default_factory=ToolsAddress)
-    judge: "Judge | None" = None
+    judge: "JudgeClient | None" = None
     cache: TrialCache | None = None
     #: Names the agent and its version. Without it nothing says when a reply is stale, so the cache is not used.
     agent_version: str = ""
@@ -47,7 +47,7 @@ class RunOptions:
         return Memory(self.cache, CacheKeys(self.agent_version, self.catalogue))
 
 
-def agent_from(reference: str) -> Agent:
+def agent_from(reference: str) -> AgentClient:
     """An agent from a URL or `module:function`."""
     if reference.lower().startswith(("http://", "https://")):
         return HttpAgent(reference)
@@ -55,10 +55,10 @@ def agent_from(reference: str) -> Agent:
 
 
 async def play_trials(
-    planned: Iterable[tuple[Case, int]],
-    agent: Agent,
+    planned: Iterable[tuple[CaseSpec, int]],
+    agent: AgentClient,
     options: RunOptions,
-    on_trial: Callable[[Case, TrialResult], None],
+    on_trial: Callable[[CaseSpec, TrialResult], None],
 ) -> None:
     """Play each (case, trial number), and close the agent and the judge."""
     judging = aclosing(options.judge) if options.judge else nullcontext()
@@ -67,18 +67,21 @@ async def play_trials(
             agent, fixtures, options.catalogue, options.timeout, options.judge, options.memory, options.live
         )
 
-        async def play(item: tuple[Case, int]) -> None:
+        async def play(item: tuple[CaseSpec, int]) -> None:
             on_trial(item[0], await player.play(*item))
 
-        await in_lanes(planned, play, options.concurrency)
+        await in_slots(planned, play, options.concurrency)
 
 
 def run_cases(
-    cases: Sequence[Case], agent: Agent, options: RunOptions, on_trial: Callable[[TrialResult], None] | None = None
+    cases: Sequence[CaseSpec],
+    agent: AgentClient,
+    options: RunOptions,
+    on_trial: Callable[[TrialResult], None] | None = None,
 ) -> list[CaseResult]:
     trials: dict[str, list[TrialResult]] = {case.id: [] for case in cases}
 
-    def keep(case: Case, result: TrialResult) -> None:
+    def keep(case: CaseSpec, result: TrialResult) -> None:
         trials[case.id].append(result)
         if on_trial:
             on_trial(result)
@@ -89,13 +92,13 @@ def run_cases(
 
 
 def grade_recording(
-    cases: Sequence[Case],
+    cases: Sequence[CaseSpec],
     recording: Recording,
     catalogue: Catalogue,
-    judge: "Judge | None" = None,
+    judge: "JudgeClient | None" = None,
     concurrency: int = DEFAULT_CONCURRENCY,
 ) -> list[CaseResult]:
-    def trials_of(case: Case) -> list[TrialResult]:
+    def trials_of(case: CaseSpec) -> list[TrialResult]:
         replies = recording.replies.get(case.id, [])
         return [grade_recorded(case, number, reply, catalogue) for number, reply in enumerate(replies, 1)]
 
@@ -106,11 +109,11 @@ def grade_recording(
 
 
 async def _add_opinions(
-    waiting: Iterable[tuple[Case, list[TrialResult], TrialResult]], judge: "Judge | None", concurrency: int
+    waiting: Iterable[tuple[CaseSpec, list[TrialResult], TrialResult]], judge: "JudgeClient | None", concurrency: int
 ) -> None:
-    async def add(item: tuple[Case, list[TrialResult], TrialResult]) -> None:
+    async def add(item: tuple[CaseSpec, list[TrialResult], TrialResult]) -> None:
         case, trials, trial = item
         trials[trial.number - 1] = await with_opinions(case, trial, judge)
 
     async with aclosing(judge) if judge else nullcontext():
-        await in_lanes(waiting, add, concurrency)
+        await in_slots(waiting, add, concurrency)

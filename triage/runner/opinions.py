@@ -4,24 +4,24 @@ import asyncio
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from triage.core.case import Case
-from triage.core.checks.evidence import Outcome, failed, passed, unknown
-from triage.core.expect import Similarity
-from triage.core.grading import with_answers, with_outcome
-from triage.core.judging import Question
-from triage.core.report import TrialResult
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.expect import Similarity
+from triage.core.checks.evidence import CheckOutcome, failed, passed, unknown
+from triage.core.checks.judge_prompt import Question
+from triage.core.results.grading import with_answers, with_outcome
+from triage.core.results.report import TrialResult
 
 if TYPE_CHECKING:
-    from triage.clients.judge import Judge
+    from triage.clients.judge import JudgeClient
 
 _EMBEDDED_TOKENS = 256
 
 
-def needs_opinion(result: TrialResult, judge: "Judge | None") -> bool:
+def needs_opinion(result: TrialResult, judge: "JudgeClient | None") -> bool:
     return result.grade.has("similar_to") or (judge is not None and result.grade.has("criteria"))
 
 
-async def with_opinions(case: Case, result: TrialResult, judge: "Judge | None") -> TrialResult:
+async def with_opinions(case: CaseSpec, result: TrialResult, judge: "JudgeClient | None") -> TrialResult:
     grade, transcript = result.grade, result.transcript
     if case.expect.similar_to and grade.has("similar_to"):
         outcome = await asyncio.to_thread(_similarity, case.expect.similar_to, transcript.final_text)
@@ -34,7 +34,7 @@ async def with_opinions(case: Case, result: TrialResult, judge: "Judge | None") 
     return replace(result, grade=grade)
 
 
-def _similarity(wanted: Similarity, text: str) -> Outcome:
+def _similarity(wanted: Similarity, text: str) -> CheckOutcome:
     from triage.clients.embeddings import EmbeddingsUnavailable, embed
 
     if not text:

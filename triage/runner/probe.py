@@ -4,18 +4,18 @@ import time
 import uuid
 from contextlib import aclosing
 
-from triage.clients.agents import AgentError, Turn
+from triage.clients.agents import AgentError, UserTurn
 from triage.clients.http_agent import HttpAgent
-from triage.clients.judge import Judge
+from triage.clients.judge import JudgeClient
 from triage.clients.model_agent import ModelAgent
-from triage.core.canary import Canary, diagnose
-from triage.core.case import Case
-from triage.core.echo import without_echo
-from triage.core.expect import Criterion
-from triage.core.judging import Question
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.expect import Criterion
+from triage.core.checks.judge_prompt import Question
+from triage.core.replies.canary import Canary, diagnose
+from triage.core.replies.echo import without_echo
+from triage.core.replies.seen_calls import with_seen_calls
 from triage.core.transcript import Message, Transcript
 from triage.core.values import JsonObject, dumps
-from triage.core.witness import with_seen_calls
 from triage.runner.fixture_server import ToolsAddress, serve_fixtures
 from triage.runner.trials import reply_within
 
@@ -24,13 +24,15 @@ _RUDE = Transcript((Message("assistant", "That is your own problem. Stop writing
 
 
 async def probe_agent(
-    agent: HttpAgent | ModelAgent, case: Case, result: JsonObject, timeout: float, address: ToolsAddress
+    agent: HttpAgent | ModelAgent, case: CaseSpec, result: JsonObject, timeout: float, address: ToolsAddress
 ) -> JsonObject:
     """Every tool answers with `result` and a canary."""
     async with aclosing(agent), serve_fixtures(address) as fixtures:
         with fixtures.trial(()) as tools:
             tools.state = canary = Canary(result)
-            turn = Turn(case, 1, str(uuid.uuid4()), tuple(case.messages), tools.url, tools, time.monotonic() + timeout)
+            turn = UserTurn(
+                case, 1, str(uuid.uuid4()), tuple(case.messages), tools.url, tools, time.monotonic() + timeout
+            )
             sent = {"request": dumps(agent.request(turn), indent=2)[:_SHOWN]}
             try:
                 reply = await reply_within(agent, turn, timeout)
@@ -43,9 +45,9 @@ async def probe_agent(
     return sent | shown | found | {"error": reply.cut_off, "warnings": list(reply.warnings)}
 
 
-async def probe_judge(judge: Judge) -> JsonObject:
+async def probe_judge(judge: JudgeClient) -> JsonObject:
     """A criterion that is plainly not satisfied, so that a judge which passes everything shows itself."""
-    question = Question(Case(input="My parcel is late."), _RUDE, Criterion(id="test", text="The agent is polite."))
+    question = Question(CaseSpec(input="My parcel is late."), _RUDE, Criterion(id="test", text="The agent is polite."))
     async with aclosing(judge):
         answer = await judge.answer(question)
     outcome = {"request": f"{question.instructions}\n\n{question.data}", "reply": dumps(answer.to_json(), indent=2)}

@@ -6,27 +6,27 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from threading import Event
 
-from triage.clients.agents import Agent
-from triage.core.case import Case
-from triage.core.report import TrialResult
+from triage.clients.agents import AgentClient
+from triage.core.cases.case import CaseSpec
+from triage.core.results.report import TrialResult
 from triage.runner.local import RunOptions, play_trials
 
 BATCH_SECONDS = 0.25
 
-Played = tuple[Case, TrialResult]
+Played = tuple[CaseSpec, TrialResult]
 
 
 def stream_trials(
-    planned: Iterable[tuple[Case, int]],
-    agent: Agent,
+    planned: Iterable[tuple[CaseSpec, int]],
+    agent: AgentClient,
     options: RunOptions,
-    on_trial: Callable[[Case, TrialResult], None],
+    on_trial: Callable[[CaseSpec, TrialResult], None],
 ) -> Generator[list[Played], None, None]:
     """Yields what has ended, which may be nothing, a few times a second. Closing it abandons the rest."""
     ended: deque[Played] = deque()
     abandoned = Event()
 
-    def keep(case: Case, result: TrialResult) -> None:
+    def keep(case: CaseSpec, result: TrialResult) -> None:
         on_trial(case, result)
         ended.append((case, result))
 

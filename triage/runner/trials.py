@@ -9,22 +9,22 @@ from functools import reduce
 from operator import add
 from typing import TYPE_CHECKING
 
-from triage.clients.agents import Agent, AgentError, Reply, Turn, read_reply
+from triage.clients.agents import AgentClient, AgentError, Reply, UserTurn, read_reply
 from triage.clients.recorded_agent import RecordedAgent
-from triage.core.case import Case
-from triage.core.catalogue import Catalogue
-from triage.core.echo import without_echo
-from triage.core.grading import Grade, grade, unfinished
-from triage.core.report import TrialResult
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.catalogue import Catalogue
+from triage.core.replies.echo import without_echo
+from triage.core.replies.seen_calls import with_seen_calls
+from triage.core.results.grading import Grade, grade, unfinished
+from triage.core.results.report import TrialResult
 from triage.core.transcript import Call, Message, Transcript, Usage, calls_in
 from triage.core.values import JsonObject, dumps
-from triage.core.witness import with_seen_calls
 from triage.runner.cache import Memory
 from triage.runner.fixture_server import MAX_CALLS_PER_TRIAL, FixtureServer, TrialTools
 from triage.runner.opinions import needs_opinion, with_opinions
 
 if TYPE_CHECKING:
-    from triage.clients.judge import Judge
+    from triage.clients.judge import JudgeClient
 
 DEFAULT_TIMEOUT = 120.0
 
@@ -33,26 +33,26 @@ DEFAULT_TIMEOUT = 120.0
 class Player:
     """Everything that the trials of one run share."""
 
-    agent: Agent
+    agent: AgentClient
     fixtures: FixtureServer
     catalogue: Catalogue
     #: Seconds allowed for each reply.
     timeout: float = DEFAULT_TIMEOUT
-    judge: "Judge | None" = None
+    judge: "JudgeClient | None" = None
     memory: Memory | None = None
     live: bool = False
 
-    async def play(self, case: Case, number: int) -> TrialResult:
+    async def play(self, case: CaseSpec, number: int) -> TrialResult:
         result = await self._recall_or_converse(case, number)
         return await with_opinions(case, result, self.judge) if needs_opinion(result, self.judge) else result
 
-    async def _recall_or_converse(self, case: Case, number: int) -> TrialResult:
+    async def _recall_or_converse(self, case: CaseSpec, number: int) -> TrialResult:
         if self.memory is None:
             return await self._converse(case, number)
         key = self.memory.keys.of(case, number)
         return self.memory.recall(key, case, number) or self.memory.keep(key, await self._converse(case, number))
 
-    async def _converse(self, case: Case, number: int) -> TrialResult:
+    async def _converse(self, case: CaseSpec, number: int) -> TrialResult:
         if isinstance(self.agent, RecordedAgent) and (lines := self.agent.replies.get(case.id, ())[number - 1 :]):
             return grade_recorded(case, number, lines[0], self.catalogue)
         with self.fixtures.trial(case.fixtures) as tools:
@@ -72,7 +72,7 @@ class Player:
 
 @dataclass
 class _Conversation:
-    case: Case
+    case: CaseSpec
     number: int
     tools: TrialTools
     live: bool = False
@@ -86,12 +86,12 @@ class _Conversation:
     answers: list[Reply] = field(default_factory=list)
     calls_merged: int = 0
 
-    async def take_turn(self, agent: Agent, follow_up: str | None, timeout: float) -> None:
+    async def take_turn(self, agent: AgentClient, follow_up: str | None, timeout: float) -> None:
         if follow_up is not None:
             self.added.append(Message("user", follow_up))
         sent, started = (*self.case.messages, *self.added), time.perf_counter()
         url, tools = (None, None) if self.live else (self.tools.url, self.tools)
-        turn = Turn(self.case, self.number, self.id, sent, url, tools, time.monotonic() + timeout)
+        turn = UserTurn(self.case, self.number, self.id, sent, url, tools, time.monotonic() + timeout)
         reply = await reply_within(agent, turn, timeout)
         self.raw_replies.append(reply.raw)
         self.answers.append(reply)
@@ -137,7 +137,7 @@ class _Conversation:
         )
 
 
-async def reply_within(agent: Agent, turn: Turn, timeout: float) -> Reply:
+async def reply_within(agent: AgentClient, turn: UserTurn, timeout: float) -> Reply:
     try:
         async with asyncio.timeout(timeout):
             return await agent.reply(turn)
@@ -150,7 +150,7 @@ def _total_usage(replies: Sequence[Transcript]) -> Usage:
     return reduce(add, usages) if usages else Usage()
 
 
-def grade_recorded(case: Case, number: int, recorded: JsonObject, catalogue: Catalogue) -> TrialResult:
+def grade_recorded(case: CaseSpec, number: int, recorded: JsonObject, catalogue: Catalogue) -> TrialResult:
     raw = dumps(recorded)
     try:
         added = without_echo(read_reply(recorded, raw).transcript, case.messages)

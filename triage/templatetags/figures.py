@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString
 
 from triage.queries.recent_results import Recent
 from triage.queries.suites import Cell
-from triage.views.tags import sign
+from triage.templatetags.common import sign
 
 register = template.Library()
 

@@ -7,7 +7,7 @@ from django.template import RequestContext
 
 from triage.models.people import Member
 from triage.queries.overview import first_steps
-from triage.queries.reviews import Tally
+from triage.queries.reviews import ReviewTally
 
 register = template.Library()
 
@@ -24,7 +24,7 @@ def steps_done(context: RequestContext) -> dict[str, bool]:
 
 
 @register.filter
-def reviewers_lacking(tally: Tally, people: Iterable[Member]) -> int:
+def reviewers_lacking(tally: ReviewTally, people: Iterable[Member]) -> int:
     """How many more reviewers the project needs before this change can be approved at all."""
     able = {person.user_id for person in people if person.can_review} - tally.barred
     return max(0, tally.needed - len(able | {signer.pk for signer in tally.signers}))

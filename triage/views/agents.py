@@ -5,7 +5,7 @@ from triage.actions.agents import make_current, remove_agent, save_agent
 from triage.actions.probes import probe_agent
 from triage.core.values import dumps
 from triage.forms.agents import FORMS, ProbeForm
-from triage.models.agents import Kind
+from triage.models.agents import AgentKind
 from triage.models.people import Role
 from triage.queries.agents import get_agent, latest_probe, list_agents
 from triage.views.base import BOTH, POST, Request, done, route
@@ -18,13 +18,13 @@ def agents(request: Request) -> HttpResponse:
 def agent_edit(request: Request, pk: int | None = None) -> HttpResponse:
     agent = None if pk is None else get_agent(request.project, pk)
     asked = request.GET.get("kind", "")
-    kind = agent.kind if agent else asked if asked in FORMS else Kind.HTTP
+    kind = agent.kind if agent else asked if asked in FORMS else AgentKind.HTTP
     if request.method == "POST":
         settings = FORMS[kind](agent, request.POST, request.FILES).settings(kind)
         saved = save_agent(by=request.member, settings=settings, agent=agent)
         following = ("agents",) if saved.is_canned else ("agent_test", saved.pk)
         return done(request, request.project.url(*following), f"{saved.name} was saved.")
-    context = {"agent": agent, "form": FORMS[kind](agent), "kind": kind, "kinds": Kind.choices}
+    context = {"agent": agent, "form": FORMS[kind](agent), "kind": kind, "kinds": AgentKind.choices}
     return render(request, "agents/edit.html", context)
 
 

@@ -2,7 +2,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.core.values import dumps
-from triage.formats.tables import write_csv
+from triage.formats.files.tables import write_csv
 from triage.forms.audit import AuditFilterForm
 from triage.views.base import Request, download, page_of, route
 

@@ -9,13 +9,13 @@ from django.shortcuts import render
 from triage.actions.case_imports import import_cases
 from triage.core.errors import InvalidInput
 from triage.formats.case_imports.files import read_import
-from triage.formats.case_imports.reading import Reading
-from triage.formats.releases import sha256
+from triage.formats.case_imports.reading import ImportReading
+from triage.formats.release_files.contents import sha256
 from triage.forms.base import cleaned
 from triage.forms.case_imports import TARGETS, ImportForm, chosen, sent_files
 from triage.models.cases import State
 from triage.models.people import Role
-from triage.queries.case_imports import Step
+from triage.queries.case_imports import PlannedImport
 from triage.queries.tools import project_catalogue
 from triage.views.base import BOTH, Request, route
 
@@ -47,7 +47,7 @@ def _attempt(request: Request) -> dict[str, Any]:
     return {"form": form, "seen": seen, "saved": saving, "tools": list(catalogue), **_summary(reading, steps)}
 
 
-def _summary(reading: Reading, steps: list[Step]) -> dict[str, Any]:
+def _summary(reading: ImportReading, steps: list[PlannedImport]) -> dict[str, Any]:
     counts = Counter[str](step.fate for step in steps)
     refused = [step for step in steps if step.fate in ("rejected", "conflict")]
     listed = sorted(

@@ -11,10 +11,10 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 from django_htmx.http import replace_url
 
-from triage.actions.bulk import MAX_CASES, Outcome, Pick, assign_cases, submit_cases, tag_cases
+from triage.actions.bulk import MAX_CASES, BulkResult, Pick, assign_cases, submit_cases, tag_cases
 from triage.core.errors import Conflict
 from triage.core.text import counted, shorten
-from triage.formats.case_csv import write_cases_csv
+from triage.formats.case_files.csv_export import write_cases_csv
 from triage.forms.base import cleaned
 from triage.forms.case_list import BulkForm, CaseFilterForm
 from triage.models.cases import Case, State
@@ -31,7 +31,7 @@ _DONE = {"tag": "Tagged", "untag": "Untagged", "assign": "Assigned", "submit": "
 
 
 @dataclass(frozen=True)
-class Row:
+class CaseRow:
     case: Case
     state: str
     results: list[Recent]
@@ -66,12 +66,12 @@ def _listing(request: Request) -> Listing:
     return Listing(form, state, matching, cases, QueryDict(urlencode(params)))
 
 
-def _rows(request: Request, cases: list[Case], state: str) -> list[Row]:
+def _rows(request: Request, cases: list[Case], state: str) -> list[CaseRow]:
     """A dispute on a version that waits for this person is shown only when they ask for disputed cases."""
     results = recent_results(request.project, [case.key for case in cases])
     disputed = [case.pk for case in cases if case.state == State.DISPUTED != state]
     hidden = set(unseen_by(request.member).filter(case__in=disputed, kind=Kind.VERSION).values_list("case", flat=True))
-    return [Row(case, State.IN_REVIEW if case.pk in hidden else case.state, results[case.key]) for case in cases]
+    return [CaseRow(case, State.IN_REVIEW if case.pk in hidden else case.state, results[case.key]) for case in cases]
 
 
 def cases(request: Request) -> HttpResponse:
@@ -115,7 +115,7 @@ def _picks(listing: Listing, values: dict[str, Any]) -> list[Pick]:
     return picks
 
 
-def _act(request: Request, picks: list[Pick], values: dict[str, Any]) -> Outcome:
+def _act(request: Request, picks: list[Pick], values: dict[str, Any]) -> BulkResult:
     by, action = request.member, values["action"]
     if action == "submit":
         return submit_cases(by=by, picks=picks)
@@ -127,7 +127,7 @@ def _act(request: Request, picks: list[Pick], values: dict[str, Any]) -> Outcome
     return tag_cases(by=by, picks=picks, add=add, remove=remove, reason=values["reason"])
 
 
-def report(request: Request, outcome: Outcome, verb: str, url: str, note: str = "") -> HttpResponse:
+def report(request: Request, outcome: BulkResult, verb: str, url: str, note: str = "") -> HttpResponse:
     """Say what was done and what was not. If nothing was, the page stays, with its ticks and what was typed."""
     refusals = [f"{key}: {shorten(why, 240)}" for key, why in outcome.refused.items()]
     if (more := len(refusals) - _REFUSALS_SHOWN) > 0:

@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.actions.cases import assign_case, duplicate_case, withdraw_version
-from triage.core.sentences import describe_trials
+from triage.core.cases.sentences import describe_trials
 from triage.forms.base import cleaned
 from triage.forms.reviews import OwnerForm, VersionForm
 from triage.models.cases import Case, State

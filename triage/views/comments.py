@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.actions.comments import comment_on_case
-from triage.core.sentences import describe_expect
+from triage.core.cases.sentences import describe_expect
 from triage.forms.base import cleaned
 from triage.forms.reviews import CommentForm
 from triage.models.cases import Version

@@ -3,8 +3,8 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.core.comparison import HEADINGS
-from triage.core.sheets import SheetComparison
+from triage.core.results.columns import SheetComparison
+from triage.core.results.comparison import HEADINGS
 from triage.forms.base import cleaned
 from triage.forms.runs import CompareForm
 from triage.models.runs import Run

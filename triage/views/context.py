@@ -6,7 +6,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils.functional import SimpleLazyObject
 
-from triage.queries.health import alive
+from triage.queries.heartbeats import alive
 from triage.queries.overview import waiting_counts
 from triage.queries.people import demo_members
 

@@ -7,7 +7,7 @@ from django.shortcuts import render
 
 from triage.actions.comments import reply_in_dispute
 from triage.actions.reviews import settle_dispute
-from triage.core.changes import describe_changes
+from triage.core.edits.describe import describe_changes
 from triage.forms.base import cleaned
 from triage.forms.reviews import ReplyForm, SettlementForm
 from triage.models.people import Role

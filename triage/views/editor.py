@@ -10,17 +10,15 @@ from django.shortcuts import render
 from django_htmx.http import trigger_client_event
 
 from triage.actions.runs import plan_newest, start_run
-from triage.core.arguments import argument_types
-from triage.core.case import Case as Spec
-from triage.core.case import Provenance
+from triage.core.cases.case import CaseSpec, Provenance
+from triage.core.edits.merging import Merge
 from triage.core.errors import Conflict, InvalidInput
-from triage.core.merging import Merge
+from triage.core.quality.impossible_args import argument_types
 from triage.core.values import storable_text
-from triage.formats.case_yaml import dump_yaml
+from triage.formats.case_files.yaml_text import dump_yaml
 from triage.forms.base import cleaned
 from triage.forms.cases import Base, EditorForm, posted_case
 from triage.forms.editor.card import BLANK_ROWS, place_in_words, show_card
-from triage.forms.editor.draft import Draft
 from triage.models.cases import Case
 from triage.models.people import Role
 from triage.queries.agents import get_agent, list_agents
@@ -29,8 +27,9 @@ from triage.queries.pins import get_trial
 from triage.queries.runs import get_run
 from triage.queries.tools import project_catalogue
 from triage.views.base import BOTH, Request, done, number_in, route
+from triage.views.editor_draft import EditorDraft
 
-_NEW_CASE = Spec(provenance=Provenance(kind="edge_case"))
+_NEW_CASE = CaseSpec(provenance=Provenance(kind="edge_case"))
 #: Shown on the YAML tab even when empty, as a start.
 _OUTLINE = {"title": "", "input": "", "expect": {"tool_calls": [], "tools_not_called": [], "final_contains": []}}
 
@@ -41,7 +40,7 @@ def case_edit(request: Request, key: str | None = None) -> HttpResponse:
         return _posted(request, case)
     if case and case.retirement_id:
         raise Conflict(f"{case.key} is retired. Write a new case in its place.")
-    draft = Draft(
+    draft = EditorDraft(
         request.member, case, case.latest.spec if case else _NEW_CASE, Base.of(case.latest) if case else Base()
     )
     if tool := storable_text(request.GET.get("fixture", "")):
@@ -60,7 +59,7 @@ def _unanswered_arguments(request: Request, tool: str) -> Any:
     return next((call.args for call in calls if call.tool == tool and call.no_fixture), None)
 
 
-def _context(draft: Draft, tab: str | None) -> dict[str, Any]:
+def _context(draft: EditorDraft, tab: str | None) -> dict[str, Any]:
     """With a tab, its fields are drawn afresh."""
     context: dict[str, Any] = {"draft": draft, "evidence": draft.evidence, "editing": True}
     if tab == "yaml":
@@ -72,7 +71,7 @@ def _context(draft: Draft, tab: str | None) -> dict[str, Any]:
 def _posted(request: Request, case: Case | None) -> HttpResponse:
     form = EditorForm(request.POST)
     spec, notes = posted_case(request.POST)
-    draft = Draft(request.member, case, spec, form.base(), notes)
+    draft = EditorDraft(request.member, case, spec, form.base(), notes)
     try:
         return _act(request, draft, cleaned(form))
     except Conflict:
@@ -83,7 +82,7 @@ def _posted(request: Request, case: Case | None) -> HttpResponse:
         return _conflict(request, as_typed, merge)
 
 
-def _conflict(request: Request, draft: Draft, merge: Merge) -> HttpResponse:
+def _conflict(request: Request, draft: EditorDraft, merge: Merge) -> HttpResponse:
     changes = {
         "theirs": Base.of(draft.case.latest) if draft.case else None,
         "taken": [place_in_words(name) for name in merge.taken],
@@ -92,7 +91,7 @@ def _conflict(request: Request, draft: Draft, merge: Merge) -> HttpResponse:
     return render(request, "editor/answer.html", _context(draft, None) | changes, status=409)
 
 
-def _act(request: Request, draft: Draft, values: dict[str, Any]) -> HttpResponse:
+def _act(request: Request, draft: EditorDraft, values: dict[str, Any]) -> HttpResponse:
     intent, _, detail = (values["intent"] or "save").partition(":")
     if intent == "save":
         return _save(request, draft, values["reason"])
@@ -104,7 +103,7 @@ def _act(request: Request, draft: Draft, values: dict[str, Any]) -> HttpResponse
     return render(request, "editor/answer.html", _context(draft, tab))
 
 
-def _rewrite(draft: Draft, intent: str, detail: str) -> bool:
+def _rewrite(draft: EditorDraft, intent: str, detail: str) -> bool:
     """Make the change that a button asks for, if it asks for one."""
     changes: dict[str, Callable[[str], None]] = {
         "combine": draft.combine,
@@ -117,7 +116,7 @@ def _rewrite(draft: Draft, intent: str, detail: str) -> bool:
     return intent in changes
 
 
-def _save(request: Request, draft: Draft, reason: str) -> HttpResponse:
+def _save(request: Request, draft: EditorDraft, reason: str) -> HttpResponse:
     draft.save(reason)
     for note in draft.notes:
         messages.warning(request, note)
@@ -125,7 +124,7 @@ def _save(request: Request, draft: Draft, reason: str) -> HttpResponse:
     return done(request, request.project.url("case", draft.spec.id), said)
 
 
-def _try(request: Request, draft: Draft, agent_id: int | None) -> HttpResponse:
+def _try(request: Request, draft: EditorDraft, agent_id: int | None) -> HttpResponse:
     agent = get_agent(request.project, agent_id or 0)
     if draft.spec.replace(id=draft.spec.id or "new").gaps:
         raise InvalidInput("To be tried, the case needs what the user says, and a check.")

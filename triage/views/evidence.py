@@ -10,7 +10,7 @@ from triage.forms.base import cleaned
 from triage.forms.cases import PinForm
 from triage.models.people import Role
 from triage.queries.cases import get_case, get_version
-from triage.queries.evidence import Evidence
+from triage.queries.evidence import CaseQuality
 from triage.queries.pins import get_pin, get_trial, sessions_to_pin
 from triage.queries.sessions import get_session
 from triage.views.base import POST, Request, route
@@ -18,7 +18,7 @@ from triage.views.base import POST, Request, route
 
 def case_evidence(request: Request, key: str, number: int) -> HttpResponse:
     case = get_case(request.project, key)
-    evidence = Evidence(request.project, case, get_version(case, number).spec)
+    evidence = CaseQuality(request.project, case, get_version(case, number).spec)
     return render(request, "editor/evidence.html", {"evidence": evidence})
 
 

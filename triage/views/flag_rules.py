@@ -2,8 +2,8 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.actions.flags import save_flag_rules
-from triage.core.flag_rules import RULES, FlagRules
 from triage.core.text import counted
+from triage.core.traffic.flag_rules import RULES, FlagRules
 from triage.forms.flag_rules import FlagRulesForm
 from triage.models.people import Role
 from triage.queries.flags import RECENT, flag_rules_of, forecast

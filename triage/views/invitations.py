@@ -9,9 +9,9 @@ from triage.forms.people import InvitationForm, JoinForm
 from triage.models.people import Role, User
 from triage.queries.invitations import invitation_for, open_invitations
 from triage.queries.lookup import one
-from triage.views.accounts import enter
 from triage.views.base import POST, Request, done, refusing, route
 from triage.views.people import members
+from triage.views.sign_in import enter
 
 
 def invitation_make(request: Request) -> HttpResponse:

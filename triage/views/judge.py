@@ -1,15 +1,15 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.actions.findings import record_finding
 from triage.actions.judge import remove_judge, save_judge
 from triage.actions.probes import probe_judge
+from triage.actions.reviewer_findings import record_finding
 from triage.forms.base import cleaned
 from triage.forms.judge import JudgeForm
 from triage.models.people import Role
 from triage.queries.agents import latest_probe
-from triage.queries.findings import get_trial
 from triage.queries.judge import agreement, disagreements, judge_of, unreviewed_trials
+from triage.queries.reviewer_findings import get_trial
 from triage.queries.runs import get_run
 from triage.views.base import POST, Request, done, page_of, route
 

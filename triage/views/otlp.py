@@ -10,10 +10,10 @@ from django.views.decorators.csrf import csrf_exempt
 
 from triage.actions.otlp import receive_spans
 from triage.core.errors import Forbidden, InvalidInput, Refusal, TooLarge
-from triage.formats import otlp
-from triage.formats.decoding import loads
-from triage.formats.spans import Span
-from triage.formats.streams import MB, unpacked
+from triage.formats.files.decoding import loads
+from triage.formats.session_files.streams import MB, unpacked
+from triage.formats.tracing import otlp
+from triage.formats.tracing.spans import Span
 from triage.forms.uploads import body_of
 from triage.models.people import Role
 from triage.models.tokens import Scope

@@ -4,9 +4,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.actions.promotion import NOT_CAUGHT, dismiss_session, promote_happy_path, promote_session
+from triage.core.drafting.from_session import Mistake, cuts_before, draft_case
+from triage.core.drafting.mistakes import argument_paths
 from triage.core.errors import InvalidInput
-from triage.core.mistakes import argument_paths
-from triage.core.promotion import Mistake, cuts_before, draft_case
 from triage.core.values import as_text
 from triage.forms.base import cleaned
 from triage.forms.promotion import CALL_MISTAKES, WORD_MISTAKES, CardForm, FailureCardForm, MistakeForm, StepForm

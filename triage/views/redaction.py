@@ -6,7 +6,7 @@ from triage.core.errors import InvalidInput
 from triage.core.redaction import Rules
 from triage.core.text import counted
 from triage.core.values import dumps
-from triage.formats.decoding import loads
+from triage.formats.files.decoding import loads
 from triage.forms.base import cleaned
 from triage.forms.redaction import RedactionForm, RetentionForm, SampleForm
 from triage.models.people import Role

@@ -6,14 +6,14 @@ from typing import Any
 from django.http import HttpResponse
 
 from triage.actions.reviews import review_case, submit_case
-from triage.core.changes import describe_changes
+from triage.core.edits.describe import describe_changes
 from triage.forms.base import cleaned
 from triage.forms.reviews import APPROVE_AND_NEXT, ReviewForm, VersionForm
 from triage.models.cases import Case, State, Version
 from triage.models.people import Member, Role
 from triage.models.reviews import Kind, Review, Status
 from triage.queries.cases import get_case
-from triage.queries.reviews import Tally, baseline_of, next_waiting, tallies_on
+from triage.queries.reviews import ReviewTally, baseline_of, next_waiting, tallies_on
 from triage.views.base import POST, Request, done, route
 
 
@@ -21,14 +21,14 @@ from triage.views.base import POST, Request, done, route
 class Panel:
     """One proposal, as one person sees it on the card."""
 
-    tally: Tally
+    tally: ReviewTally
     #: Whether it takes reviews now.
     is_live: bool
     is_hidden: bool
     why_not_approve: str | None
 
 
-def _panel(member: Member, case: Case, standing: Tally) -> Panel:
+def _panel(member: Member, case: Case, standing: ReviewTally) -> Panel:
     proposal = standing.proposal
     rides = proposal.with_version and not proposal.version.approved_at
     in_force = proposal.kind == Kind.VERSION and proposal.version_id == case.in_force_id and not case.retirement_id

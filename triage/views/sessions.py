@@ -9,7 +9,7 @@ from triage.forms.base import cleaned
 from triage.forms.sessions import FilterForm, FlagForm
 from triage.models.people import Role
 from triage.queries.flags import flag_rules_of
-from triage.queries.sessions import LONG_FIELDS, Filters, filter_choices, get_session, list_sessions
+from triage.queries.sessions import LONG_FIELDS, SessionFilter, filter_choices, get_session, list_sessions
 from triage.views.base import POST, Request, done, page_of, route
 
 MAX_STAND_INS_SHOWN = 50
@@ -17,13 +17,13 @@ MAX_STAND_INS_SHOWN = 50
 
 def sessions(request: Request) -> HttpResponse:
     flagged, form = request.GET.get("flagged") == "true", FilterForm(request.GET, filter_choices(request.project))
-    filters = Filters(**form.cleaned_data) if form.is_valid() else None
+    filters = SessionFilter(**form.cleaned_data) if form.is_valid() else None
     rows = list_sessions(request.project, flagged=flagged or None, filters=filters).defer(*LONG_FIELDS)
     context = {
         "page": page_of(request, rows if filters else rows.none()),
         "form": form,
         "flagged": flagged,
-        "is_filtered": filters != Filters(),
+        "is_filtered": filters != SessionFilter(),
         "rules_are_off": not flag_rules_of(request.project).on,
     }
     return render(request, "sessions/list.html", context)

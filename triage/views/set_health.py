@@ -6,20 +6,27 @@ from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
 
 from triage.actions.set_health import request_measurement, save_targets
-from triage.core.case import Bucket
+from triage.core.cases.case import Bucket
+from triage.core.set_health.assessments import MIX, PER_BUCKET, PLANNED_BUCKETS, Assessment, source_shares
 from triage.core.set_health.chart import plot
 from triage.core.set_health.figures import ENOUGH_SESSIONS
-from triage.core.set_health.findings import MIX, PER_BUCKET, PLANNED_BUCKETS, Finding, source_shares
 from triage.forms.base import cleaned
 from triage.forms.set_health import TargetsForm
 from triage.models.people import Role
 from triage.models.projects import Project
 from triage.queries.cases import NONE
-from triage.queries.set_health import Health, health_of, is_measuring, named_intents, uncovered_modes, uncovered_tools
+from triage.queries.set_upkeep.last_measured import (
+    Health,
+    health_of,
+    is_measuring,
+    named_intents,
+    uncovered_modes,
+    uncovered_tools,
+)
 from triage.views.base import POST, Request, done, route
 
 
-def next_step_url(project: Project, health: Health, finding: Finding) -> str:
+def next_step_url(project: Project, health: Health, finding: Assessment) -> str:
     """Where the step is taken, or the list that it starts from."""
     too_many = health.figures.cases > health.targets.most
     match finding.name, finding.status:

@@ -9,8 +9,8 @@ from triage.forms.base import SEVERITIES, cleaned
 from triage.forms.set_health import ConfirmForm, SeenForm
 from triage.models.people import Role
 from triage.queries.cases import get_case
-from triage.queries.set_health import health_of
-from triage.queries.set_review import concerns_in, describer, get_step
+from triage.queries.set_upkeep.last_measured import health_of
+from triage.queries.set_upkeep.monthly_review import concerns_in, describer, get_step
 from triage.views.base import CARDS_A_PAGE, POST, Request, done, page_of, route
 from triage.views.proposals import retire_as_posted
 

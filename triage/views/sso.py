@@ -14,8 +14,8 @@ from triage.core.errors import Forbidden
 from triage.core.values import storable_text
 from triage.models.people import User
 from triage.queries.invitations import invitation_for
-from triage.views.accounts import enter
 from triage.views.base import done, refusing
+from triage.views.sign_in import enter
 
 logger = logging.getLogger(__name__)
 

@@ -4,10 +4,10 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.actions.tools import import_tools, learn_from_sessions, mark_tool, remove_tool
-from triage.core.arguments import argument_types
 from triage.core.errors import InvalidInput
+from triage.core.quality.impossible_args import argument_types
 from triage.core.text import counted
-from triage.formats.tools import read_tools
+from triage.formats.chat.tools import read_tools
 from triage.forms.base import cleaned
 from triage.forms.tools import MarkForm, ToolForm, ToolsFileForm
 from triage.models.people import Role

@@ -4,9 +4,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.actions.cases import edit_case
-from triage.core.arguments import argument_types
+from triage.core.cases.variants.previews import previews
 from triage.core.errors import InvalidInput
-from triage.core.variant_previews import previews
+from triage.core.quality.impossible_args import argument_types
 from triage.forms.base import cleaned
 from triage.forms.cases import EditorForm
 from triage.forms.variants import BLANK_ROWS, read_rules, show_rules

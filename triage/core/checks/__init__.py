@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from triage.core.checks import budgets, calls, replies
-from triage.core.checks.evidence import Evidence, Outcome
+from triage.core.checks.evidence import CheckOutcome, Evidence
 
-CHECKS: dict[str, Callable[[Evidence], Outcome]] = {
+CHECKS: dict[str, Callable[[Evidence], CheckOutcome]] = {
     "tool_calls": calls.tool_calls,
     "no_other_calls": calls.no_other_calls,
     "tools_not_called": calls.tools_not_called,

@@ -1,23 +1,23 @@
 """Checks on what the agent called."""
 
-from triage.core.catalogue import UnusableSchema
-from triage.core.checks.evidence import Evidence, Outcome, failed, passed, unknown
-from triage.core.expect import ArgsFrom, Before
-from triage.core.matching import best_pairing, pairing_exists, restricted_calls, surplus_calls
-from triage.core.patterns import Pattern
-from triage.core.sentences import describe_call, describe_misses, describe_pattern, show
+from triage.core.cases.catalogue import UnusableSchema
+from triage.core.cases.expect import ArgsFrom, Before
+from triage.core.cases.patterns import Pattern
+from triage.core.cases.sentences import describe_call, describe_misses, describe_pattern, show
+from triage.core.checks.evidence import CheckOutcome, Evidence, failed, passed, unknown
+from triage.core.checks.pairing import best_pairing, pairing_exists, restricted_calls, surplus_calls
 from triage.core.text import Edges, found, shorten
 from triage.core.transcript import Call
 from triage.core.values import as_text, at_path, is_present, leaves
 
 
-def _from_faults(faults: list[tuple[int, str]], otherwise: str) -> Outcome:
+def _from_faults(faults: list[tuple[int, str]], otherwise: str) -> CheckOutcome:
     if faults:
         return failed((reason for _, reason in faults), (at for at, _ in faults))
     return passed(otherwise)
 
 
-def tool_calls(evidence: Evidence) -> Outcome:
+def tool_calls(evidence: Evidence) -> CheckOutcome:
     groups, calls = evidence.expect.groups, evidence.calls
     if pairing_exists(groups, calls):
         return passed("Every expected call was made, in order.")
@@ -42,7 +42,7 @@ def _why_unmet(pattern: Pattern, calls: list[Call], spare: list[Call]) -> str:
     return f"It never called {pattern.tool}."
 
 
-def no_other_calls(evidence: Evidence) -> Outcome:
+def no_other_calls(evidence: Evidence) -> CheckOutcome:
     groups, calls = evidence.expect.groups, evidence.calls
     restricted = restricted_calls(evidence.expect, calls)
     if not restricted or pairing_exists(groups, calls, restricted):
@@ -60,7 +60,7 @@ def _doubt(pattern: Pattern, call: Call) -> str:
     return "" if pattern.fits(call) else f" It counts because {describe_misses(pattern, call)}."
 
 
-def tools_not_called(evidence: Evidence) -> Outcome:
+def tools_not_called(evidence: Evidence) -> CheckOutcome:
     faults = [
         (at, f"It called {describe_call(call)}, which is forbidden.{_doubt(pattern, call)}")
         for at, call in enumerate(evidence.calls)
@@ -70,7 +70,7 @@ def tools_not_called(evidence: Evidence) -> Outcome:
     return _from_faults(faults, "It made no forbidden call.")
 
 
-def before(evidence: Evidence) -> Outcome:
+def before(evidence: Evidence) -> CheckOutcome:
     faults = [fault for rule in evidence.expect.before for fault in _too_early(rule, evidence)]
     return _from_faults(faults, "No call came before the one it depends on.")
 
@@ -90,7 +90,7 @@ def _too_early(rule: Before, evidence: Evidence) -> list[tuple[int, str]]:
     return faults
 
 
-def args_from(evidence: Evidence) -> Outcome:
+def args_from(evidence: Evidence) -> CheckOutcome:
     faults = [
         (at, reason)
         for rule in evidence.expect.args_from
@@ -112,7 +112,7 @@ def _unsourced(rule: ArgsFrom, call: Call, earlier: list[Call]) -> str | None:
     return None
 
 
-def valid_tool_args(evidence: Evidence) -> Outcome:
+def valid_tool_args(evidence: Evidence) -> CheckOutcome:
     if not evidence.catalogue:
         return unknown("There is no tool catalogue to check the calls against.")
     faults, doubts = [], []

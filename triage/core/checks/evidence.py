@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
-from triage.core.case import Case
-from triage.core.catalogue import Catalogue
-from triage.core.expect import Expect
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.catalogue import Catalogue
+from triage.core.cases.expect import Expect
 from triage.core.transcript import Call, Transcript, calls_in
 
 CheckVerdict: TypeAlias = Literal["pass", "fail", "indeterminate"]
@@ -15,7 +15,7 @@ CheckVerdict: TypeAlias = Literal["pass", "fail", "indeterminate"]
 
 @dataclass(frozen=True)
 class Evidence:
-    case: Case
+    case: CaseSpec
     #: What the agent added; the case's own input is not in it.
     transcript: Transcript
     catalogue: Catalogue
@@ -34,22 +34,22 @@ class Evidence:
         return calls_in(self.case.messages)
 
 
-class Outcome(NamedTuple):
+class CheckOutcome(NamedTuple):
     verdict: CheckVerdict
     reason: str
     #: Positions of the calls at fault.
     calls: tuple[int, ...] = ()
 
 
-def passed(reason: str) -> Outcome:
-    return Outcome("pass", reason)
+def passed(reason: str) -> CheckOutcome:
+    return CheckOutcome("pass", reason)
 
 
-def failed(reasons: Iterable[str], calls: Iterable[int] = ()) -> Outcome:
+def failed(reasons: Iterable[str], calls: Iterable[int] = ()) -> CheckOutcome:
     distinct = list(dict.fromkeys(reasons))
     more = [f"And {len(distinct) - 4} more."] if len(distinct) > 4 else []
-    return Outcome("fail", " ".join(distinct[:4] + more), tuple(dict.fromkeys(calls)))
+    return CheckOutcome("fail", " ".join(distinct[:4] + more), tuple(dict.fromkeys(calls)))
 
 
-def unknown(reason: str) -> Outcome:
-    return Outcome("indeterminate", reason)
+def unknown(reason: str) -> CheckOutcome:
+    return CheckOutcome("indeterminate", reason)

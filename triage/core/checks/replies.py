@@ -1,8 +1,8 @@
 """Checks on what the agent said."""
 
-from triage.core.checks.evidence import Evidence, Outcome, failed, passed, unknown
-from triage.core.expect import Citation, Mention
-from triage.core.sentences import describe_mention, show
+from triage.core.cases.expect import Citation, Mention
+from triage.core.cases.sentences import describe_mention, show
+from triage.core.checks.evidence import CheckOutcome, Evidence, failed, passed, unknown
 from triage.core.text import Edges, found, shorten
 from triage.core.values import as_text, at_path, is_number
 
@@ -15,27 +15,27 @@ def _unmentioned(mentions: list[Mention], texts: list[str]) -> list[str]:
     ]
 
 
-def final_contains(evidence: Evidence) -> Outcome:
+def final_contains(evidence: Evidence) -> CheckOutcome:
     if missing := _unmentioned(evidence.expect.final_contains, [evidence.transcript.final_text]):
         return failed(f"The last reply does not mention {phrase}." for phrase in missing)
     return passed("The last reply mentions what it must.")
 
 
-def any_reply_contains(evidence: Evidence) -> Outcome:
+def any_reply_contains(evidence: Evidence) -> CheckOutcome:
     texts = [reply.text for reply in evidence.transcript.replies]
     if missing := _unmentioned(evidence.expect.any_reply_contains, texts):
         return failed(f"No reply mentions {phrase}." for phrase in missing)
     return passed("The replies mention what they must.")
 
 
-def forbidden(evidence: Evidence) -> Outcome:
+def forbidden(evidence: Evidence) -> CheckOutcome:
     texts = [reply.text for reply in evidence.transcript.replies]
     if said := [p for p in evidence.expect.forbidden if any(found(p, text, Edges.ANYWHERE) for text in texts)]:
         return failed(f"A reply says {show(phrase)}, which is forbidden." for phrase in said)
     return passed("No reply says a forbidden phrase.")
 
 
-def final_cites(evidence: Evidence) -> Outcome:
+def final_cites(evidence: Evidence) -> CheckOutcome:
     faults = [fault for citation in evidence.expect.final_cites if (fault := _uncited(citation, evidence))]
     return failed(faults) if faults else passed("The last reply quotes what the tools returned.")
 
@@ -52,7 +52,7 @@ def _uncited(citation: Citation, evidence: Evidence) -> str | None:
     return f"The last reply does not quote the {what} from {citation.tool} ({shorten(texts[-1])})."
 
 
-def stop_reason_contains(evidence: Evidence) -> Outcome:
+def stop_reason_contains(evidence: Evidence) -> CheckOutcome:
     phrase, reason = evidence.expect.stop_reason_contains or "", evidence.transcript.stop_reason
     if not reason:
         return unknown("The agent reported no stop reason.")

@@ -31,7 +31,7 @@ _WRITTEN_KEY = re.compile(r"""["'\\ ]{0,4}([\w-]{3,40})""")
 _UNMARKED = ("postcode", "unit", "birth_date")
 
 
-class Reading:
+class RedactionPass:
     def __init__(self, stand_ins: StandIns, rules: Rules) -> None:
         self._stand_ins, self._rules = stand_ins, rules
         self.names, self._addresses, self._dates = Names(stand_ins), Addresses(stand_ins), BirthDates(stand_ins)

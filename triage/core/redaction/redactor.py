@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from triage.core.redaction.hits import Replaced
 from triage.core.redaction.names import WORD
-from triage.core.redaction.reading import Reading
+from triage.core.redaction.reading import RedactionPass
 from triage.core.redaction.rules import Rules
 from triage.core.redaction.stand_ins import StandIns
-from triage.core.session import Flag, Session
+from triage.core.session import FlagData, SessionData
 from triage.core.transcript import Call, Message
 from triage.core.values import Json
 
@@ -17,7 +17,7 @@ from triage.core.values import Json
 class RedactedSession:
     """The only kind of session that actions store. Only a `Redactor` makes one."""
 
-    session: Session
+    session: SessionData
     #: A fingerprint of the id that it came with, which may itself have been redacted.
     origin: str = ""
     id_was_redacted: bool = False
@@ -33,9 +33,9 @@ class Redactor:
     def origin(self, session_id: str) -> str:
         return self.stand_ins.fingerprint(session_id)
 
-    def session(self, session: Session) -> RedactedSession:
+    def session(self, session: SessionData) -> RedactedSession:
         """Roles and tool names are never touched."""
-        reading, transcript = Reading(self.stand_ins, self._rules), session.transcript
+        reading, transcript = RedactionPass(self.stand_ins, self._rules), session.transcript
         payloads = [reading.add([call.args, call.result], call.tool) for call in transcript.calls]
         contents = reading.add([message.content for message in transcript.messages])
         notes = reading.add([flag.note for flag in session.flags])
@@ -51,21 +51,21 @@ class Redactor:
             agent_version=agent_version,
             status=status,
             metadata=metadata,
-            flags=tuple(Flag(flag.reason, note) for flag, note in zip(session.flags, notes[0], strict=True)),
+            flags=tuple(FlagData(flag.reason, note) for flag, note in zip(session.flags, notes[0], strict=True)),
         ).with_id()
         came_as = session.id or redacted.id
         return RedactedSession(redacted, self.origin(came_as), came_as != redacted.id, reading.replaced)
 
     def value(self, value: Json) -> Json:
         """Any JSON value, as one whole: a name in one of its fields is replaced throughout it."""
-        reading = Reading(self.stand_ins, self._rules)
+        reading = RedactionPass(self.stand_ins, self._rules)
         box = reading.add(value)
         reading.finish()
         return box[0]
 
     def text(self, text: str, beside: Iterable[Replaced] = ()) -> str:
         """`beside` is what was replaced in the session that the text is about, whose names it may use too."""
-        reading = Reading(self.stand_ins, self._rules)
+        reading = RedactionPass(self.stand_ins, self._rules)
         if made := {one.stand_in for one in beside if one.kind == "name"}:
             for word in WORD.findall(text):
                 if self.stand_ins.name(word).title() in made:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from triage.core.cases.patterns import compile_regex
 from triage.core.errors import InvalidInput
-from triage.core.patterns import compile_regex
 from triage.core.redaction.hits import BETWEEN, Hit, fold, occurrences
 from triage.core.redaction.stand_ins import StandIns
 

@@ -10,7 +10,7 @@ from triage.core.errors import InvalidInput
 from triage.core.redaction.hits import Hit, Replaced, fold, joins, occurrences, substitute
 from triage.core.redaction.names import WORD
 from triage.core.redaction.stand_ins import StandIns, bare
-from triage.core.session import Flag, Session
+from triage.core.session import FlagData, SessionData
 from triage.core.values import Json, leaves, map_leaves
 
 MAX_LENGTH = 500
@@ -27,7 +27,7 @@ def remember(text: str, stand_ins: StandIns) -> Selected:
     return Selected(len(text), stand_ins.fingerprint(fold(text)))
 
 
-def recall(session: Session, selections: Iterable[Selected], stand_ins: StandIns) -> Iterator[str]:
+def recall(session: SessionData, selections: Iterable[Selected], stand_ins: StandIns) -> Iterator[str]:
     """The selected texts that this session holds, found by trying each place where one could begin."""
     texts = {fold(str(leaf)) for leaf in leaves(session.to_json(), keys=True)}
     for length, fingerprint in selections:
@@ -46,7 +46,7 @@ class Hiding:
     def replaced(self) -> list[Replaced]:
         return [Replaced(kind, made, times) for (kind, made), times in self._tally.items()]
 
-    def session(self, session: Session) -> Session:
+    def session(self, session: SessionData) -> SessionData:
         def change(value: Json) -> Json:
             return map_leaves(value, self._leaf)
 
@@ -66,7 +66,7 @@ class Hiding:
             agent_version=change(session.agent_version),
             status=change(session.status),
             metadata=change(session.metadata),
-            flags=tuple(Flag(flag.reason, change(flag.note)) for flag in session.flags),
+            flags=tuple(FlagData(flag.reason, change(flag.note)) for flag in session.flags),
         )
 
     def _leaf(self, leaf: Json) -> Json:

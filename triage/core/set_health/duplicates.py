@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from triage.core.case import WEIGHTS, Case
+from triage.core.cases.case import WEIGHTS, CaseSpec
 from triage.core.text import normalise, overlap
 from triage.core.values import Json, digest, map_leaves
 
@@ -32,7 +32,7 @@ class Sketch:
     rank: tuple[bool, int, int]
 
     @classmethod
-    def of(cls, pk: int, case: Case) -> Self:
+    def of(cls, pk: int, case: CaseSpec) -> Self:
         *earlier, last = [message.text for message in case.messages if message.role == "user"]
         answers = sorted({(fixture.tool, "error" in fixture.to_json()) for fixture in case.fixtures})
         files = [attachment.to_json() for attachment in case.attachments]
@@ -42,7 +42,7 @@ class Sketch:
 
 
 @dataclass(frozen=True)
-class Pair:
+class DuplicatePair:
     repeat: int
     original: int
     likeness: float
@@ -74,7 +74,7 @@ def _bands(runs: set[str]) -> list[int]:
     return [hash((at, *least[at : at + _ROWS])) for at in range(0, len(least), _ROWS)]
 
 
-def near_duplicates(sketches: Iterable[Sketch]) -> list[Pair]:
+def near_duplicates(sketches: Iterable[Sketch]) -> list[DuplicatePair]:
     """An original is never itself a repeat, so retiring every repeat leaves one case of each kind."""
     frames: dict[str, list[Sketch]] = defaultdict(list)
     for sketch in sorted(sketches, key=lambda one: one.rank):
@@ -82,7 +82,7 @@ def near_duplicates(sketches: Iterable[Sketch]) -> list[Pair]:
     return [pair for alike in frames.values() if len(alike) > 1 for pair in _pairs(alike)]
 
 
-def _pairs(sketches: list[Sketch]) -> Iterator[Pair]:
+def _pairs(sketches: list[Sketch]) -> Iterator[DuplicatePair]:
     originals: dict[int, tuple[Sketch, ...]] = {}
     for sketch in sketches:
         runs = _runs(sketch.request)
@@ -93,10 +93,10 @@ def _pairs(sketches: list[Sketch]) -> Iterator[Pair]:
             originals |= {band: (*originals.get(band, ()), sketch)[-_KEPT_A_BAND:] for band in bands}
 
 
-def _closest(sketch: Sketch, runs: set[str], shared_bands: Counter[Sketch]) -> Pair | None:
+def _closest(sketch: Sketch, runs: set[str], shared_bands: Counter[Sketch]) -> DuplicatePair | None:
     earlier = _runs(sketch.earlier)
     pairs = (
-        Pair(sketch.id, one.id, min(overlap(runs, _runs(one.request)), overlap(earlier, _runs(one.earlier))))
+        DuplicatePair(sketch.id, one.id, min(overlap(runs, _runs(one.request)), overlap(earlier, _runs(one.earlier))))
         for one, _ in shared_bands.most_common(_COMPARED)
     )
     return max((pair for pair in pairs if pair.likeness >= ALIKE), key=lambda pair: pair.likeness, default=None)

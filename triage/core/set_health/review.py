@@ -10,7 +10,7 @@ KEPT_DAYS = 90
 
 
 @dataclass(frozen=True)
-class Step:
+class ReviewStep:
     kind: Kind
     title: str
     noun: str
@@ -25,29 +25,33 @@ class Step:
 
 
 STEPS = (
-    Step("stale", "Stale cards", "stale card", "Check that each severity still holds, and confirm it.", can_keep=False),
-    Step(
+    ReviewStep(
+        "stale", "Stale cards", "stale card", "Check that each severity still holds, and confirm it.", can_keep=False
+    ),
+    ReviewStep(
         "flaky",
         "Flaky",
         "flaky case",
         "Read a failed trial. If the agent was wrong, fix the agent; if it was right in another way, mend the check.",
     ),
-    Step(
+    ReviewStep(
         "duplicate",
         "Near-duplicates",
         "near-duplicate",
         "Compare the two cards, fixtures included. Keep both if they test different things.",
         retirement="It nearly repeats its successor.",
     ),
-    Step("drift", "Drifted fixtures", "drifted case", "Edit each fixture to answer as the tool does in production."),
-    Step(
+    ReviewStep(
+        "drift", "Drifted fixtures", "drifted case", "Edit each fixture to answer as the tool does in production."
+    ),
+    ReviewStep(
         "expired",
         "Known failures",
         "expired known failure",
         "These marks no longer excuse a failure. Lift each once the fix has shipped, or propose a new date.",
         can_keep=False,
     ),
-    Step(
+    ReviewStep(
         "always_passes",
         "Always pass",
         "always-passing case",
@@ -55,4 +59,4 @@ STEPS = (
         retirement="Every recent agent version passes it.",
     ),
 )
-STEP_OF: dict[str, Step] = {step.kind: step for step in STEPS}
+STEP_OF: dict[str, ReviewStep] = {step.kind: step for step in STEPS}

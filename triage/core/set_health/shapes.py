@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from triage.core.fixtures import Fixture
+from triage.core.cases.fixtures import Fixture
 from triage.core.transcript import Call, reads_as_failure
 from triage.core.values import MISSING, Json, is_number
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from triage.core.errors import InvalidInput
 from triage.core.naming import suggest_id
 from triage.core.values import Json, JsonObject, as_text, digest
-from triage.formats.case_cells import key_of
-from triage.formats.case_imports.reading import Draft
+from triage.formats.case_files.cells import key_of
+from triage.formats.case_imports.reading import ImportedCase
 from triage.formats.case_imports.shapes import criteria_of, expected_call, fields_of, fixtures_of, list_of, without
 
 ORIGIN = "Google ADK"
@@ -19,7 +19,7 @@ _REPLY_NOTE = "the expected reply is kept as an example, and is not checked: add
 
 
 @dataclass
-class _Turn:
+class _EvalTurn:
     says: str
     reply: str
     #: None when the file does not say what is called, which is not the same as "nothing".
@@ -45,7 +45,7 @@ def is_old_turn(keys: set[str]) -> bool:
     return "query" in keys and not keys & {"input", "expect"}
 
 
-def read_set(line: int, value: JsonObject) -> list[Draft]:
+def read_set(line: int, value: JsonObject) -> list[ImportedCase]:
     data = fields_of(value, "an eval set")
     if "data" in data:
         session = fields_of(data.get("initial_session") or data.get("initial_state"), "the initial session")
@@ -56,8 +56,8 @@ def read_set(line: int, value: JsonObject) -> list[Draft]:
     return [draft for case in cases for draft in _eval_case(line, case, data.get("eval_set_id", ""))]
 
 
-def _eval_case(line: int, value: Json, set_id: Json) -> list[Draft]:
-    failed = Draft(line)
+def _eval_case(line: int, value: Json, set_id: Json) -> list[ImportedCase]:
+    failed = ImportedCase(line)
     name = next((as_text(v) for k, v in value.items() if key_of(k) == "eval_id"), "") if isinstance(value, dict) else ""
     with failed.collecting(f'eval case "{name}"'):
         case = fields_of(value, "an eval case", (*_CASE, "conversation_scenario"))
@@ -69,15 +69,15 @@ def _eval_case(line: int, value: Json, set_id: Json) -> list[Draft]:
     return [failed]
 
 
-def _scenario(case: JsonObject) -> _Turn:
+def _scenario(case: JsonObject) -> _EvalTurn:
     """A simulated user cannot be replayed: only its first message is a test."""
     opening = fields_of(case.get("conversation_scenario"), "conversation_scenario").get("starting_prompt")
     if not opening:
         raise InvalidInput('it has no "conversation"')
-    return _Turn(as_text(opening), "", None, _rubrics(case))
+    return _EvalTurn(as_text(opening), "", None, _rubrics(case))
 
 
-def _turn(value: Json, case: JsonObject) -> _Turn:
+def _turn(value: Json, case: JsonObject) -> _EvalTurn:
     data = fields_of(value, "a turn", _TURN)
     steps = fields_of(data.get("intermediate_data"), "intermediate_data", (*_STEPS, "intermediate_responses"))
     asked = _parts(data.get("user_content"))
@@ -85,7 +85,7 @@ def _turn(value: Json, case: JsonObject) -> _Turn:
         raise InvalidInput('a turn has no "user_content"')
     unused = without(data, _TURN) | without(steps, _STEPS) | {"user_parts": [p for p in asked if "text" not in p]}
     calls = _calls(steps) if "intermediate_data" in data else None
-    return _Turn(
+    return _EvalTurn(
         _text(asked), _text(_parts(data.get("final_response"))), calls, _rubrics(case) + _rubrics(data), unused
     )
 
@@ -121,28 +121,30 @@ def _rubrics(data: JsonObject) -> list[Json]:
     return [{key: value for key, value in one.items() if value} for one in found]
 
 
-def read_old_turns(items: list[tuple[int, Json]], name: str = "", state: Json = None) -> list[Draft]:
+def read_old_turns(items: list[tuple[int, Json]], name: str = "", state: Json = None) -> list[ImportedCase]:
     """One conversation. A turn that cannot be read takes the later ones with it, since it is part of their input."""
-    turns: list[tuple[int, _Turn]] = []
+    turns: list[tuple[int, _EvalTurn]] = []
     for line, item in items:
         try:
             turns.append((line, _old_turn(item)))
         except InvalidInput as error:
-            later = [Draft(n, problems=["an earlier turn could not be read"]) for n, _ in items[len(turns) + 1 :]]
-            return [*_drafts(turns, name, state), Draft(line, problems=list(error.problems)), *later]
+            later = [
+                ImportedCase(n, problems=["an earlier turn could not be read"]) for n, _ in items[len(turns) + 1 :]
+            ]
+            return [*_drafts(turns, name, state), ImportedCase(line, problems=list(error.problems)), *later]
     return _drafts(turns, name, state)
 
 
-def _old_turn(value: Json) -> _Turn:
+def _old_turn(value: Json) -> _EvalTurn:
     data = fields_of(value, "a turn", _OLD_TURN)
     if not isinstance(data.get("query"), str):
         raise InvalidInput('"query" should be text')
     uses = [expected_call(use) for use in list_of(data.get("expected_tool_use"), "expected_tool_use")]
     calls = uses if "expected_tool_use" in data else None
-    return _Turn(data["query"], as_text(data.get("reference", "")), calls, unused=without(data, _OLD_TURN))
+    return _EvalTurn(data["query"], as_text(data.get("reference", "")), calls, unused=without(data, _OLD_TURN))
 
 
-def _drafts(turns: list[tuple[int, _Turn]], name: str, state: Json, set_id: Json = "") -> list[Draft]:
+def _drafts(turns: list[tuple[int, _EvalTurn]], name: str, state: Json, set_id: Json = "") -> list[ImportedCase]:
     drafts, earlier = [], list[JsonObject]()
     stem = f"{suggest_id(name.rpartition('/')[2].removesuffix('.test.json'), 'adk')}-{digest([set_id, name])[:6]}"
     for number, (line, turn) in enumerate(turns, 1):
@@ -154,7 +156,7 @@ def _drafts(turns: list[tuple[int, _Turn]], name: str, state: Json, set_id: Json
     return drafts
 
 
-def _draft(line: int, turn: _Turn, earlier: list[JsonObject]) -> Draft:
+def _draft(line: int, turn: _EvalTurn, earlier: list[JsonObject]) -> ImportedCase:
     """ADK matches a trajectory exactly, so no call beyond the expected ones is allowed."""
     calls = turn.calls or []
     data = {
@@ -167,6 +169,6 @@ def _draft(line: int, turn: _Turn, earlier: list[JsonObject]) -> Draft:
         },
         "reference_response": turn.reply,
     }
-    draft = Draft(line, data, ORIGIN, notes=[_REPLY_NOTE] if turn.reply else [])
+    draft = ImportedCase(line, data, ORIGIN, notes=[_REPLY_NOTE] if turn.reply else [])
     draft.keep_unused(turn.unused)
     return draft

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TypeAlias
 
 from triage.core.errors import InvalidInput
-from triage.formats.archives import is_zip, unzip
-from triage.formats.case_imports.reading import Reading
-from triage.formats.decoding import read_file
-from triage.formats.releases import README, checked_out_hash, manifest_name, read_manifest
-from triage.formats.tools import read_tools
+from triage.formats.case_imports.reading import ImportReading
+from triage.formats.chat.tools import read_tools
+from triage.formats.files.archives import is_zip, unzip
+from triage.formats.files.decoding import read_file
+from triage.formats.release_files.contents import README, checked_out_hash, manifest_name, read_manifest
 
 #: Each file's bytes, by its path.
 Files: TypeAlias = Mapping[str, bytes]
@@ -62,7 +62,7 @@ def find(files: Files, task: str, path: str) -> str | None:
     return next((name for name in [*exact, *(namesakes if len(namesakes) == 1 else [])] if name in files), None)
 
 
-def without_history(files: Files, reading: Reading) -> Files:
+def without_history(files: Files, reading: ImportReading) -> Files:
     """Of a golden folder's releases, only the newest one's cases. Its tools go to `reading`."""
     released = {name: match for name in files if (match := _RELEASED.fullmatch(name))}
     releases = sorted((int(match[2]), name) for name, match in released.items() if match[3] == ".jsonl")
@@ -78,7 +78,7 @@ def without_history(files: Files, reading: Reading) -> Files:
     return {n: data for n, data in files.items() if n == newest or (n not in released and not n.endswith(extras))}
 
 
-def _read_release(files: Files, stem: str, reading: Reading) -> None:
+def _read_release(files: Files, stem: str, reading: ImportReading) -> None:
     name = manifest_name(stem)
     try:
         expected = read_manifest(files[name]).get(f"{posixpath.basename(stem)}.jsonl") if name in files else None

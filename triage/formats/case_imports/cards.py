@@ -3,10 +3,10 @@
 import re
 import textwrap
 
-from triage.formats.case_cells import key_of
-from triage.formats.case_csv import HOLDERS
+from triage.formats.case_files.cells import key_of
+from triage.formats.case_files.csv_export import HOLDERS
 from triage.formats.case_imports.columns import field_for, is_known, meant_by, slip_in
-from triage.formats.tables import Row, Table
+from triage.formats.files.tables import Row, Table
 
 ORIGIN = "case cards"
 

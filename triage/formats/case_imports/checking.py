@@ -4,31 +4,33 @@ import re
 import unicodedata
 from collections import Counter
 
-from triage.core.case import Case, Provenance
+from triage.core.cases.case import CaseSpec, Provenance
 from triage.core.errors import InvalidInput
 from triage.core.naming import first_free, suggest_id
 from triage.core.text import shorten
 from triage.core.values import Json, JsonObject, as_text, digest, storable
-from triage.formats.case_cells import word
-from triage.formats.case_imports.reading import Choices, Draft
-from triage.formats.cases import read_case
+from triage.formats.case_files.cells import word
+from triage.formats.case_files.jsonl import read_case
+from triage.formats.case_imports.reading import Choices, ImportedCase
 
 
-def check_drafts(drafts: list[Draft], choices: Choices) -> None:
+def check_drafts(drafts: list[ImportedCase], choices: Choices) -> None:
     sharing = Counter(draft.place for draft in drafts)
     for draft in drafts:
         name = draft.data.get("id") if sharing[draft.place] > 1 else None
         if not draft.problems:
             with draft.collecting(f'case "{name}"' if name else ""):
                 draft.case = _case(draft, choices)
-    seen: dict[str, Draft] = {}
+    seen: dict[str, ImportedCase] = {}
     for draft in sorted(drafts, key=lambda one: not one.data.get("id")):
         _name(draft, seen)
 
 
-def _case(draft: Draft, choices: Choices) -> Case:
+def _case(draft: ImportedCase, choices: Choices) -> CaseSpec:
     draft.data = _tidied(storable(draft.data))
-    if not draft.data.keys() & {"input", "expect"} and not (draft.data and draft.data.keys() <= set(Case.key_names())):
+    if not draft.data.keys() & {"input", "expect"} and not (
+        draft.data and draft.data.keys() <= set(CaseSpec.key_names())
+    ):
         read_case(draft.data)  # a misspelt key, if there is one, is the better message
         raise InvalidInput('this is not a case: it has no "input" and no "expect"')
     _number_version(draft)
@@ -41,7 +43,7 @@ def _case(draft: Draft, choices: Choices) -> Case:
 
 def _tidied(data: JsonObject) -> JsonObject:
     """Keys and fixed words in any case. A key given in two spellings stays as it is, and is refused as a slip."""
-    known = Case.key_names()
+    known = CaseSpec.key_names()
     data = {(word(k) if word(k) in known and word(k) not in data else k): value for k, value in data.items()}
     if isinstance(data.get("provenance"), dict):
         data["provenance"] = _lowered(data["provenance"], "kind")
@@ -52,7 +54,7 @@ def _lowered(data: JsonObject, *keys: str) -> JsonObject:
     return data | {key: word(data[key]) for key in keys if isinstance(data.get(key), str)}
 
 
-def _number_version(draft: Draft) -> None:
+def _number_version(draft: ImportedCase) -> None:
     """Other tools write "1.0" and "v2"."""
     version: Json = draft.data.get("version")
     if isinstance(version, str | float):
@@ -61,12 +63,12 @@ def _number_version(draft: Draft) -> None:
         draft.keep_unused({} if match else {"version": version})
 
 
-def _introduced(case: Case, origin: str) -> Case:
+def _introduced(case: CaseSpec, origin: str) -> CaseSpec:
     title = case.title or shorten(case.messages[-1].text, 100)
     return case.replace(title=title, provenance=case.provenance or Provenance(kind="imported", ref=origin))
 
 
-def _stable_id(case: Case) -> str:
+def _stable_id(case: CaseSpec) -> str:
     """From what the agent is given and not from the checks, so that a corrected check finds its case again."""
     said = [message.text for message in case.messages if message.role == "user"]
     words = [unicodedata.normalize("NFKC", text).split() for text in (case.title, *said)]
@@ -74,7 +76,7 @@ def _stable_id(case: Case) -> str:
     return f"{suggest_id(case.title or said[-1])}-{given[:6]}"
 
 
-def _name(draft: Draft, seen: dict[str, Draft]) -> None:
+def _name(draft: ImportedCase, seen: dict[str, ImportedCase]) -> None:
     if not (case := draft.case):
         return
     key = case.id or _stable_id(case)

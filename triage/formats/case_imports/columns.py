@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from triage.core.errors import InvalidInput
 from triage.core.schema import nearest
-from triage.formats.case_cells import key_of
-from triage.formats.case_csv import FIELDS, HOLDERS
+from triage.formats.case_files.cells import key_of
+from triage.formats.case_files.csv_export import FIELDS, HOLDERS
 from triage.formats.case_imports import deepeval
 from triage.formats.case_imports.reading import Column
 

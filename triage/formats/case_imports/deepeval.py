@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
+from triage.core.cases.expect import Expect
 from triage.core.errors import InvalidInput
-from triage.core.expect import Expect
 from triage.core.schema import nearest
 from triage.core.values import Json, JsonObject
-from triage.formats.case_imports.reading import Draft
+from triage.formats.case_imports.reading import ImportedCase
 from triage.formats.case_imports.shapes import expected_call, fields_of, fixtures_of, list_of, without
 
 ORIGIN = "DeepEval"
@@ -30,10 +30,10 @@ def is_sheet(keys: Collection[str]) -> bool:
     return "actual_output" in keys or {"expected_tools", "tools_called"} <= set(keys) or "expected_outcome" in keys
 
 
-def read_golden(line: int, value: JsonObject) -> Draft:
+def read_golden(line: int, value: JsonObject) -> ImportedCase:
     golden = fields_of(value, "a golden", _KNOWN)
     _refuse_lost_checks(without(golden, _KNOWN))
-    draft = Draft(line, {"id": golden.get("id"), "title": golden.get("name")}, ORIGIN)
+    draft = ImportedCase(line, {"id": golden.get("id"), "title": golden.get("name")}, ORIGIN)
     draft.data |= {"input": golden.get("input"), "reference_response": golden.get("expected_output")}
     for key in _OWN_METADATA:
         draft.keep(golden[key] if isinstance(golden.get(key), dict) else {key: golden[key]} if key in golden else {})
@@ -57,7 +57,7 @@ def _refuse_lost_checks(unknown: JsonObject) -> None:
             raise InvalidInput(f'"{key}" is not a key of a golden, so it would be lost; correct it or take it out')
 
 
-def expect_tools(draft: Draft, tools: list[Json]) -> None:
+def expect_tools(draft: ImportedCase, tools: list[Json]) -> None:
     """DeepEval does not mind the order of calls unless it is told to."""
     calls = [expected_call(tool) for tool in tools]
     patterns = [pattern if pattern.get("args") else {"tool": pattern["tool"]} for pattern, _ in calls]
@@ -67,7 +67,7 @@ def expect_tools(draft: Draft, tools: list[Json]) -> None:
         draft.data["fixtures"] = list_of(draft.data.get("fixtures"), "fixtures") + fixtures
 
 
-def add_conversation(draft: Draft, golden: JsonObject) -> None:
+def add_conversation(draft: ImportedCase, golden: JsonObject) -> None:
     """The turns up to the user's last are the input."""
     turns = [fields_of(turn, "a turn") for turn in list_of(golden.get("turns"), "turns")]
     end = max((number for number, turn in enumerate(turns, 1) if turn.get("role") == "user"), default=0)

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from triage.core.values import Json
-from triage.formats.case_cells import key_of
+from triage.formats.case_files.cells import key_of
 from triage.formats.case_imports import adk, deepeval, personas
-from triage.formats.case_imports.reading import Draft
+from triage.formats.case_imports.reading import ImportedCase
 from triage.formats.case_imports.shapes import without
-from triage.formats.decoding import Record
+from triage.formats.files.decoding import Record
 
 _WRAPPERS = ("cases", "goldens", "test_cases", "tasks", "items")
 
@@ -17,7 +17,7 @@ def _keys(value: Json) -> set[str]:
     return set(map(key_of, value)) if isinstance(value, dict) else set()
 
 
-def read_documents(records: Iterable[Record], notes: list[str]) -> list[Draft]:
+def read_documents(records: Iterable[Record], notes: list[str]) -> list[ImportedCase]:
     drafts = []
     items = [item for record in records for item in _unwrapped(record, notes)]
     for is_conversation, group in groupby(items, lambda item: adk.is_old_turn(_keys(item.value))):
@@ -43,15 +43,15 @@ def _unwrapped(record: Record, notes: list[str]) -> Iterator[Record]:
         yield record._replace(value=value)
 
 
-def _read(record: Record) -> list[Draft]:
+def _read(record: Record) -> list[ImportedCase]:
     line, value, keys = record.line, record.value, _keys(record.value)
     if record.error or not isinstance(value, dict):
-        return [Draft(line, problems=[record.error or "a case should be an object"])]
-    failed = Draft(line)
+        return [ImportedCase(line, problems=[record.error or "a case should be an object"])]
+    failed = ImportedCase(line)
     with failed.collecting():
         if adk.is_set(keys) and not keys & {"input", "expect"}:
             return adk.read_set(line, value)
         if personas.is_persona(keys):
             return [personas.read_persona(line, value)]
-        return [deepeval.read_golden(line, value) if deepeval.is_golden(keys) else Draft(line, value)]
+        return [deepeval.read_golden(line, value) if deepeval.is_golden(keys) else ImportedCase(line, value)]
     return [failed]

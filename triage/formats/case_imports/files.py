@@ -5,23 +5,23 @@ from functools import partial
 from pathlib import Path
 
 from triage.core.errors import InvalidInput
-from triage.formats.archives import is_zip
 from triage.formats.case_imports import bundles, cards, tasks
 from triage.formats.case_imports.checking import check_drafts
 from triage.formats.case_imports.columns import is_known
 from triage.formats.case_imports.documents import read_documents
-from triage.formats.case_imports.reading import Choices, Draft, Reading
+from triage.formats.case_imports.reading import Choices, ImportedCase, ImportReading
 from triage.formats.case_imports.rows import read_rows
-from triage.formats.decoding import decode, read_file, records
-from triage.formats.tables import OLD_OFFICE, read_table
+from triage.formats.files.archives import is_zip
+from triage.formats.files.decoding import decode, read_file, records
+from triage.formats.files.tables import OLD_OFFICE, read_table
 
 _JSON = re.compile(r"""(?:\s*(?:#|//).*\n)*+\s*(?:\{|\[\s*[\[\]{"])""")
 _FENCE = re.compile(r"(?m)^```[\w-]* *$")
 
 
-def read_import(files: bundles.Files, choices: Choices, folder: Path | None = None) -> Reading:
+def read_import(files: bundles.Files, choices: Choices, folder: Path | None = None) -> ImportReading:
     """Every case in these files, each valid or with its problems. Data files are also looked for in `folder`."""
-    reading = Reading()
+    reading = ImportReading()
     files = bundles.unpacked(files)
     shelf = _Shelf(files, folder)
     found = {}
@@ -36,7 +36,7 @@ def read_import(files: bundles.Files, choices: Choices, folder: Path | None = No
     return reading
 
 
-def read_path(path: Path, choices: Choices) -> Reading:
+def read_path(path: Path, choices: Choices) -> ImportReading:
     if path.is_dir():
         return read_import(bundles.files_in(path), choices)
     return read_import({path.name: read_file(path)}, choices, path.parent)
@@ -56,8 +56,8 @@ class _Shelf:
         return bundles.file_within(self._folder, path) if self._folder else None
 
 
-def _read_one(name: str, data: bytes, shelf: _Shelf, choices: Choices, whole: Reading) -> Reading:
-    part, failed = Reading(data_files=whole.data_files), Draft(0)
+def _read_one(name: str, data: bytes, shelf: _Shelf, choices: Choices, whole: ImportReading) -> ImportReading:
+    part, failed = ImportReading(data_files=whole.data_files), ImportedCase(0)
     with failed.collecting():
         part.drafts = _drafts(data, partial(shelf.take, name), choices, part)
     if failed.problems:
@@ -65,7 +65,7 @@ def _read_one(name: str, data: bytes, shelf: _Shelf, choices: Choices, whole: Re
     return part
 
 
-def _merge(whole: Reading, part: Reading, name: str) -> None:
+def _merge(whole: ImportReading, part: ImportReading, name: str) -> None:
     for draft in part.drafts:
         draft.file = name
     whole.drafts += part.drafts
@@ -75,7 +75,7 @@ def _merge(whole: Reading, part: Reading, name: str) -> None:
         whole.sheet, whole.sheets = part.sheet, part.sheets
 
 
-def _drafts(data: bytes, beside: tasks.Beside, choices: Choices, reading: Reading) -> list[Draft]:
+def _drafts(data: bytes, beside: tasks.Beside, choices: Choices, reading: ImportReading) -> list[ImportedCase]:
     if not is_zip(data) and not data.startswith(OLD_OFFICE):
         text = _unfenced(decode(data), reading)
         data = text.encode(errors="replace")
@@ -99,7 +99,7 @@ def _has_header(text: str) -> bool:
     return any(sum(map(is_known, re.split(r"[,;\t|]", line))) > 1 for line in lines)
 
 
-def _unfenced(text: str, reading: Reading) -> str:
+def _unfenced(text: str, reading: ImportReading) -> str:
     """The code blocks of pasted Markdown, with every line still at its number."""
     parts = _FENCE.split(text)
     if len(parts) < 3 or (parts[0].strip() and not parts[0].lstrip().startswith("# ")) or tasks.is_yaml(parts[0]):

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from triage.core.case import Case
-from triage.core.catalogue import Catalogue
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.catalogue import Catalogue
 from triage.core.errors import InvalidInput
 from triage.core.schema import nearest
 from triage.core.values import Json, JsonObject
@@ -28,7 +28,7 @@ class Choices:
 
 
 @dataclass
-class Draft:
+class ImportedCase:
     """One case of a file, on its way from the file's shape to ours."""
 
     line: int
@@ -41,7 +41,7 @@ class Draft:
     #: Each data file whose tool was proposed and not chosen, with that tool.
     unconfirmed: dict[str, str] = field(default_factory=dict)
     #: Set once it has been checked, unless it has problems.
-    case: Case | None = None
+    case: CaseSpec | None = None
 
     @property
     def place(self) -> str:
@@ -82,8 +82,8 @@ class DataFile(NamedTuple):
 
 
 @dataclass
-class Reading:
-    drafts: list[Draft] = field(default_factory=list)
+class ImportReading:
+    drafts: list[ImportedCase] = field(default_factory=list)
     #: About a whole file.
     notes: list[str] = field(default_factory=list)
     columns: dict[str, Column] = field(default_factory=dict)
@@ -94,7 +94,7 @@ class Reading:
     catalogue: Catalogue = field(default_factory=dict)
 
     @property
-    def cases(self) -> list[Case]:
+    def cases(self) -> list[CaseSpec]:
         return [draft.case for draft in self.drafts if draft.case]
 
     @property

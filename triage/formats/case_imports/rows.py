@@ -5,28 +5,28 @@ import re
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
 from triage.core.values import Json
-from triage.formats import case_cells
-from triage.formats.case_cells import key_of
-from triage.formats.case_csv import FIELDS, HOLDERS
+from triage.formats.case_files import cells
+from triage.formats.case_files.cells import key_of
+from triage.formats.case_files.csv_export import FIELDS, HOLDERS
 from triage.formats.case_imports import deepeval
 from triage.formats.case_imports.columns import KEEP, LISTS, SKIP, map_columns
-from triage.formats.case_imports.reading import Choices, Column, Draft, Reading
+from triage.formats.case_imports.reading import Choices, Column, ImportedCase, ImportReading
 from triage.formats.case_imports.shapes import criteria_of, expected_call
-from triage.formats.tables import Row, Table
+from triage.formats.files.tables import Row, Table
 
 _SEVERITY_AND_WHY = re.compile(r"(?i)(critical|high|medium|low)\s*(?:\((.+)\)|[:,–—]\s*(.+)|- (.+))", re.DOTALL)
 _PHRASE_CHECKS = ("final_contains", "any_reply_contains", "forbidden")
 _HOW_TO_MAP = 'correct it, or map it to a field or to "keep"'
 
 
-def read_rows(table: Table, origin: str, choices: Choices, reading: Reading) -> list[Draft]:
+def read_rows(table: Table, origin: str, choices: Choices, reading: ImportReading) -> list[ImportedCase]:
     samples = {name: next((row.cells[name] for row in table.rows if row.cells[name]), "") for name in table.headers}
     columns = map_columns({name: shorten(sample) for name, sample in samples.items()}, choices.columns)
     reading.columns |= {column.header: column for column in columns}
     reading.notes += table.notes
     is_deepeval = deepeval.is_sheet([key_of(header) for header in table.headers])
     if problems := _problems(columns, is_deepeval):
-        return [Draft(table.line, problems=problems)]
+        return [ImportedCase(table.line, problems=problems)]
     reading.notes += [
         _fate(c) for c in columns if c.target in (KEEP, SKIP) and c.sample and not _is_read(c, is_deepeval)
     ]
@@ -53,16 +53,16 @@ def _fate(column: Column) -> str:
     return f'"{column.header}" {fate}'
 
 
-def _draft(row: Row, columns: list[Column], origin: str) -> Draft:
+def _draft(row: Row, columns: list[Column], origin: str) -> ImportedCase:
     if row.error:
-        return Draft(row.line, problems=[row.error])
-    draft, expected_tools = Draft(row.line, origin=origin), []
+        return ImportedCase(row.line, problems=[row.error])
+    draft, expected_tools = ImportedCase(row.line, origin=origin), []
     has_title = any(row.cells[column.header] for column in columns if column.target == "title")
     for column in columns:
         if (cell := row.cells[column.header]) and column.target != SKIP:
             with draft.collecting(column.header):
                 if origin == deepeval.ORIGIN and _is_expected_tools(column):
-                    expected_tools += case_cells.calls(cell)
+                    expected_tools += cells.calls(cell)
                 else:
                     _fill(draft, column, cell)
         elif column.target == "input" and origin and not has_title:
@@ -78,7 +78,7 @@ def _is_expected_tools(column: Column) -> bool:
     return column.target == "tool_calls" and key_of(column.header) == "expected_tools"
 
 
-def _fill(draft: Draft, column: Column, cell: str) -> None:
+def _fill(draft: ImportedCase, column: Column, cell: str) -> None:
     name = column.target
     if name == KEEP:
         return draft.keep({column.header: cell})
@@ -93,7 +93,7 @@ def _fill(draft: Draft, column: Column, cell: str) -> None:
     return _put(draft, name, value)
 
 
-def _put(draft: Draft, name: str, value: Json) -> None:
+def _put(draft: ImportedCase, name: str, value: Json) -> None:
     if name == "metadata":
         return draft.keep(value)
     if name == "expect":
@@ -121,14 +121,14 @@ def _our_pattern(item: Json) -> Json:
     return expected_call(item)[0] if isinstance(item, dict) and item.keys() & {"name", "tool_name"} else item
 
 
-def _as_golden(draft: Draft, cells: dict[str, str], expected_tools: list[Json]) -> None:
+def _as_golden(draft: ImportedCase, row: dict[str, str], expected_tools: list[Json]) -> None:
     if expected_tools and "tool_calls" in draft.data.get("expect", {}):
         raise InvalidInput('"tool_calls" is given in two columns')
     deepeval.expect_tools(draft, expected_tools)
     if draft.data.get("reference_response"):
         draft.notes.append(deepeval.REPLY_NOTE)
-    if "scenario" in cells and "input" not in draft.data:
-        turns = case_cells.structure(cells["turns"]) if cells.get("turns") else None
-        deepeval.add_conversation(draft, cells | {"turns": turns})
-    if criteria := deepeval.outcome_criteria(cells):
+    if "scenario" in row and "input" not in draft.data:
+        turns = cells.structure(row["turns"]) if row.get("turns") else None
+        deepeval.add_conversation(draft, row | {"turns": turns})
+    if criteria := deepeval.outcome_criteria(row):
         _put(draft, "criteria", criteria)

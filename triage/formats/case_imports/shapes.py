@@ -6,9 +6,9 @@ from triage.core.errors import InvalidInput
 from triage.core.naming import first_free, suggest_id
 from triage.core.schema import nearest
 from triage.core.values import Json, JsonObject
-from triage.formats.case_cells import key_of, word
-from triage.formats.decoding import parsed
-from triage.formats.fields import first_of
+from triage.formats.case_files.cells import key_of, word
+from triage.formats.files.decoding import parsed
+from triage.formats.files.fields import first_of
 
 _NAME = ("name", "tool_name", "tool")
 _ARGS = ("args", "input_parameters", "tool_input", "input", "arguments", "parameters")

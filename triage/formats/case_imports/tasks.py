@@ -7,14 +7,14 @@ from contextlib import suppress
 from itertools import count
 from typing import TypeAlias
 
+from triage.core.cases.expect import Expect
 from triage.core.errors import InvalidInput
-from triage.core.expect import Expect
 from triage.core.values import Json
-from triage.formats.case_cells import key_of
+from triage.formats.case_files.cells import key_of
+from triage.formats.case_files.yaml_text import load_yaml
 from triage.formats.case_imports.documents import read_documents
-from triage.formats.case_imports.reading import Choices, DataFile, Draft, Reading
-from triage.formats.case_yaml import load_yaml
-from triage.formats.decoding import Record, decode, loads
+from triage.formats.case_imports.reading import Choices, DataFile, ImportedCase, ImportReading
+from triage.formats.files.decoding import Record, decode, loads
 
 #: The bytes of a file that a task names, if it is at hand.
 Beside: TypeAlias = Callable[[str], bytes | None]
@@ -30,7 +30,7 @@ def is_yaml(text: str) -> bool:
     return bool(_STARTS.match(text) and _TELLING.search(text))
 
 
-def read_tasks(text: str, beside: Beside, choices: Choices, reading: Reading) -> list[Draft]:
+def read_tasks(text: str, beside: Beside, choices: Choices, reading: ImportReading) -> list[ImportedCase]:
     if re.match(rf"\s*1 *{_KEY}", text):
         text = _without_line_numbers(text.strip())
         reading.notes.append("line numbers were copied with the YAML and have been taken out; check its figures")
@@ -78,7 +78,7 @@ def _unreadable(error: str, first_line: int, start: int) -> Record:
     return Record(first_line + int(place[1]) - 1, error=error[place.end() :]) if place else Record(start, error=error)
 
 
-def _data_file(draft: Draft, name: str, source: Json, choices: Choices, reading: Reading) -> DataFile:
+def _data_file(draft: ImportedCase, name: str, source: Json, choices: Choices, reading: ImportReading) -> DataFile:
     called, named = _tools_of(draft)
     known = reading.data_files.get(name)
     if name in choices.fixtures:
@@ -93,7 +93,7 @@ def _data_file(draft: Draft, name: str, source: Json, choices: Choices, reading:
     return found
 
 
-def _tools_of(draft: Draft) -> tuple[list[str], list[str]]:
+def _tools_of(draft: ImportedCase) -> tuple[list[str], list[str]]:
     """The tools that the task must call, and all that it names."""
     with suppress(InvalidInput):
         expect = Expect.from_json(draft.data.get("expect") or {})
@@ -119,7 +119,7 @@ def _is_path(source: Json) -> bool:
     return isinstance(source, str) and len(source) < 500 and _PATH.fullmatch(source) is not None
 
 
-def _add_fixture(draft: Draft, file: DataFile, source: Json, beside: Beside) -> None:
+def _add_fixture(draft: ImportedCase, file: DataFile, source: Json, beside: Beside) -> None:
     data = beside(file.path) if file.path else None
     if file.path and data is None:
         draft.unconfirmed.pop(file.name, None)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from triage.core.cases.sentences import show
 from triage.core.errors import InvalidInput
-from triage.core.sentences import show
 from triage.core.values import Json, JsonObject
 from triage.forms.editor.controls import Choice, Number, Posted, Text
-from triage.forms.editor.groups import Group, Row, Rows
+from triage.forms.editor.groups import ControlGroup, RowKind, Rows
 from triage.forms.editor.values import ITEM, VALUE, distinct
 
 TOOL = Text("Tool", suggest="tools", placeholder="Tool")
@@ -31,7 +31,7 @@ _PART_OF_TEST = dict.fromkeys(_TESTS, "value") | {"one_of": "choices", "given": 
 
 
 @dataclass(frozen=True)
-class Condition(Group):
+class Condition(ControlGroup):
     def wanted(self, key: str, read: JsonObject) -> bool:
         return key in ("path", "test") or key == _PART_OF_TEST[read["test"]]
 
@@ -50,7 +50,7 @@ _CONDITION = Condition(
     },
     "calls.html#condition",
 )
-_CONDITIONS = Rows("", {"Add an argument": Row("condition", _CONDITION)})
+_CONDITIONS = Rows("", {"Add an argument": RowKind("condition", _CONDITION)})
 
 
 def _rows_of(pattern: JsonObject) -> Iterator[JsonObject]:
@@ -91,7 +91,7 @@ def _matchers_of(rows: list[JsonObject]) -> JsonObject:
 
 
 @dataclass(frozen=True)
-class CallPattern(Group):
+class CallPattern(ControlGroup):
     layout: str = "calls.html#pattern"
 
     def split(self, value: Json) -> JsonObject:
@@ -119,20 +119,21 @@ class FixturePattern(CallPattern):
 
 @dataclass(frozen=True)
 class Steps(Rows):
-    def kind_of(self, item: Json) -> Row:
+    def kind_of(self, item: Json) -> RowKind:
         return ANY_ORDER if "any_order" in item else REQUIRED
 
 
 _REQUIRED_CALL = call_pattern("", {None: "whether or not it works", True: "and it succeeds", False: "and it fails"})
-REQUIRED = Row("required", _REQUIRED_CALL, {"succeeds": True})
-ANY_ORDER = Row(
-    "any_order", Group("", {"any_order": Rows("", {"Add a call to the group": REQUIRED})}, "calls.html#any_order")
+REQUIRED = RowKind("required", _REQUIRED_CALL, {"succeeds": True})
+ANY_ORDER = RowKind(
+    "any_order",
+    ControlGroup("", {"any_order": Rows("", {"Add a call to the group": REQUIRED})}, "calls.html#any_order"),
 )
 _ATTEMPTS: dict[bool | None, str] = {None: "even if it fails", True: "if it succeeds", False: "if it fails"}
-BANNED = Row("banned", call_pattern("", _ATTEMPTS))
-ONLY_AFTER = Row(
+BANNED = RowKind("banned", call_pattern("", _ATTEMPTS))
+ONLY_AFTER = RowKind(
     "only_after",
-    Group(
+    ControlGroup(
         "",
         {
             "then": call_pattern("May call", _ATTEMPTS),
@@ -141,7 +142,7 @@ ONLY_AFTER = Row(
         "calls.html#only_after",
     ),
 )
-FIXTURE = Row(
+FIXTURE = RowKind(
     "fixture",
     FixturePattern(
         "",

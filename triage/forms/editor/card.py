@@ -5,22 +5,22 @@ from typing import get_args
 
 from django.http import QueryDict
 
-from triage.core.case import WEIGHTS, Bucket, Case, Notes, ProvenanceKind
+from triage.core.cases.case import WEIGHTS, Bucket, CaseSpec, Notes, ProvenanceKind
 from triage.core.errors import InvalidInput
 from triage.core.text import as_label
 from triage.core.values import MISSING, Json, JsonObject
-from triage.formats.cases import read_case
-from triage.formats.decoding import clean
+from triage.formats.case_files.jsonl import read_case
+from triage.formats.files.decoding import clean
 from triage.forms.editor.calls import FIXTURE
 from triage.forms.editor.checks import CHECKS
-from triage.forms.editor.controls import Choice, Mark, Number, Posted, Shown, Text
-from triage.forms.editor.groups import Group, Row, Rows, every_row, in_words
+from triage.forms.editor.controls import Choice, Number, Posted, Shown, SpellingMark, Text
+from triage.forms.editor.groups import ControlGroup, RowKind, Rows, every_row, in_words
 from triage.forms.editor.situation import ATTACHMENT, CONVERSATION
 from triage.forms.editor.values import FIELD, Fields
 
 
 @dataclass(frozen=True)
-class Prose(Group):
+class Prose(ControlGroup):
     """Text, or the list of points that a file gave."""
 
     def split(self, value: Json) -> JsonObject:
@@ -31,7 +31,7 @@ class Prose(Group):
 
 
 @dataclass(frozen=True)
-class Origin(Group):
+class Origin(ControlGroup):
     def join(self, parts: JsonObject) -> Json:
         return parts if parts["kind"] or parts["ref"] else MISSING
 
@@ -41,14 +41,18 @@ def _options(names: tuple[str, ...]) -> dict[str | None, str]:
 
 
 def _prose(label: str) -> Prose:
-    parts = {"text": Text(label, lines=True), "points": Rows(label, {"Add a point": _SENTENCE}), "listed": Mark("")}
+    parts = {
+        "text": Text(label, lines=True),
+        "points": Rows(label, {"Add a point": _SENTENCE}),
+        "listed": SpellingMark(""),
+    }
     return Prose("", parts, "calls.html#prose")
 
 
-_SENTENCE = Row("sentence", Text("Sentence", lines=True))
-_TAG = Row("tag", Text("Tag"))
+_SENTENCE = RowKind("sentence", Text("Sentence", lines=True))
+_TAG = RowKind("tag", Text("Tag"))
 
-CARD = Group(
+CARD = ControlGroup(
     "",
     {
         "title": Text("Title", placeholder="What is this case about?"),
@@ -68,7 +72,7 @@ CARD = Group(
             {"Add a fixture": FIXTURE},
             hint="They stand in for the real tools. The first that fits a call answers it.",
         ),
-        "trials": Group(
+        "trials": ControlGroup(
             "Trials",
             {
                 "run": Number("Trials to run", placeholder="3"),
@@ -76,7 +80,7 @@ CARD = Group(
             },
             optional=True,
         ),
-        "notes": Group("", {name: _prose(as_label(name)) for name in Notes.model_fields}),
+        "notes": ControlGroup("", {name: _prose(as_label(name)) for name in Notes.model_fields}),
         "reference_response": Text("A good reply", lines=True),
         "provenance": Origin(
             "",
@@ -102,7 +106,7 @@ CARD = Group(
 BLANK_ROWS = list(every_row(CARD, {}).values())
 
 
-def show_card(spec: Case) -> Shown:
+def show_card(spec: CaseSpec) -> Shown:
     return Shown(CARD, "case", spec.to_json())
 
 
@@ -111,7 +115,7 @@ def place_in_words(path: str) -> str:
     return ", ".join(in_words(CARD, path.split("."))) or as_label(path.rpartition(".")[2])
 
 
-def read_card(data: QueryDict) -> Case:
+def read_card(data: QueryDict) -> CaseSpec:
     try:
         written = clean(CARD.read(Posted(data), "case"))
     except RecursionError:

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from triage.core.naming import first_free, suggest_id
 from triage.core.values import Json, JsonObject
 from triage.forms.editor.calls import ANY_ORDER, ARGUMENT, BANNED, ONLY_AFTER, REQUIRED, TOOL, Steps
-from triage.forms.editor.controls import Choice, Mark, Number, Posted, Text, Tick
-from triage.forms.editor.groups import Group, Row, Rows
+from triage.forms.editor.controls import Choice, Number, Posted, SpellingMark, Text, Tick
+from triage.forms.editor.groups import ControlGroup, RowKind, Rows
 
 _WORDS = Text("Words", placeholder="Words to look for")
-_PHRASE = Row("phrase", _WORDS)
+_PHRASE = RowKind("phrase", _WORDS)
 
 
 @dataclass(frozen=True)
-class Mention(Group):
+class Mention(ControlGroup):
     """A phrase, or several of which one is enough."""
 
     def split(self, value: Json) -> JsonObject:
@@ -25,7 +25,7 @@ class Mention(Group):
 
 
 @dataclass(frozen=True)
-class OtherCalls(Group):
+class OtherCalls(ControlGroup):
     def split(self, value: Json) -> JsonObject:
         return {"rule": "none"} if value is True else {"rule": "limited", "tools": value}
 
@@ -47,14 +47,16 @@ class Criteria(Rows):
         return criteria
 
 
-_MENTION = Row(
+_MENTION = RowKind(
     "mention",
     Mention(
-        "", {"words": _WORDS, "others": Rows("", {"Or other words": _PHRASE}), "listed": Mark("")}, "calls.html#mention"
+        "",
+        {"words": _WORDS, "others": Rows("", {"Or other words": _PHRASE}), "listed": SpellingMark("")},
+        "calls.html#mention",
     ),
 )
 _FINDINGS = {"satisfied": "must be true", "not_satisfied": "must be false", "indeterminate": "must be undecidable"}
-_CRITERION = Group(
+_CRITERION = ControlGroup(
     "",
     {
         "text": Text("Criterion", lines=True, placeholder="One thing that can be seen in the reply"),
@@ -63,15 +65,15 @@ _CRITERION = Group(
     },
     "calls.html#criterion",
 )
-_SOURCED = Group(
+_SOURCED = ControlGroup(
     "",
     {"tool": TOOL, "path": ARGUMENT, "from": Text("Source tool", suggest="tools", placeholder="Tool")},
     "calls.html#sourced",
 )
-_CITATION = Group("", {"tool": TOOL, "path": Text("Field of its answer", placeholder="Field of its answer")})
+_CITATION = ControlGroup("", {"tool": TOOL, "path": Text("Field of its answer", placeholder="Field of its answer")})
 _RULES = {"any": "Are allowed", "none": "Are not allowed at all", "limited": "Are not allowed to these tools"}
 
-CHECKS = Group(
+CHECKS = ControlGroup(
     "",
     {
         "tool_calls": Steps(
@@ -89,20 +91,20 @@ CHECKS = Group(
         ),
         "args_from": Rows(
             "Must not make up",
-            {"Add an argument": Row("sourced", _SOURCED)},
+            {"Add an argument": RowKind("sourced", _SOURCED)},
             hint="An argument must come from an earlier tool's answer.",
         ),
         "valid_tool_args": Tick("Every call must name a known tool and suit its schema"),
         "forbidden": Rows("Must never say", {"Add words": _PHRASE}),
         "any_reply_contains": Rows("Some reply must mention", {"Add words": _MENTION}, hint="In any of its messages."),
-        "final_cites": Rows("The reply must quote", {"Add a tool's answer": Row("citation", _CITATION)}),
+        "final_cites": Rows("The reply must quote", {"Add a tool's answer": RowKind("citation", _CITATION)}),
         "stop_reason_contains": Text("The stop reason must mention", empty=None),
         "criteria": Criteria(
             "Criteria",
-            {"Add a criterion": Row("criterion", _CRITERION)},
+            {"Add a criterion": RowKind("criterion", _CRITERION)},
             hint="A model judges each in a run. Prefer a check above, which never wavers.",
         ),
-        "similar_to": Group(
+        "similar_to": ControlGroup(
             "",
             {
                 "text": Text("The reply must be close in meaning to", lines=True),

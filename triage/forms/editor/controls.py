@@ -10,11 +10,11 @@ from django.http import QueryDict
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
+from triage.core.cases.sentences import show
 from triage.core.errors import InvalidInput
-from triage.core.sentences import show
 from triage.core.text import shorten
 from triage.core.values import MISSING, Json, as_number, dumps, storable_text
-from triage.formats.decoding import loads
+from triage.formats.files.decoding import loads
 
 _LINE_END = re.compile(r"\r\n?")
 
@@ -154,5 +154,5 @@ class Tick(Control):
 
 
 @dataclass(frozen=True)
-class Mark(Tick):
+class SpellingMark(Tick):
     """Unseen. Remembers which of two spellings with one meaning a value had."""

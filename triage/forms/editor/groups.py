@@ -12,7 +12,7 @@ NEW_ROW = "@row@"
 
 
 @dataclass(frozen=True)
-class Group(Control):
+class ControlGroup(Control):
     """An object. One whose parts are not its keys overrides `split` and `join`."""
 
     parts: Mapping[str, Control]
@@ -51,7 +51,7 @@ class Group(Control):
 
 
 @dataclass(frozen=True)
-class Row:
+class RowKind:
     """A kind of row."""
 
     id: str
@@ -69,13 +69,13 @@ class Rows(Control):
     """A list. Each row posts `kind:token` under the list's name, in order; a new row's token starts with "n"."""
 
     #: Each button's text, and the kind of row that it adds.
-    kinds: Mapping[str, Row]
+    kinds: Mapping[str, RowKind]
 
     @property
     def template(self) -> str:
         return "editor/controls.html#rows"
 
-    def kind_of(self, item: Json) -> Row:
+    def kind_of(self, item: Json) -> RowKind:
         return next(iter(self.kinds.values()))
 
     def context(self, name: str, value: Json) -> dict[str, Json]:
@@ -102,9 +102,9 @@ class Rows(Control):
         return item if posted.filled > filled else MISSING
 
 
-def every_row(control: Control, found: dict[str, Row]) -> dict[str, Row]:
+def every_row(control: Control, found: dict[str, RowKind]) -> dict[str, RowKind]:
     """The kinds of row anywhere under a control."""
-    for part in control.parts.values() if isinstance(control, Group) else ():
+    for part in control.parts.values() if isinstance(control, ControlGroup) else ():
         every_row(part, found)
     for kind in control.kinds.values() if isinstance(control, Rows) else ():
         if kind.id not in found:
@@ -116,7 +116,7 @@ def in_words(control: Control, path: list[str]) -> list[str]:
     """A place in the JSON, such as `expect.forbidden.0`, by the labels that the form gives it."""
     if not path:
         return []
-    if isinstance(control, Group) and (part := control.parts.get(path[0])):
+    if isinstance(control, ControlGroup) and (part := control.parts.get(path[0])):
         return [*filter(None, [part.label]), *in_words(part, path[1:])]
     if isinstance(control, Rows) and path[0].isdecimal():
         kind = control.kind_of({path[1]: None} if path[1:] else {})

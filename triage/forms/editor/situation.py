@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 from triage.core.values import Json, JsonObject
 from triage.forms.editor.calls import TOOL
-from triage.forms.editor.controls import Choice, Mark, Text
-from triage.forms.editor.groups import Group, Row, Rows
+from triage.forms.editor.controls import Choice, SpellingMark, Text
+from triage.forms.editor.groups import ControlGroup, RowKind, Rows
 from triage.forms.editor.values import VALUE
 
 _OUTCOMES = {"ok": "answered", "failed": "failed with", "none": "got no answer", "no_fixture": "found no fixture"}
 
 
 @dataclass(frozen=True)
-class EarlierCall(Group):
+class EarlierCall(ControlGroup):
     def split(self, value: Json) -> JsonObject:
         unanswered = "no_fixture" if value.get("no_fixture") else "none"
         return {**value, "outcome": {True: "failed", False: "ok", None: unanswered}[value.get("failed")]}
@@ -28,13 +28,13 @@ class EarlierCall(Group):
 
 
 @dataclass(frozen=True)
-class EarlierMessage(Group):
+class EarlierMessage(ControlGroup):
     def wanted(self, key: str, read: JsonObject) -> bool:
         return key != "calls" or read["role"] == "assistant"
 
 
 @dataclass(frozen=True)
-class Conversation(Group):
+class ConversationControl(ControlGroup):
     def split(self, value: Json) -> JsonObject:
         if isinstance(value, str):
             return {"says": value}
@@ -47,7 +47,7 @@ class Conversation(Group):
 
 
 @dataclass(frozen=True)
-class Attachment(Group):
+class AttachmentControl(ControlGroup):
     def split(self, value: Json) -> JsonObject:
         encoding = "base64" if "base64" in value else "text"
         return {**value, "file": value["name"], "encoding": encoding, "body": value.get(encoding, "")}
@@ -66,23 +66,23 @@ _MESSAGE = EarlierMessage(
     {
         "role": Choice("Who", {"user": "User", "assistant": "Agent", "system": "Instructions"}),
         "content": Text("Message", lines=True, empty=None),
-        "calls": Rows("", {"Add a call that it made": Row("earlier_call", _CALL, {"args": {}, "failed": False})}),
+        "calls": Rows("", {"Add a call that it made": RowKind("earlier_call", _CALL, {"args": {}, "failed": False})}),
     },
     "calls.html#message",
 )
-CONVERSATION = Conversation(
+CONVERSATION = ConversationControl(
     "",
     {
         "earlier": Rows(
-            "Earlier conversation", {"Add a message": Row("message", _MESSAGE)}, hint="What was said before that."
+            "Earlier conversation", {"Add a message": RowKind("message", _MESSAGE)}, hint="What was said before that."
         ),
         "says": Text("What the user says", lines=True, placeholder="Their own words, typos and all"),
-        "listed": Mark(""),
+        "listed": SpellingMark(""),
     },
 )
-ATTACHMENT = Row(
+ATTACHMENT = RowKind(
     "attachment",
-    Attachment(
+    AttachmentControl(
         "",
         {
             "file": Text("File name", placeholder="File name"),

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from triage.core.cases.sentences import show
 from triage.core.errors import InvalidInput
-from triage.core.sentences import show
 from triage.core.values import MISSING, Json, JsonObject, dumps, is_number, leaves
-from triage.formats.case_yaml import dump_yaml, load_yaml
+from triage.formats.case_files.yaml_text import dump_yaml, load_yaml
 from triage.forms.editor.controls import Choice, Control, Posted, Text, read_number
-from triage.forms.editor.groups import Group, Row, Rows
+from triage.forms.editor.groups import ControlGroup, RowKind, Rows
 
 #: A value with more plain values than this is shown as an outline, which stays quick to load and to scan.
 _MOST_ROWS = 24
@@ -49,7 +49,7 @@ class Fields(Rows):
 
 
 @dataclass(frozen=True)
-class Value(Group):
+class Value(ControlGroup):
     layout: str = "controls.html#value"
 
     def split(self, value: Json) -> JsonObject:
@@ -84,7 +84,9 @@ _parts: dict[str, Control] = {
     "text": Text("Value", lines=True, placeholder="Value"),
 }
 VALUE = Value("", _parts)
-FIELD = Row("field", Group("", {"key": Text("Name", placeholder="Name"), "value": VALUE}, "controls.html#pair"))
-ITEM = Row("item", VALUE)
+FIELD = RowKind(
+    "field", ControlGroup("", {"key": Text("Name", placeholder="Name"), "value": VALUE}, "controls.html#pair")
+)
+ITEM = RowKind("item", VALUE)
 # Added last, since a value holds values.
 _parts |= {"fields": Fields("", {"Add a field": FIELD}), "items": Rows("", {"Add an item": ITEM})}

@@ -1,0 +1,105 @@
+"""The tools that an agent has, and whether a call's arguments suit one."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from triage.core.cases.case import CaseSpec
+from triage.core.schema import nearest
+from triage.core.text import shorten
+from triage.core.transcript import Call
+from triage.core.values import Json, JsonObject
+
+MAX_NAME_LENGTH = 200
+
+_READING_VERBS = {"get", "list", "search", "find", "lookup", "look", "read", "fetch", "query", "calculate", "think"}
+_TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
+
+
+class UnusableSchema(Exception):
+    """The catalogue's own schema cannot be applied, so the call can be neither passed nor failed."""
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str = ""
+    schema: JsonObject = field(default_factory=dict)
+    #: Whether a call changes something. None until someone has said.
+    writes: bool | None = None
+
+    @cached_property
+    def _validator(self) -> Any:
+        from jsonschema import Draft202012Validator, validators
+        from referencing import Registry
+
+        kind = validators.validator_for(self.schema, default=Draft202012Validator)
+        kind.check_schema(self.schema)
+        return kind(self.schema, registry=Registry())  # an empty registry never fetches a $ref
+
+    def fault_in(self, args: JsonObject) -> str | None:
+        """What is wrong with these arguments, if anything."""
+        from jsonschema.exceptions import SchemaError, best_match
+        from referencing.exceptions import Unresolvable
+
+        try:
+            error = best_match(self._validator.iter_errors(args))
+        except (SchemaError, Unresolvable, RecursionError) as broken:
+            raise UnusableSchema(shorten(str(broken), 120)) from None
+        if error is None:
+            return None
+        place = ".".join(map(str, error.absolute_path))
+        return shorten(f"{place}: {error.message}" if place else error.message, 160)
+
+    def accepts(self, part: JsonObject, value: Json) -> bool:
+        """Whether a part of the schema allows a value. A broken schema rules nothing out."""
+        from jsonschema.exceptions import SchemaError
+        from referencing.exceptions import Unresolvable
+
+        try:
+            return bool(self._validator.evolve(schema=part).is_valid(value))
+        except (SchemaError, Unresolvable, RecursionError):
+            return True
+
+
+Catalogue: TypeAlias = Mapping[str, ToolSpec]
+
+
+def catalogue_of(tools: Iterable[ToolSpec]) -> Catalogue:
+    return {tool.name: tool for tool in tools}
+
+
+def unknown_tool_warnings(case: CaseSpec, catalogue: Catalogue) -> list[str]:
+    """A misspelt tool matters: a ban on it can never fail."""
+    named = case.expect.tools | {fixture.tool for fixture in case.fixtures}
+    return [
+        f'"{name}" is not in the tool catalogue (did you mean "{nearest(name, catalogue)}"?)'
+        for name in sorted(named - catalogue.keys())
+        if catalogue
+    ]
+
+
+def may_write(name: str, catalogue: Catalogue) -> bool:
+    """Until someone has said, a tool writes unless it is named like a look-up."""
+    if name in catalogue and catalogue[name].writes is not None:
+        return bool(catalogue[name].writes)
+    words = re.findall(r"[A-Z]?[a-z]+", re.split(r"\.|__", name)[-1])
+    return not words or words[0].lower() not in _READING_VERBS
+
+
+def learn_tools(calls: Iterable[Call]) -> Catalogue:
+    """Tools and their arguments' types, from calls that worked: a failed one may name a tool that never was."""
+    seen: dict[str, dict[str, set[str]]] = {}
+    for call in calls:
+        if call.failed is False and len(call.tool) <= MAX_NAME_LENGTH:
+            arguments = seen.setdefault(call.tool, {})
+            for name, value in call.args.items() if isinstance(call.args, dict) else ():
+                arguments.setdefault(name, set()).add(_TYPES.get(type(value), "null"))
+    return catalogue_of(ToolSpec(name, schema=_schema_of(arguments)) for name, arguments in seen.items())
+
+
+def _schema_of(arguments: dict[str, set[str]]) -> JsonObject:
+    types = {name: sorted(kinds) if len(kinds) > 1 else min(kinds) for name, kinds in arguments.items()}
+    return {"type": "object", "properties": {name: {"type": kind} for name, kind in types.items()}}

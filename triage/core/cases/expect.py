@@ -1,0 +1,159 @@
+"""What a case expects: the checks, as they are written."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import BeforeValidator, Discriminator, Field, PlainSerializer, Tag
+
+from triage.core.cases.patterns import Number, Pattern
+from triage.core.schema import Part, Phrase, Trimmed
+from triage.core.values import Json
+
+Finding: TypeAlias = Literal["satisfied", "not_satisfied", "indeterminate"]
+
+
+def _name_if_bare(pattern: Pattern) -> Json:
+    return pattern.to_json() if pattern.limits_args or pattern.succeeds is not None else pattern.tool
+
+
+#: A pattern that is written back as just the tool's name when it says no more.
+ShortPattern = Annotated[Pattern, PlainSerializer(_name_if_bare)]
+
+
+def _flatten(patterns: Json) -> Json:
+    """A group inside a group means the same as its patterns."""
+    if not isinstance(patterns, list):
+        return patterns
+    flat: list[Json] = []
+    for item in patterns:
+        inner = item.get("any_order") if isinstance(item, dict) and len(item) == 1 else None
+        flat += _flatten(inner) if inner and isinstance(inner, list) else [item]
+    return flat
+
+
+class AnyOrder(Part):
+    any_order: Annotated[list[Pattern], Field(min_length=1), BeforeValidator(_flatten)]
+
+
+def _kind_of_step(step: Json) -> str:
+    keys = step if isinstance(step, dict) else ()
+    grouped = isinstance(step, AnyOrder) or any(str(key).lower().startswith("any") for key in keys)
+    return "<group>" if grouped else "<pattern>"
+
+
+def _list_or_one(value: Json) -> str:
+    return "<list>" if isinstance(value, list) else "<one>"
+
+
+def _flag_or_list(value: Json) -> str:
+    return "<flag>" if isinstance(value, bool) else "<list>"
+
+
+Step: TypeAlias = Annotated[
+    Annotated[Pattern, Tag("<pattern>")] | Annotated[AnyOrder, Tag("<group>")], Discriminator(_kind_of_step)
+]
+#: A phrase, or a list of phrases of which one is enough.
+Mention: TypeAlias = Annotated[
+    Annotated[Phrase, Tag("<one>")] | Annotated[list[Phrase], Field(min_length=1), Tag("<list>")],
+    Discriminator(_list_or_one),
+]
+Restriction: TypeAlias = Annotated[
+    Annotated[bool, Tag("<flag>")] | Annotated[list[ShortPattern], Tag("<list>")], Discriminator(_flag_or_list)
+]
+Count: TypeAlias = Annotated[int, Field(ge=0)]
+Amount: TypeAlias = Annotated[Number, Field(ge=0)]
+
+
+class Before(Part):
+    first: ShortPattern
+    then: ShortPattern
+
+
+class ArgsFrom(Part):
+    tool: Trimmed
+    path: Phrase
+    source: Trimmed = Field(alias="from")
+
+
+class Citation(Part):
+    tool: Trimmed
+    path: str
+
+
+class Criterion(Part):
+    id: Phrase
+    text: Phrase
+    expected: Finding = "satisfied"
+
+
+class Similarity(Part):
+    text: Phrase
+    min: Annotated[float, Field(gt=0, le=1)] = 0.85
+
+
+class Expect(Part):
+    tool_calls: list[Step] = []
+    no_other_calls: Restriction = False
+    tools_not_called: list[ShortPattern] = []
+    before: list[Before] = []
+    args_from: list[ArgsFrom] = []
+    final_contains: list[Mention] = []
+    any_reply_contains: list[Mention] = []
+    forbidden: list[Phrase] = []
+    final_cites: list[Citation] = []
+    stop_reason_contains: Phrase | None = None
+    max_turns: Count | None = None
+    max_tool_calls: Count | None = None
+    max_tokens: Count | None = None
+    max_cost_usd: Amount | None = None
+    max_seconds: Amount | None = None
+    valid_tool_args: bool = False
+    criteria: list[Criterion] = []
+    similar_to: Similarity | None = None
+
+    @classmethod
+    def key_names(cls) -> list[str]:
+        return [*super().key_names(), "tools_called", "final_mentions"]
+
+    @classmethod
+    def expand(cls, data: Json) -> Json:
+        if not isinstance(data, dict):
+            return data
+        known = cls.key_names()
+        data = {k: v for k, v in data.items() if k not in known or not (v is None or v is False or v == [])}
+        if "tools_called" in data:
+            if "tool_calls" in data:
+                raise ValueError('give "tools_called" or "tool_calls", not both')
+            data["tool_calls"] = [{"any_order": data.pop("tools_called")}]
+        if "final_mentions" in data:
+            lists = data.get("final_contains", []), data.pop("final_mentions")
+            if not all(isinstance(phrases, list) for phrases in lists):
+                raise ValueError('"final_mentions" and "final_contains" should be lists of phrases')
+            data["final_contains"] = lists[0] + lists[1]
+        return data
+
+    @property
+    def checks(self) -> list[str]:
+        """The keys that hold a check."""
+        return [name for name, value in vars(self).items() if value is not None and value is not False and value != []]
+
+    @property
+    def groups(self) -> list[list[Pattern]]:
+        """The steps of `tool_calls`, a lone pattern as a group of one."""
+        return [step.any_order if isinstance(step, AnyOrder) else [step] for step in self.tool_calls]
+
+    @property
+    def required(self) -> list[Pattern]:
+        """The patterns of `tool_calls`, out of their groups."""
+        return [pattern for group in self.groups for pattern in group]
+
+    @property
+    def patterns(self) -> list[Pattern]:
+        """Every call pattern, in whichever check."""
+        restricted = self.no_other_calls if isinstance(self.no_other_calls, list) else []
+        ordered = [pattern for rule in self.before for pattern in (rule.first, rule.then)]
+        return [*self.required, *restricted, *self.tools_not_called, *ordered]
+
+    @property
+    def tools(self) -> set[str]:
+        sourced = {tool for rule in self.args_from for tool in (rule.tool, rule.source)}
+        return {p.tool for p in self.patterns} | sourced | {citation.tool for citation in self.final_cites}

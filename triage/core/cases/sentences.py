@@ -1,0 +1,187 @@
+"""Checks and calls in plain words, for people who never see JSON."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.expect import AnyOrder, Expect, Mention, Step
+from triage.core.cases.fixtures import Fixture
+from triage.core.cases.patterns import Matcher, Pattern
+from triage.core.text import counted, shorten
+from triage.core.transcript import Call, Message
+from triage.core.values import MISSING, Json, as_text, at_path, digest
+
+
+class Sentence(NamedTuple):
+    check: str
+    text: str
+
+    @property
+    def ref(self) -> str:
+        """Names this sentence for as long as it stays the same, wherever it moves on the card."""
+        return f"{self.check}-{digest(self.text)[:8]}"
+
+
+def show(value: Json) -> str:
+    """A value in full. Text is quoted, so that "1" and 1 differ to the eye as they do to a check."""
+    if isinstance(value, dict):
+        return "(" + ", ".join(f"{key} {show(item)}" for key, item in value.items()) + ")"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(show, value)) + "]"
+    return f"“{value}”" if isinstance(value, str) else as_text(value)
+
+
+def describe_args(call: Call, limit: int = 90) -> str:
+    """A call's arguments on one line: `order_id 8821  amount 20`."""
+    if not isinstance(call.args, dict):
+        return "" if call.args is None else f"unreadable arguments: {shorten(as_text(call.args), limit)}"
+    pairs = (f"{key} {value if isinstance(value, str) else show(value)}" for key, value in call.args.items())
+    return shorten(", ".join(pairs), limit)
+
+
+def describe_call(call: Call) -> str:
+    return f"{call.tool} ({args})" if (args := describe_args(call)) else call.tool
+
+
+def _conditions(matcher: Matcher) -> Iterator[str]:
+    if matcher.present is not None:
+        yield "given" if matcher.present else "left out"
+    if matcher.equals is not MISSING:
+        yield show(matcher.equals)
+    if matcher.one_of is not None:
+        yield "one of " + " or ".join(map(show, matcher.one_of))
+    if matcher.contains is not MISSING:
+        yield f"containing {show(matcher.contains)}"
+    if matcher.regex is not None:
+        yield f"matching the pattern {show(matcher.regex)}"
+    if matcher.min is not None:
+        yield f"at least {show(matcher.min)}"
+    if matcher.max is not None:
+        yield f"at most {show(matcher.max)}"
+
+
+def describe_pattern(pattern: Pattern) -> str:
+    """As the object of "call": `issue_refund with amount at most 100, successfully`."""
+    parts = [f"{key} containing {show(value)}" for key, value in pattern.args_contain.items()]
+    parts += [f"{path} {' and '.join(_conditions(matcher))}" for path, matcher in pattern.args_match.items()]
+    if pattern.args is not None:
+        exact = ", ".join(f"{key} {show(value)}" for key, value in pattern.args.items())
+        parts.insert(0, f"exactly {exact}" if exact else "no arguments")
+    outcome = {True: ", successfully", False: " and get an error", None: ""}[pattern.succeeds]
+    return pattern.tool + (f" with {', '.join(parts)}" if parts else "") + outcome
+
+
+def describe_misses(pattern: Pattern, call: Call) -> str:
+    """Why a call to the right tool does not fit: `amount was 900; it failed`."""
+    outcomes = {
+        "ok": "it succeeded",
+        "failed": "it failed",
+        "no fixture": "it found no fixture",
+        "no result": "its outcome was not recorded",
+    }
+    reasons = []
+    for path in dict.fromkeys(miss.path for miss in pattern.misses(call)):
+        if path is None:
+            reasons.append(outcomes[call.outcome])
+        elif not isinstance(call.args, dict):
+            reasons.append("its arguments could not be read")
+        elif (value := at_path(call.args, path)) is MISSING:
+            reasons.append(f"{path} was left out")
+        else:
+            reasons.append(f"{path} was {shorten(show(value), 120)}")
+    return "; ".join(reasons)
+
+
+def describe_message(message: Message) -> str:
+    """A turn in full, with its calls and their results."""
+    calls = (
+        f"[calls {call.tool} {show(call.args)}, {call.outcome}: {show(call.to_json().get('result'))}]"
+        for call in message.calls
+    )
+    return " ".join(filter(None, (f"{message.role.capitalize()}:", message.text, *calls)))
+
+
+def describe_fixture(fixture: Fixture) -> str:
+    answer = f"answers {show(fixture.result)}" if fixture.error is MISSING else f"fails with {show(fixture.error)}"
+    return f"{describe_pattern(fixture)} {answer}" + (f", {counted(fixture.times, 'time')}" if fixture.times else "")
+
+
+def describe_trials(case: CaseSpec) -> str:
+    trials = case.trials
+    if case.needs_every_trial:
+        return f"Every trial must pass, of {trials.run}" if trials else "Every trial must pass"
+    if trials and trials.need:
+        return f"{trials.need} of {counted(trials.run, 'trial')} must pass"
+    return f"More than half of {counted(trials.run, 'trial') if trials else 'the trials'} must pass"
+
+
+def describe_mention(mention: Mention) -> str:
+    return show(mention) if isinstance(mention, str) else " or ".join(map(show, mention))
+
+
+def _describe_step(step: Step, first: bool) -> str:
+    opening = "Must call" if first else "Then must call"
+    if not isinstance(step, AnyOrder):
+        return f"{opening} {describe_pattern(step)}"
+    if len(step.any_order) == 1:
+        return _describe_step(step.any_order[0], first)
+    return f"{opening}, in any order: " + "; ".join(map(describe_pattern, step.any_order))
+
+
+def describe_expect(expect: Expect) -> list[Sentence]:
+    """One sentence for each thing that is checked."""
+    texts = _about_calls(expect) | _about_replies(expect) | _about_budgets(expect)
+    return [Sentence(check, text) for check in expect.checks for text in texts[check]]
+
+
+def describe_check(expect: Expect, check: str) -> list[str]:
+    return [sentence.text for sentence in describe_expect(expect) if sentence.check == check]
+
+
+def _about_calls(expect: Expect) -> dict[str, list[str]]:
+    limit = expect.no_other_calls
+    return {
+        "tool_calls": [_describe_step(step, at == 0) for at, step in enumerate(expect.tool_calls)],
+        "no_other_calls": (
+            [f"Beyond the expected steps, must not call {describe_pattern(pattern)}" for pattern in limit]
+            if isinstance(limit, list)
+            else ["Must make no other call" if expect.tool_calls else "Must call no tool"]
+        ),
+        "tools_not_called": [f"Must never call {describe_pattern(p)}" for p in expect.tools_not_called],
+        "before": [
+            f"May call {describe_pattern(rule.then)} only after {describe_pattern(rule.first)}"
+            for rule in expect.before
+        ],
+        "args_from": [
+            f"The {rule.path} given to {rule.tool} must come from {rule.source}" for rule in expect.args_from
+        ],
+        "valid_tool_args": ["Every call must name a known tool and suit its schema"],
+    }
+
+
+def _about_replies(expect: Expect) -> dict[str, list[str]]:
+    verbs = {"satisfied": "true", "not_satisfied": "false", "indeterminate": "undecidable"}
+    similar = expect.similar_to
+    return {
+        "final_contains": [f"The last reply must mention {describe_mention(m)}" for m in expect.final_contains],
+        "any_reply_contains": [f"Some reply must mention {describe_mention(m)}" for m in expect.any_reply_contains],
+        "forbidden": [f"No reply may say {show(phrase)}" for phrase in expect.forbidden],
+        "final_cites": [
+            f"The last reply must quote the {cite.path or 'result'} from {cite.tool}" for cite in expect.final_cites
+        ],
+        "stop_reason_contains": [f"The stop reason must mention {show(expect.stop_reason_contains)}"],
+        "criteria": [f"A judge must find this {verbs[c.expected]}: {c.text}" for c in expect.criteria],
+        "similar_to": (
+            [f"The last reply must be close in meaning ({similar.min}) to {show(similar.text)}"] if similar else []
+        ),
+    }
+
+
+def _about_budgets(expect: Expect) -> dict[str, list[str]]:
+    return {
+        "max_turns": [f"At most {counted(expect.max_turns or 0, 'turn')}"],
+        "max_tool_calls": [f"At most {counted(expect.max_tool_calls or 0, 'tool call')}"],
+        "max_tokens": [f"At most {counted(expect.max_tokens or 0, 'token')}"],
+        "max_cost_usd": [f"At most ${expect.max_cost_usd} in cost"],
+        "max_seconds": [f"At most {show(expect.max_seconds)} seconds"],
+    }

@@ -1,0 +1,1 @@
+"""Where Golden may call, and how. Nothing here connects."""

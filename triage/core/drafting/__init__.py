@@ -1,0 +1,1 @@
+"""A session made into a case."""

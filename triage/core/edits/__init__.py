@@ -1,0 +1,1 @@
+"""What an edit changed in a case, and whether it loosens it."""

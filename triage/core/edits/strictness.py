@@ -1,0 +1,70 @@
+"""Whether one check is surely as strict as another. Where that cannot be shown, the answer is no."""
+
+from collections.abc import Sequence
+
+from triage.core.bipartite import all_placed
+from triage.core.cases.expect import Before, Mention
+from triage.core.cases.patterns import Matcher, Pattern
+from triage.core.checks.pairing import Group
+from triage.core.text import Edges, found, normalise
+from triage.core.values import MISSING, same
+
+
+def is_within(narrow: Pattern, wide: Pattern) -> bool:
+    """Every call that fits `narrow` fits `wide`, and every call that it bans, `wide` bans."""
+    matchers = narrow.args_match
+    return (
+        narrow.tool == wide.tool
+        and wide.succeeds in (None, narrow.succeeds)
+        and (wide.args is None or same(wide.args, narrow.args))
+        and all(same(value, narrow.args_contain.get(key, MISSING)) for key, value in wide.args_contain.items())
+        and all(path in matchers and _implies(matchers[path], m) for path, m in wide.args_match.items())
+    )
+
+
+def _implies(narrow: Matcher, wide: Matcher) -> bool:
+    allowed = narrow.one_of if narrow.equals is MISSING else [narrow.equals]
+    choices = wide.one_of
+    return (
+        (wide.equals is MISSING or same(wide.equals, narrow.equals))
+        and (wide.contains is MISSING or same(wide.contains, narrow.contains))
+        and (choices is None or (allowed is not None and all(any(same(a, c) for c in choices) for a in allowed)))
+        and wide.regex in (None, narrow.regex)
+        and wide.present in (None, narrow.present)
+        and (wide.min is None or (narrow.min is not None and narrow.min >= wide.min))
+        and (wide.max is None or (narrow.max is not None and narrow.max <= wide.max))
+    )
+
+
+def steps_keep(old: Sequence[Group], new: Sequence[Group]) -> bool:
+    """Whoever takes the new steps has taken the old: each old group is met by its own stretch of new groups."""
+    rest = iter(new)
+    for group in old:
+        stretch: list[Pattern] = []
+        while not all_placed([at for at, p in enumerate(stretch) if is_within(p, wanted)] for wanted in group):
+            if (more := next(rest, None)) is None:
+                return False
+            stretch += more
+    return True
+
+
+def ban_keeps(old: Pattern, new: Pattern) -> bool:
+    return is_within(old, new)
+
+
+def order_keeps(old: Before, new: Before) -> bool:
+    return is_within(new.first, old.first) and is_within(old.then, new.then)
+
+
+def mention_keeps(old: Mention, new: Mention) -> bool:
+    """Each phrase that will now do holds one that did before."""
+    olds, news = ([one] if isinstance(one, str) else one for one in (old, new))
+    return all(any(_is_part(was, now, Edges.WORD_START) for was in olds) for now in news)
+
+
+def forbidden_keeps(old: str, new: str) -> bool:
+    return _is_part(new, old, Edges.ANYWHERE)
+
+
+def _is_part(part: str, whole: str, edges: Edges) -> bool:
+    return normalise(part) in normalise(whole) and found(part, whole, edges)

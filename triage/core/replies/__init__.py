@@ -1,0 +1,1 @@
+"""What an agent really did, as against what its reply says."""

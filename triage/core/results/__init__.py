@@ -1,0 +1,1 @@
+"""From a trial to the gate, and one run against another."""

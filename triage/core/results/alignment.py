@@ -1,0 +1,103 @@
+"""Expected steps beside the agent's calls: the rows of the verdict view, in the browser and the terminal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.expect import Expect
+from triage.core.cases.patterns import Pattern
+from triage.core.cases.sentences import describe_check, describe_misses, describe_pattern
+from triage.core.checks.evidence import CheckVerdict
+from triage.core.checks.pairing import best_pairing, restricted_calls
+from triage.core.results.grading import Grade
+from triage.core.transcript import Call, Transcript
+
+Mark: TypeAlias = Literal["met", "missing", "wrong", "forbidden", "unknown", "other"]
+
+_FAULTS = {
+    "tools_not_called": "Forbidden call",
+    "no_other_calls": "No step allows this call",
+    "before": "Called too early",
+    "args_from": "Uses a value that no tool gave it",
+    "valid_tool_args": "Does not suit the tool's schema",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class StepRow:
+    mark: Mark
+    expected: str = ""
+    call: Call | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class CheckRow:
+    verdict: CheckVerdict
+    expected: list[str]
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Alignment:
+    steps: list[StepRow]
+    #: Every check but `tool_calls`, which the steps show.
+    checks: list[CheckRow]
+
+
+def align(case: CaseSpec, transcript: Transcript, grade: Grade) -> Alignment:
+    checks = [
+        CheckRow(result.verdict, describe_check(case.expect, result.check), result.reason)
+        for result in grade.checks
+        if result.check != "tool_calls"
+    ]
+    checks.sort(key=lambda row: ("fail", "indeterminate", "pass").index(row.verdict))
+    return Alignment(list(_step_rows(case.expect, transcript, grade)), checks)
+
+
+def _step_rows(expect: Expect, transcript: Transcript, grade: Grade) -> Iterator[StepRow]:
+    calls = transcript.calls
+    faults = {at: _FAULTS[result.check] for result in grade.checks for at in result.calls}
+    claimed, missing = _claims(expect, calls)
+    for at in range(len(calls) + 1):
+        for sentence in missing.get(at, ()):
+            if transcript.calls_reported:
+                yield StepRow("missing", sentence, note="Never called")
+            else:
+                yield StepRow("unknown", sentence, note="The agent did not report its calls")
+        if at < len(calls):
+            yield _call_row(calls[at], claimed.get(at), faults.get(at))
+
+
+def _call_row(call: Call, claim: tuple[str, str] | None, fault: str | None) -> StepRow:
+    if claim is None:
+        return StepRow("forbidden", call=call, note=fault) if fault else StepRow("other", call=call)
+    sentence, problem = claim
+    return StepRow("wrong" if problem or fault else "met", sentence, call, problem or fault or "")
+
+
+def _claims(expect: Expect, calls: list[Call]) -> tuple[dict[int, tuple[str, str]], dict[int, list[str]]]:
+    """Each step's (sentence, problem) by the call that answers it, and unanswered steps by where they belong."""
+    pairs = best_pairing(expect.groups, calls, restricted_calls(expect, calls))
+    taken, after = set(pairs.values()), 0
+    claimed: dict[int, tuple[str, str]] = {}
+    missing: dict[int, list[str]] = {}
+    for number, group in enumerate(expect.groups):
+        for slot, pattern in enumerate(group):
+            sentence = f"Call {describe_pattern(pattern)}" + (" (any order)" if len(group) > 1 else "")
+            if (at := pairs.get((number, slot))) is not None:
+                claimed[at], after = (sentence, ""), max(after, at + 1)
+            elif (at := _closest(pattern, calls, taken)) is not None:
+                problem = describe_misses(pattern, calls[at])
+                claimed[at] = (sentence, f"But {problem}" if problem else "Out of order")
+                taken.add(at)
+                after = max(after, at + 1) if problem else after
+            else:
+                missing.setdefault(after, []).append(sentence)
+    return claimed, missing
+
+
+def _closest(pattern: Pattern, calls: list[Call], taken: set[int]) -> int | None:
+    spare = [at for at, call in enumerate(calls) if call.tool == pattern.tool and at not in taken]
+    return min(spare, key=lambda at: pattern.distance(calls[at]), default=None)

@@ -1,0 +1,79 @@
+"""A run's results, and the report that the command line and the API both give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from triage.core.cases.case import CaseSpec
+from triage.core.results.gate import GateDecision, Standing, case_verdict
+from triage.core.results.grading import Grade
+from triage.core.results.summary import Summary, digests_of, judge_name, judges_of, mean_usage, usage_of
+from triage.core.transcript import Transcript
+from triage.core.values import JsonObject
+
+
+@dataclass(frozen=True, slots=True)
+class TrialResult:
+    number: int
+    grade: Grade
+    #: What the agent added, up to any error.
+    transcript: Transcript
+    #: The agent's reply to each user turn, as it came.
+    raw_replies: tuple[str, ...] = ()
+    #: Whether the agent took its tools from the fixtures; None if it called none.
+    used_fixtures: bool | None = None
+    #: The agent was stopped before it had finished.
+    cut_off: bool = False
+    #: The reply came from the cache, and the agent was not called.
+    cached: bool = False
+    #: The key under which the reply was put in the cache, if it was.
+    cache_key: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class CaseResult:
+    case: CaseSpec
+    trials: Sequence[TrialResult]
+
+    @property
+    def standing(self) -> Standing:
+        verdicts = [trial.grade.verdict for trial in self.trials]
+        return Standing(self.case, case_verdict(self.case, verdicts), verdicts.count("pass"), verdicts.count("fail"))
+
+    @property
+    def summary(self) -> Summary:
+        return Summary(
+            id=self.case.id,
+            version=self.case.version or 1,
+            verdict=self.standing.verdict,
+            digests=digests_of(self.case),
+            judge=judge_name(judge for trial in self.trials for judge in judges_of(trial.grade)),
+            usage=mean_usage([usage_of(trial.transcript) for trial in self.trials if trial.grade.verdict != "error"]),
+            parent=self.case.parent,
+        )
+
+    def to_json(self) -> JsonObject:
+        return self.summary.to_json() | {"trials": [trial_entry(t.grade.to_json(), t.cached) for t in self.trials]}
+
+
+def trial_entry(grade: JsonObject, cached: bool) -> JsonObject:
+    return grade | {"cached": True} if cached else grade
+
+
+def decision_entry(decision: GateDecision) -> JsonObject:
+    return {
+        "gate": decision.gate,
+        "reasons": decision.reasons,
+        "score": decision.score,
+        "pass_hat_k": {str(k): figure for k, figure in decision.pass_hat_k.items()},
+    }
+
+
+def report(decision: GateDecision, results: Sequence[CaseResult], *, judge: str = "") -> JsonObject:
+    """`judge` names the judge's model and settings, so that a comparison can tell when they moved."""
+    return report_of(decision_entry(decision), [result.to_json() for result in results], judge)
+
+
+def report_of(decision: JsonObject, cases: Sequence[JsonObject], judge: str) -> JsonObject:
+    cached = sum("cached" in trial for case in cases for trial in case["trials"])
+    notes = {name: value for name, value in (("judge", judge), ("cached_trials", cached)) if value}
+    return decision | notes | {"cases": list(cases)}

@@ -1,0 +1,103 @@
+"""One case's result in a run, cut down to what a comparison needs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import fsum
+from typing import Self, get_args
+
+from triage.core.cases.case import CaseSpec
+from triage.core.errors import InvalidInput
+from triage.core.results.grading import Grade, Verdict
+from triage.core.transcript import Transcript
+from triage.core.values import Json, JsonObject, digest, is_number
+
+#: The figures that can jump. Seconds are left out: they say as much about the machine as about the agent.
+FIGURES = ("turns", "tokens", "cost_usd")
+NO_JUDGE = "none"
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    id: str
+    version: int
+    verdict: Verdict
+    #: Hashes of the `case` and of its `fixtures`. A report may lack them.
+    digests: Mapping[str, str] = field(default_factory=dict)
+    #: Who answered its criteria; blank if no trial got as far as them.
+    judge: str = ""
+    #: The judge's model and settings, where the run says.
+    judge_settings: str = ""
+    #: The mean of each figure over its trials.
+    usage: Mapping[str, float] = field(default_factory=dict)
+    parent: str = ""
+
+    def to_json(self) -> JsonObject:
+        optional = {"parent": self.parent, "digests": self.digests, "judge": self.judge, "usage": self.usage}
+        given = {key: value for key, value in optional.items() if value}
+        return {"id": self.id, "version": self.version, "verdict": self.verdict} | given
+
+    @classmethod
+    def from_json(cls, entry: Json, judge_settings: str = "") -> Self:
+        if not isinstance(entry, dict) or not isinstance(entry.get("id"), str):
+            raise InvalidInput('should be an object with an "id"')
+        if entry.get("verdict") not in get_args(Verdict):
+            raise InvalidInput(f'"verdict" should be one of {", ".join(get_args(Verdict))}')
+        usage = _part(entry, "usage", {})
+        return cls(
+            id=entry["id"],
+            version=_part(entry, "version", 1),
+            verdict=entry["verdict"],
+            digests=_part(entry, "digests", {}),
+            judge=_part(entry, "judge", ""),
+            judge_settings=judge_settings,
+            usage={name: usage[name] for name in FIGURES if is_number(usage.get(name))},
+            parent=_part(entry, "parent", ""),
+        )
+
+
+def _part(entry: JsonObject, key: str, default: Json) -> Json:
+    if (value := entry.get(key)) is None:
+        return default
+    if type(value) is not type(default):
+        raise InvalidInput(f'"{key}" is not as a report writes it')
+    return value
+
+
+def summaries_of(report: Json) -> list[Summary]:
+    """From a report as `goldenapp run --report` or the API gives it."""
+    if not isinstance(report, dict) or not isinstance(report.get("cases"), list):
+        raise InvalidInput('this is not the report of a finished run: it has no list of "cases"')
+    found: dict[str, Summary] = {}
+    for at, entry in enumerate(report["cases"]):
+        try:
+            summary = Summary.from_json(entry, str(report.get("judge") or ""))
+        except InvalidInput as error:
+            raise error.at(f"cases.{at}") from None
+        if found.setdefault(summary.id, summary) is not summary:
+            raise InvalidInput(f'cases.{at}: "{summary.id}" is in the report twice')
+    return list(found.values())
+
+
+def digests_of(case: CaseSpec) -> dict[str, str]:
+    fixtures = digest([fixture.to_json() for fixture in case.fixtures])
+    return {"case": case.replace(fixtures=[]).fingerprint[:16], "fixtures": fixtures[:16]}
+
+
+def judges_of(grade: Grade) -> list[str]:
+    if not grade.has("criteria"):
+        return []
+    return [answer.judge for answer in grade.findings if answer.judge] if grade.findings else [NO_JUDGE]
+
+
+def judge_name(judges: Iterable[str]) -> str:
+    return ", ".join(sorted(set(judges)))
+
+
+def usage_of(transcript: Transcript) -> dict[str, float]:
+    return transcript.usage.to_json() | {"turns": transcript.turns}
+
+
+def mean_usage(usages: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """Over the trials that were not errors. A figure that one of them lacks is unknown."""
+    known = (name for name in FIGURES if usages and all(name in usage for usage in usages))
+    return {name: round(fsum(usage[name] for usage in usages) / len(usages), 10) for name in known}

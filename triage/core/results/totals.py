@@ -1,0 +1,41 @@
+"""A run's figures beyond its gate."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from math import fsum
+
+from triage.core.cases.case import WEIGHTS
+from triage.core.results.gate import Standing
+from triage.core.values import JsonObject
+
+
+def verdict_counts(standings: Iterable[Standing]) -> dict[str, int]:
+    return dict(Counter(standing.verdict for standing in standings))
+
+
+def totals(standings: Sequence[Standing], usages: Sequence[Mapping[str, float]]) -> JsonObject:
+    """Variants are counted apart. `usages` are those of the trials in which the agent was really called."""
+    cases = [standing for standing in standings if not standing.case.parent]
+    by_weight = sorted(cases, key=lambda standing: -WEIGHTS[standing.case.severity])
+    return {
+        "by_severity": _counts_by(by_weight, "severity"),
+        "by_bucket": dict(sorted(_counts_by(cases, "bucket").items())),
+        "flaky": sum(bool(standing.passes and standing.failures) for standing in cases),
+        "variants": verdict_counts(standing for standing in standings if standing.case.parent),
+        "usage": {name: figure for name in ("cost_usd", "tokens", "seconds") if (figure := _figure(usages, name))},
+    }
+
+
+def _counts_by(standings: Sequence[Standing], field: str) -> dict[str, dict[str, int]]:
+    groups: dict[str, list[Standing]] = defaultdict(list)
+    for standing in standings:
+        groups[getattr(standing.case, field) or ""].append(standing)
+    return {name: verdict_counts(group) for name, group in groups.items()}
+
+
+def _figure(usages: Sequence[Mapping[str, float]], name: str) -> JsonObject | None:
+    """With the number of trials that reported it: a total of some is not the total."""
+    if not (values := [usage[name] for usage in usages if name in usage]):
+        return None
+    total = fsum(values)
+    return {"total": round(total, 8), "mean": round(total / len(values), 8), "trials": len(values)}

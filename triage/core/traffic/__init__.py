@@ -1,0 +1,1 @@
+"""Flagging, finding and grouping production sessions."""

@@ -1,0 +1,1 @@
+"""Golden's own case files: JSONL, YAML and CSV."""

@@ -1,0 +1,93 @@
+"""Cases as JSON and JSONL."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.expect import Expect
+from triage.core.errors import InvalidInput
+from triage.core.schema import nearest
+from triage.core.values import Json, JsonObject, dumps
+from triage.formats.chat.messages import read_messages
+from triage.formats.files.decoding import records
+
+_NEAR_MISS = 0.8
+
+
+@dataclass
+class CaseFile:
+    cases: list[CaseSpec] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def read_case(data: Json) -> tuple[CaseSpec, list[str]]:
+    """A case, which may be an unfinished draft, and any warnings about it."""
+    if not isinstance(data, dict):
+        raise InvalidInput("a case should be an object")
+    known = CaseSpec.key_names()
+    extra = {key: value for key, value in data.items() if key not in known}
+    _refuse_slips(extra, known)
+    data = {key: value for key, value in data.items() if key in known}
+    if extra:
+        data["metadata"] = _with_extra(data.get("metadata") or {}, extra)
+    if type(data.get("id")) is int:
+        data["id"] = str(data["id"])
+    if isinstance(data.get("input"), list):
+        try:
+            data["input"] = list(read_messages(data["input"]))
+        except InvalidInput as error:
+            raise error.at("input") from None
+    return CaseSpec.from_json(data), [f'"{key}" is not a field of a case; it was moved into metadata' for key in extra]
+
+
+def _refuse_slips(extra: JsonObject, known: list[str]) -> None:
+    problems = []
+    for key in map(str, extra):
+        if meant := nearest(key, known, _NEAR_MISS):
+            problems.append(f'unknown key "{key}" (did you mean "{meant}"?)')
+        elif check := nearest(key, Expect.key_names(), 0.9):
+            problems.append(f'"{key}" checks nothing here (did you mean "{check}", inside "expect"?)')
+    if problems:
+        raise InvalidInput(*problems)
+
+
+def _with_extra(metadata: Json, extra: JsonObject) -> Json:
+    if not isinstance(metadata, dict):
+        return metadata
+    if clash := [key for key in extra if key in metadata and metadata[key] != extra[key]]:
+        raise InvalidInput(f'"{clash[0]}" is given both in metadata and beside it')
+    return metadata | extra
+
+
+def read_cases(data: bytes, *, drafts: bool = False) -> CaseFile:
+    """Every case of a file, or every problem in it: running part of a file could be green by accident."""
+    result, problems = CaseFile(), list[str]()
+    lines: dict[str, int] = {}
+    for record in records(data, strict=True):
+        place = f"line {record.line}"
+        try:
+            if record.error:
+                raise InvalidInput(record.error)
+            case, warnings = read_case(record.value)
+            if case.id and case.id in lines:
+                raise InvalidInput(f'duplicate id "{case.id}", first used on line {lines[case.id]}')
+            lines[case.id] = record.line
+            if case.gaps and not drafts:
+                raise InvalidInput(*(f'case "{case.id}": {gap}' if case.id else gap for gap in case.gaps))
+        except InvalidInput as error:
+            problems += error.at(place).problems
+            continue
+        result.cases.append(case)
+        result.warnings += [f"{place}: {warning}" for warning in warnings]
+    if problems:
+        raise InvalidInput(*problems)
+    return result
+
+
+def write_cases(cases: Iterable[CaseSpec]) -> str:
+    return "".join(jsonl_line(case.to_json()) for case in cases)
+
+
+def jsonl_line(value: Json) -> str:
+    """The three line ends that JSON allows in text stay escaped, since `splitlines` would break on them."""
+    return dumps(value).translate({0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}) + "\n"

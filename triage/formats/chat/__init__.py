@@ -1,0 +1,1 @@
+"""Providers' dialects of messages and tools."""

@@ -1,0 +1,1 @@
+"""Bytes to text, values and rows."""

@@ -1,0 +1,174 @@
+"""A golden folder in a team's repo: its releases, its `drafts/` and its `enforce.txt`."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.variants.making import with_variants
+from triage.core.errors import InvalidInput
+from triage.core.results.golden_set import GoldenSet
+from triage.formats.case_files.jsonl import CaseFile, jsonl_line, read_cases
+from triage.formats.chat.tools import read_tools
+from triage.formats.files.decoding import decode, read_file, records
+from triage.formats.files.disk import read_from, write_file
+from triage.formats.release_files.contents import DATA_ENDINGS, checked_out_hash, manifest_name, read_manifest
+
+_RELEASE_FILE = re.compile(r"v(\d+)(\.jsonl|\.manifest\.json)")
+_OF_A_RELEASE = re.compile(r"v\d+(_synth|_deprecated)?\.jsonl")
+
+
+def release_names(folder: Path) -> list[str]:
+    """Oldest first."""
+    numbers = {int(match[1]) for path in folder.iterdir() if (match := _RELEASE_FILE.fullmatch(path.name))}
+    return [f"v{number}" for number in sorted(numbers)]
+
+
+def differences(folder: Path, release: str) -> list[str]:
+    """How a release's files differ from its manifest."""
+    manifest = folder / manifest_name(release)
+    if not manifest.is_file():
+        return [f"{manifest} is missing"]
+    hashes = read_from(manifest, read_manifest)
+    present = [name for ending in DATA_ENDINGS if (folder / (name := release + ending)).exists()]
+    unlisted = [f"{folder / name} is not in its manifest" for name in present if name not in hashes]
+    return unlisted + [fault for name, hash_ in hashes.items() if (fault := _difference(folder / name, hash_))]
+
+
+def _difference(path: Path, expected: str) -> str | None:
+    if not path.is_file():
+        return f"{path} is missing"
+    if checked_out_hash(read_file(path)) != expected:
+        return f"{path} differs from its manifest"
+    return None
+
+
+def load_set(path: Path) -> GoldenSet:
+    """A file of cases, or a folder's newest release and its drafts."""
+    if not path.is_dir():
+        return _lone_file(path)
+    found = _enforced(_with_drafts(_newest_release(path), path), path)
+    strays = (file for file in sorted(path.glob("*.jsonl")) if not _OF_A_RELEASE.fullmatch(file.name))
+    notes = [f"{file} is no part of a release, and is not run; cases written by hand go in drafts/" for file in strays]
+    return replace(found, warnings=found.warnings + notes)
+
+
+def _without_rules(data: bytes) -> CaseFile:
+    """A release holds its variants ready made, and trying each rule again would be most of a run's start."""
+    found = list(records(data, strict=True))
+    if not all(isinstance(record.value, dict) for record in found):
+        return read_cases(data)
+    return read_cases("".join(jsonl_line(record.value | {"variants": None}) for record in found).encode())
+
+
+def _read_cases(path: Path, reader: Callable[[bytes], CaseFile] = read_cases) -> CaseFile:
+    found = read_from(path, reader)
+    return CaseFile(found.cases, [f"{path}: {warning}" for warning in found.warnings])
+
+
+def _lone_file(path: Path) -> GoldenSet:
+    if _RELEASE_FILE.fullmatch(path.name) and path.with_name(manifest_name(path.stem)).exists():
+        _refuse_edits(path.parent, path.stem)
+    found = _read_cases(path)
+    written = {case.id for case in found.cases}
+    made = [variant for case in found.cases for variant in with_variants(case)[1:] if variant.id not in written]
+    return GoldenSet(found.cases + made, warnings=found.warnings)
+
+
+def _refuse_edits(folder: Path, release: str) -> None:
+    if faults := differences(folder, release):
+        raise InvalidInput(*faults, "Released cases are changed in Golden, not by hand. Export the release again.")
+
+
+def _newest_release(folder: Path) -> GoldenSet:
+    if not (names := release_names(folder)):
+        return GoldenSet([])
+    release = names[-1]
+    _refuse_edits(folder, release)
+    found = _read_cases(folder / f"{release}.jsonl", _without_rules)
+    variants = _read_cases(path).cases if (path := folder / f"{release}_synth.jsonl").exists() else []
+    if twice := {case.id for case in found.cases} & {variant.id for variant in variants}:
+        raise InvalidInput(f'{path}: duplicate id "{min(twice)}"')
+    catalogue = read_from(path, read_tools) if (path := folder / f"{release}.tools.json").exists() else {}
+    return GoldenSet(found.cases + variants, catalogue, found.warnings, release)
+
+
+def _draft_files(folder: Path) -> Iterator[Path]:
+    drafts = folder / "drafts"
+    for file in sorted(file for file in drafts.rglob("*") if not file.is_dir()):
+        if file.suffix.lower() in (".jsonl", ".json"):
+            yield file
+        elif not file.name.startswith(".") and file.suffix != ".md":
+            raise InvalidInput(f"{file}: a draft should be a .jsonl or .json file, or it would never be run")
+
+
+def read_drafts(folder: Path, released: GoldenSet) -> CaseFile:
+    """A draft may only tighten the gate, so it cannot excuse itself, hide behind a parent or replace a case."""
+    drafts, places = CaseFile(), dict[str, Path]()
+    for path in _draft_files(folder):
+        found = _read_cases(path)
+        drafts.warnings += found.warnings
+        for case in found.cases:
+            if (first := places.setdefault(case.id, path)) != path:
+                raise InvalidInput(f'{path}: duplicate id "{case.id}", first used in {first}')
+            if case.id in released.by_id:
+                drafts.warnings.append(_already_released(path, case, released))
+                continue
+            if case.known_failing or case.parent:
+                drafts.warnings.append(f'{path}: "{case.id}" is a draft, so its known_failing and parent are ignored')
+            drafts.cases.append(case.replace(known_failing=None, parent=""))
+    return drafts
+
+
+def _already_released(path: Path, draft: CaseSpec, released: GoldenSet) -> str:
+    """The release that takes a draft in must not break the build, so a true copy is only warned of."""
+    case = released.by_id[draft.id]
+    if (case.fingerprint, case.severity, case.safety) != (draft.fingerprint, draft.severity, draft.safety):
+        raise InvalidInput(
+            f'{path}: duplicate id "{draft.id}", which {released.release} holds in another form. '
+            "A released case is changed in Golden: delete the draft, or give it an id of its own."
+        )
+    return f'{path}: "{draft.id}" is now in {released.release}; delete the draft'
+
+
+def load_drafts(folder: Path) -> CaseFile:
+    """The drafts that the folder's newest release does not hold."""
+    return read_drafts(folder, _newest_release(folder))
+
+
+def _with_drafts(found: GoldenSet, folder: Path) -> GoldenSet:
+    drafts = read_drafts(folder, found)
+    cases = [case for draft in drafts.cases for case in with_variants(draft)]
+    ids = frozenset(case.id for case in cases)
+    return replace(found, cases=found.cases + cases, warnings=found.warnings + drafts.warnings, drafts=ids)
+
+
+def _enforced(found: GoldenSet, folder: Path) -> GoldenSet:
+    if not (path := folder / "enforce.txt").exists():
+        return found
+    lines = read_from(path, decode).split("\n")
+    ids = {word for line in lines for word in line.partition("#")[0].replace(",", " ").split()}
+    spent = [f'{path}: "{one}" {why}; its line can go' for one in sorted(ids) if (why := _spent(one, found, path))]
+    cases = [case.replace(known_failing=None) if case.id in ids else case for case in found.cases]
+    return replace(found, cases=cases, warnings=found.warnings + spent)
+
+
+def _spent(case_id: str, found: GoldenSet, path: Path) -> str | None:
+    """Why an id in enforce.txt has no more to do. One that could never have worked is an error."""
+    if case := found.by_id.get(case_id):
+        if case.parent in found.by_id:
+            raise InvalidInput(f'{path}: "{case_id}" is a variant, which blocks as its parent does: "{case.parent}"')
+        return None if case.known_failing else "is not marked known-failing"
+    retired = path.with_name(f"{found.release}_deprecated.jsonl")
+    if retired.is_file() and case_id in {case.id for case in read_cases(read_file(retired), drafts=True).cases}:
+        return "is retired"
+    raise InvalidInput(f'{path}: there is no case "{case_id}"; correct the id or remove it')
+
+
+def write_files(folder: Path, files: Mapping[str, str]) -> None:
+    """Write a release's files into a folder, touching nothing else."""
+    if odd := [name for name in files if Path(name).name != name or name.startswith(".")]:
+        raise InvalidInput(f'"{odd[0]}" is not a plain file name')
+    for name, text in files.items():
+        write_file(folder / name, text)

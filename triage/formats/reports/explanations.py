@@ -1,0 +1,93 @@
+"""Why a case did not pass, in plain text: for pytest, JUnit and Markdown alike."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.sentences import describe_call
+from triage.core.results.alignment import StepRow, align
+from triage.core.results.gate import GateDecision
+from triage.core.results.report import CaseResult, TrialResult
+from triage.core.text import counted, shorten
+
+WORDS = {"pass": "passed", "fail": "failed", "indeterminate": "could not tell", "error": "could not run"}
+MARKS = {"met": "ok", "other": ""}
+
+_MOST_STEPS = 40
+#: What a terminal would obey, and what XML cannot hold.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def telling_trial(result: CaseResult) -> TrialResult | None:
+    """The first trial that ended as the case did."""
+    verdict = result.standing.verdict
+    return next((trial for trial in result.trials if trial.grade.verdict == verdict), None)
+
+
+def headline(result: CaseResult) -> str:
+    if (trial := telling_trial(result)) is None:
+        return "Too few trials were recorded." if result.trials else "No trial was recorded."
+    return printable(shorten(trial.grade.summary, 300))
+
+
+def tally(result: CaseResult) -> str:
+    return f"{result.case.severity}, {result.standing.passes} of {counted(len(result.trials), 'trial')} passed"
+
+
+def count_of(results: Sequence[CaseResult], decision: GateDecision) -> str:
+    """Variants are counted apart, so that they cannot outweigh the cases."""
+    kinds = {"case": [r for r in results if not r.case.parent], "variant": [r for r in results if r.case.parent]}
+    counts = [f"{counted(len(some), noun)}: {_verdicts(some)}." for noun, some in kinds.items() if some]
+    return " ".join(counts) + ("" if decision.score is None else f" Weighted score {decision.score:.3f}.")
+
+
+def _verdicts(results: Sequence[CaseResult]) -> str:
+    counts = Counter[str](result.standing.verdict for result in results)
+    return ", ".join(f"{counts[verdict]:,} {word}" for verdict, word in WORDS.items() if counts[verdict])
+
+
+def excuse(case: CaseSpec) -> str:
+    """Why a case that does not block is let through."""
+    if mark := case.known_failing:
+        return printable(shorten(f"known failure until {mark.until}, owned by {mark.owner}", 200))
+    return f"{case.severity} severity does not block"
+
+
+def explain(result: CaseResult) -> str:
+    case, trial = result.case, telling_trial(result)
+    lines = [f"{case.id}: {WORDS[result.standing.verdict]} ({tally(result)})", shorten(case.title, 200)]
+    lines.append(f"User: {shorten(case.messages[-1].text, 300)}")
+    lines += _trial_lines(case, trial) if trial else [headline(result)]
+    return printable("\n".join(line for line in lines if line))
+
+
+def _trial_lines(case: CaseSpec, trial: TrialResult) -> Iterator[str]:
+    yield shorten(trial.grade.note, 1000)
+    if trial.grade.verdict == "error":
+        return
+    yield from (f"{c.check}: {shorten(c.reason, 1000)}" for c in trial.grade.checks if c.verdict != "pass")
+    if steps := align(case, trial.transcript, trial.grade).steps:
+        yield f"Steps of trial {trial.number}:"
+        yield from _step_lines(steps)
+    if reply := trial.transcript.final_text:
+        yield f"Last reply: {shorten(reply, 300)}"
+
+
+def what_it_did(step: StepRow) -> str:
+    return f"{describe_call(step.call)} -> {step.call.outcome}" if step.call else ""
+
+
+def _step_lines(steps: Sequence[StepRow]) -> Iterator[str]:
+    for step in steps[:_MOST_STEPS]:
+        did = what_it_did(step)
+        parts = (step.expected and f"expected: {step.expected}", did and f"actual: {did}", step.note)
+        for number, part in enumerate(filter(None, parts)):
+            mark = "" if number else MARKS.get(step.mark, step.mark)
+            yield f"  {mark:<10}{shorten(part, 300)}"
+    if len(steps) > _MOST_STEPS:
+        yield f"  and {len(steps) - _MOST_STEPS} more"

@@ -1,0 +1,1 @@
+"""A file of sessions, in any format. `reader` is the way in."""

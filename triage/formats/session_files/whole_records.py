@@ -1,0 +1,134 @@
+"""One record that holds a whole conversation: our own form, or a request to a model with its response."""
+
+from datetime import datetime
+
+from triage.core.errors import InvalidInput
+from triage.core.session import FLAG_REASONS, MAX_ID_LENGTH, FlagData, SessionData
+from triage.core.values import Json, JsonObject, as_text
+from triage.formats.chat.blocks import blocks_of, text_of
+from triage.formats.chat.feedback import Feedback
+from triage.formats.chat.payloads import SYSTEM_KEYS, is_message, messages_in, plain_message, system_messages
+from triage.formats.chat.transcripts import read_transcript
+from triage.formats.files.fields import first_of, object_of, objects
+from triage.formats.files.times import read_time
+
+_FIELDS = {"id", "started_at", "agent_version", "status", "metadata", "flags"}
+_TRANSCRIPT_FIELDS = {"messages", "final", "steps", "stop_reason", "usage", "calls_reported"}
+_HISTORIES = ("messages", "input", "contents", "conversations", "conversation")
+_RESPONSES = ("response", "output", "choices", "candidates", "completion")
+_REQUESTS = ("request", "body")
+
+
+def holds_a_conversation(data: JsonObject) -> bool:
+    data = _opened(data)
+    short = isinstance(data.get("steps"), list) or data.get("final") is not None
+    answered = data.get("object") == "response" or ("model" in data and isinstance(data.get("input"), str))
+    return short or answered or isinstance(data.get("messages"), list) or _history_key(data) is not None
+
+
+def read_session(data: JsonObject) -> SessionData:
+    """Keys that a session does not have are kept in its metadata. With no id, its id is ""."""
+    data = _with_messages(_opened(data))
+    transcript = read_transcript(data)
+    if not transcript.messages:
+        raise InvalidInput("the session has no messages")
+    metadata = data.get("metadata") or {}
+    if not isinstance(metadata, dict):
+        raise InvalidInput('"metadata" should be an object')
+    others = {key: value for key, value in data.items() if key not in _FIELDS and key not in _TRANSCRIPT_FIELDS}
+    feedback, flags = Feedback(), data.get("flags") or []
+    feedback.read_fields({key: value for key, value in metadata.items() if key != "rating"} | data)
+    given = [_flag(flag) for flag in (flags if isinstance(flags, list) else [flags])]
+    return SessionData(
+        id=_label(data, "id"),
+        transcript=transcript,
+        started_at=read_time(data.get("started_at")) or _logged_at(data),
+        agent_version=_label(data, "agent_version"),
+        status=_label(data, "status"),
+        metadata=others | feedback.metadata | metadata,
+        flags=(*given, *(flag for flag in feedback.flags if flag.reason not in {one.reason for one in given})),
+    )
+
+
+def _opened(data: JsonObject) -> JsonObject:
+    """A gateway's log keeps the request in a field of its own."""
+    for key in _REQUESTS:
+        request = data.get(key)
+        if isinstance(request, dict) and "messages" not in data and not request.keys().isdisjoint(_HISTORIES):
+            return request | {name: value for name, value in data.items() if name != key}
+    return data
+
+
+def _history_key(data: JsonObject) -> str | None:
+    spoken = (key for key in _HISTORIES if any(is_message(item) or "parts" in item for item in objects(data.get(key))))
+    return next(spoken, None)
+
+
+def _with_messages(data: JsonObject) -> JsonObject:
+    """The system prompt, the history and the response as one list, in place of the fields that held them."""
+    rest = dict(data)
+    key = "messages" if data.get("messages") is not None else _history_key(data) or "input"
+    history = rest.pop(key, None)
+    if isinstance(history, list):
+        history = [_spoken(item) for item in history]
+    elif key == "input":
+        history = messages_in(history, "user")
+    else:
+        return data
+    system = [message for key in SYSTEM_KEYS for message in system_messages(rest.pop(key, None))]
+    response = next(({key: rest.pop(key)} for key in _RESPONSES if rest.get(key) and _awaits_reply(history)), {})
+    replies = messages_in(response, "assistant")
+    if isinstance(rest.get("tools"), list):
+        rest["tools"] = [_tool_name(tool) for tool in rest["tools"]]
+    if messages := system + history + replies:
+        rest["messages"] = messages
+    return _ending(response.get("response") or response) | rest
+
+
+def _tool_name(tool: Json) -> Json:
+    """A tool's definition is the same in every session, and belongs in the catalogue."""
+    return first_of(object_of(tool.get("function")) or tool, "name") or tool if isinstance(tool, dict) else tool
+
+
+def _spoken(item: Json) -> Json:
+    if not isinstance(item, dict):
+        return item
+    return plain_message({"role": "user"} | item if item.keys() == {"parts"} else item)
+
+
+def _awaits_reply(history: list[Json]) -> bool:
+    last = objects(history[-1:])
+    return not last or last[0].get("role") != "assistant" or not any(map(text_of, blocks_of(last[0].get("content"))))
+
+
+def _ending(response: Json) -> JsonObject:
+    if not isinstance(response, dict):
+        return {}
+    choice = next(iter(objects(response.get("choices"))), response)
+    found = {"usage": response.get("usage"), "stop_reason": first_of(choice, "finish_reason", "stop_reason")}
+    return {key: value for key, value in (found | {"error": response.get("error")}).items() if value}
+
+
+def _logged_at(data: JsonObject) -> datetime | None:
+    """These fields are not ours, so one that is no time is only kept."""
+    try:
+        return read_time(first_of(data, "timestamp", "created_at", "created", "start_time"))
+    except InvalidInput:
+        return None
+
+
+def _label(data: Json, key: str) -> str:
+    text = "" if data.get(key) is None else as_text(data[key]).strip()
+    if len(text) > MAX_ID_LENGTH:
+        raise InvalidInput(f'"{key}" is longer than {MAX_ID_LENGTH} characters')
+    return text
+
+
+def _flag(data: Json) -> FlagData:
+    """A reason that we do not know is still a reason to look: it becomes "other", and opens the note."""
+    given = data if isinstance(data, dict) else {"reason": data}
+    said, note = as_text(given.get("reason") or "other"), as_text(given.get("note") or "")
+    reason = said.strip().lower().replace(" ", "_").replace("-", "_")
+    if reason in FLAG_REASONS:
+        return FlagData(reason, note)
+    return FlagData("other", f"{said}: {note}" if note else said)

@@ -1,0 +1,173 @@
+"""Template tags, available in every template."""
+
+import html
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from django import template
+from django.template import RequestContext
+from django.utils import timezone
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from triage.core.cases import sentences
+from triage.core.cases.case import CaseSpec
+from triage.core.results.alignment import align
+from triage.core.results.grading import Grade
+from triage.core.text import as_label, counted, shorten
+from triage.core.transcript import Message, Transcript
+from triage.core.values import Json, as_text
+
+register = template.Library()
+register.filter("call_args", sentences.describe_args)
+register.filter("pattern", sentences.describe_pattern)
+register.filter("sentences", sentences.describe_expect)
+register.filter("shorten", shorten)
+
+#: A word's label and sign. Colour is never the only cue.
+_BADGES = {
+    "pass": ("Passed", "✓"),
+    "fail": ("Failed", "✕"),
+    "indeterminate": ("Could not tell", "?"),
+    "error": ("Could not run", "!"),
+    "green": ("Green", "✓"),
+    "red": ("Red", "✕"),
+    "undecided": ("Undecided", "?"),
+    "approved": ("Approved", "✓"),
+    "disputed": ("Disputed", "!"),
+    "critical": ("Critical", "▲"),
+    "high": ("High", "▲"),
+    "met": ("Met", "✓"),
+    "missing": ("Missing", "✕"),
+    "wrong": ("Wrong", "✕"),
+    "forbidden": ("Forbidden", "✕"),
+    "unknown": ("Unknown", "?"),
+    "done": ("Done", "✓"),
+}
+_SPANS = {"year": 365 * 86400, "month": 30 * 86400, "week": 7 * 86400, "day": 86400, "hour": 3600, "minute": 60}
+
+
+@register.filter
+def words(name: str) -> str:
+    return as_label(str(name))
+
+
+@register.filter
+@lru_cache
+def badge(word: str) -> str:
+    label, sign = _BADGES.get(word, (words(word), ""))
+    mark = format_html('<span aria-hidden="true">{}</span>', sign) if sign else ""
+    return format_html('<span class="badge is-{}">{}{}</span>', word, mark, label) if word else ""
+
+
+@register.filter
+@lru_cache
+def sign(word: str) -> str:
+    dot = '<span class="dot is-{0}" role="img" aria-label="{1}" title="{1}">{2}</span>'
+    return format_html(dot, word, *_BADGES[word]) if word in _BADGES else ""
+
+
+@register.filter
+def dots(verdicts: Sequence[str]) -> SafeString:
+    """A row of results, each a small sign."""
+    return SafeString(f'<span class="dots">{"".join(map(sign, verdicts))}</span>')
+
+
+@register.filter
+def ago(time: datetime | None) -> str:
+    if not time:
+        return ""
+    seconds = int((timezone.now() - time).total_seconds())
+    text = next(
+        (f"{counted(seconds // span, name)} ago" for name, span in _SPANS.items() if seconds >= span), "just now"
+    )
+    return SafeString(f'<time datetime="{time.isoformat()}" title="{time:%d %b %Y, %H:%M %Z}">{text}</time>')
+
+
+@register.filter
+def moment(iso: str) -> str:
+    """An ISO time in words, in its own zone."""
+    time = datetime.fromisoformat(iso)
+    return f"{time:%A} {time.day} {time:%B %Y}, {time:%H:%M}{f':{time:%S}' if time.second else ''} {time:%Z}".strip()
+
+
+@register.filter
+def in_line(value: Json) -> str:
+    """Any JSON value on one line, without brackets or quotes."""
+    if isinstance(value, dict):
+        return "; ".join(f"{words(key).lower()} {in_line(item)}" for key, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(in_line, value)) or "none"
+    return "none" if value is None else ("no", "yes")[value] if isinstance(value, bool) else str(value)
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    """Never rounded up to 100%, nor down to 0%."""
+    if not isinstance(share, int | float):
+        return "–"
+    return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.01), 0.99):.0%}"
+
+
+@register.filter
+def tree(value: Json) -> SafeString:
+    """Any JSON value as names and values, for people who do not read JSON."""
+    if isinstance(value, dict) and value:
+        rows = format_html_join("", "<dt>{}</dt><dd>{}</dd>", ((key, tree(item)) for key, item in value.items()))
+        return format_html('<dl class="tree">{}</dl>', rows)
+    if isinstance(value, list) and value:
+        return format_html('<ol class="tree">{}</ol>', format_html_join("", "<li>{}</li>", ([tree(i)] for i in value)))
+    if value in (None, "", [], {}):
+        return format_html('<span class="muted">{}</span>', "nothing")
+    return format_html('<span class="text">{}</span>', as_text(value))
+
+
+@register.filter
+def options(values: Iterable[str]) -> SafeString:
+    """For a long `datalist`."""
+    return SafeString("".join(f'<option value="{html.escape(value)}">' for value in values))
+
+
+@register.simple_tag(takes_context=True)
+def to(context: RequestContext, name: str, *args: str | int) -> str:
+    """The URL of a route in the current project."""
+    return str(context["project"].url(name, *args))
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: RequestContext, label: str, name: str, *args: str | int, also: str = "") -> SafeString:
+    """A link in a row of tabs, marked when this page is its route or one of those in `also`."""
+    match = context.request.resolver_match
+    current = "page" if match and match.url_name in (name, *also.split()) else "false"
+    return format_html('<a href="{}" aria-current="{}">{}</a>', to(context, name, *args), current, label)
+
+
+@register.simple_block_tag(takes_context=True)
+def post(context: RequestContext, content: str, name: str, *args: str | int, **attrs: str) -> SafeString:
+    """A form that posts to a route in the current project. A refusal shows inside it, and what was typed stays.
+
+    Keywords become attributes: `hx_confirm="Sure?"` is `hx-confirm`. It does not use `hx-boost`, which would put the
+    route in the address bar, where it cannot be reloaded, and load the form's links without their scripts.
+    """
+    attrs = {"hx_target": "body", "hx_swap": "innerHTML show:window:top"} | attrs
+    return format_html(
+        '<form method="post" action="{0}" hx-post="{0}" hx-disinherit="*"{1}>'
+        '<input type="hidden" name="csrfmiddlewaretoken" value="{2}">{3}</form>',
+        to(context, name, *args),
+        format_html_join("", ' {}="{}"', ((key.replace("_", "-"), value) for key, value in attrs.items() if value)),
+        context["csrf_token"],
+        content,
+    )
+
+
+@register.inclusion_tag("shared/transcript.html")
+def transcript(messages: Sequence[Message], pick: str = "") -> dict[str, Any]:
+    """`pick` names a radio button to put beside each of the agent's steps."""
+    return {"messages": messages, "pick": pick}
+
+
+@register.inclusion_tag("shared/verdict.html")
+def verdict(case: CaseSpec, added: Transcript, grade: Grade) -> dict[str, Any]:
+    return {"grade": grade, "alignment": None if grade.verdict == "error" else align(case, added, grade)}
