@@ -21,6 +21,8 @@ test: $(VENV)/.installed-dev ## On SQLite; with DATABASE_URL and REDIS_URL, on P
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/djlint --check --quiet templates
+	! LC_ALL=C.UTF-8 grep -rnE '^.{121}' templates
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run
