@@ -26,8 +26,8 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 DATA_DIR = setting("GOLDEN_DATA_DIR", ".golden", folder)
 SECRET_KEY = setting("GOLDEN_SECRET_KEY", "", long_secret) or kept_secret(DATA_DIR)
 DEBUG = setting("GOLDEN_DEBUG", "false", flag)
-#: Turned on by `goldenapp serve --demo` alone.
-DEMO = False
+#: Not for operators: `goldenapp serve` sets it from `--demo`, whatever the environment held.
+DEMO = setting("GOLDEN_DEMO", "false", flag)
 
 PUBLIC_URL = setting("GOLDEN_URL", "", url_of("https", "http"))
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *setting("GOLDEN_ALLOWED_HOSTS", "", words)]
@@ -74,7 +74,15 @@ TOOLS_URL = setting("GOLDEN_TOOLS_URL", "http://127.0.0.1:{port}", url_of("http"
 EMAIL_URL = setting("GOLDEN_EMAIL_URL", "", url_of("smtp", "smtp+tls", "smtp+ssl"))
 if EMAIL_URL:
     require("GOLDEN_URL", because="GOLDEN_EMAIL_URL")
-    vars().update(environ.Env.email_url_config(EMAIL_URL), EMAIL_TIMEOUT=20)
+    _mail = environ.Env.email_url_config(EMAIL_URL)
+    EMAIL_BACKEND = _mail["EMAIL_BACKEND"]
+    EMAIL_HOST = _mail["EMAIL_HOST"]
+    EMAIL_PORT = _mail["EMAIL_PORT"]
+    EMAIL_HOST_USER = _mail["EMAIL_HOST_USER"]
+    EMAIL_HOST_PASSWORD = _mail["EMAIL_HOST_PASSWORD"]
+    EMAIL_USE_TLS = _mail.get("EMAIL_USE_TLS", False)
+    EMAIL_USE_SSL = _mail.get("EMAIL_USE_SSL", False)
+    EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = setting("GOLDEN_EMAIL_FROM", "golden@localhost", str)
 
 INSTALLED_APPS = [

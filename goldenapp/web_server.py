@@ -36,23 +36,9 @@ class _Channel(HTTPChannel):
     parser_class = _Parser
 
 
-def _with_room(application: Any) -> Any:
-    """CPython maps memory for frames 16 KB at a time, and unmaps it as soon as they return.
-
-    Templates cross such an edge hundreds of times a page. One frame that is just too large for 256 KB gets 512,
-    and the whole request fits in what is left.
-    """
-
-    def roomy(*request: Any) -> Any:
-        return application(*request)
-
-    roomy.__code__ = roomy.__code__.replace(co_stacksize=2**15)
-    return roomy
-
-
 def web_server(application: Any, listener: socket.socket) -> Any:
     server: Any = create_server(
-        _with_room(application),
+        application,
         sockets=[listener],
         threads=THREADS,
         max_request_body_size=MAX_UPLOAD + _MARGIN,

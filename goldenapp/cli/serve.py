@@ -1,6 +1,6 @@
 """`goldenapp serve`, `worker` and `beat`: the long-running processes."""
 
-import gc
+import os
 import signal
 import socket
 import sys
@@ -18,6 +18,7 @@ from triage.core.errors import Refusal
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, envvar="GOLDEN_PORT")
 def serve(demo: bool, host: str, port: int) -> None:
     """Migrate the database and serve the app. With no REDIS_URL, this process runs the jobs too."""
+    _set_environment(demo=demo, host=host)
     start_django()
     from django.conf import settings
 
@@ -38,17 +39,23 @@ def serve(demo: bool, host: str, port: int) -> None:
             stack.enter_context(embedded_beat())
         server = web_server(application, listener)
         _announce(host, listener.getsockname()[1])
-        _quieten_collector()
         server.run()
 
 
-def _quieten_collector() -> None:
-    """Reading JSON makes many short-lived objects, and by default each burst has every loaded module scanned again."""
-    from django.urls import get_resolver
+def _set_environment(*, demo: bool, host: str) -> None:
+    """Hand the command's options to the settings, which read the environment when Django starts."""
+    os.environ["GOLDEN_DEMO"] = "true" if demo else "false"
+    allowed = os.environ.get("GOLDEN_ALLOWED_HOSTS", "")
+    os.environ["GOLDEN_ALLOWED_HOSTS"] = f"{allowed} {_host_in_url(host)}".strip()
 
-    get_resolver().reverse_dict  # noqa: B018 - loads every view, which would else come after the freeze
-    gc.freeze()
-    gc.set_threshold(10_000)
+
+def _host_in_url(host: str) -> str:
+    """The name by which a browser on this machine reaches a server that listens on `host`."""
+    if host in ("0.0.0.0", "::"):
+        return "127.0.0.1"
+    if ":" in host:
+        return f"[{host}]"
+    return host
 
 
 def _bound(host: str, port: int) -> socket.socket:
@@ -67,9 +74,7 @@ def _announce(host: str, port: int) -> None:
 
     from triage.queries.people import setup_path
 
-    name = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    settings.ALLOWED_HOSTS.append(name)
-    url = settings.PUBLIC_URL or f"http://{name}:{port}"
+    url = settings.PUBLIC_URL or f"http://{_host_in_url(host)}:{port}"
     click.echo(f"Golden is at {url} (data in {settings.DATA_DIR})")
     if settings.DEMO:
         click.echo("Demo mode: anyone who can open that address can sign in to the demo project.")

@@ -4,8 +4,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.conf import settings
-
 from goldenapp.demo import agent, story
 from triage.core.errors import Refusal
 from triage.models.projects import Project
@@ -31,7 +29,6 @@ def running_demo() -> Iterator[None]:
         else:
             for name, path in ((story.FAULTY, "/v1"), (story.FIXED, "/v2")):
                 project.agents.filter(name=name, url__startswith="http://127.0.0.1:").update(url=url + path)
-        settings.DEMO = True
         try:
             yield
         finally:
