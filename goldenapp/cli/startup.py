@@ -23,14 +23,11 @@ def start_django(*, migrate: bool = True) -> None:
 
 def _migrate() -> None:
     """Processes that start together on PostgreSQL take turns, so each migration runs once."""
+    from django.core.management import call_command
     from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
 
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(hashtext('golden.migrate'))")
-    # Not the `migrate` command, which spends a second at every start on permissions that nothing here uses.
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(newest := executor.loader.graph.leaf_nodes()):
-        executor.migrate(newest)
+    call_command("migrate", verbosity=0)
     connection.close()
