@@ -64,7 +64,8 @@ class Outputs:
         given, golden = self._plan.given, self._plan.golden
         if path := given["report_file"]:
             compared = {"comparison": comparison.to_json()} if comparison else {}
-            write_file(path, _report_text(self._report(results, decision) | compared))
+            whole = self._report(results, decision) | compared
+            write_file(path, dumps(whole, indent=2) + "\n")
         if path := given["junit"]:
             from triage.formats.reports.junit import write_junit
 
@@ -90,13 +91,6 @@ class Outputs:
         terminal.warn(f"{one['id']} joined no history: {one['reason']}" for one in answer["unknown"])
         if answer["id"]:
             click.echo(f"Sent as run {answer['id']}: {server.link(answer['path'])}")
-
-
-def _report_text(whole: JsonObject) -> str:
-    """A line for each case: indenting them all would take Python's slow encoder."""
-    head = dumps({key: value for key, value in whole.items() if key != "cases"}, indent=2).removesuffix("\n}")
-    cases = ",\n".join(f"    {dumps(case)}" for case in whole["cases"])
-    return f'{head},\n  "cases": [\n{cases}\n  ]\n}}\n'
 
 
 def _summaries(data: bytes) -> list[Summary]:

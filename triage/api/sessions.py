@@ -1,8 +1,5 @@
 from datetime import date
 
-from django.db.models import TextField
-from django.db.models.functions import Cast
-from django.http import HttpResponse
 from ninja import Query, Router, Schema, Status
 
 from triage.actions.erasure import erase_session
@@ -12,7 +9,7 @@ from triage.api.base import ApiRequest, Body, Paging
 from triage.api.session_imports import add_send_sessions
 from triage.core.session import check_reason
 from triage.core.transcript import Transcript
-from triage.core.values import JsonObject, dumps
+from triage.core.values import JsonObject
 from triage.models.sessions import Session
 from triage.queries.sessions import SessionFilter, count_found, list_sessions, session_by_key
 
@@ -40,33 +37,23 @@ class Search(Schema):
 
 
 def session_json(session: Session) -> JsonObject:
-    return {**_all_but_transcript(session), **session.body}
-
-
-def _all_but_transcript(session: Session) -> JsonObject:
-    head = {name: value for name, value in session.around(Transcript()).to_json().items() if name != "messages"}
+    # The stored body is the transcript's JSON already, so it is not parsed into a Transcript.
+    head = session.around(Transcript()).to_json()
+    head.pop("messages", None)
     replaced = [one._asdict() for one in session.replaced]
-    return {"flags": [], **head, "triage": session.triage or None, "replaced": replaced}
-
-
-def _with_transcript(session: Session) -> str:
-    """The transcript goes in as the text that is stored: reading it and writing it again took most of a list's time."""
-    return f"{dumps(_all_but_transcript(session))[:-1]}, {vars(session)['body_text'][1:]}"
+    return {"flags": [], **head, "triage": session.triage or None, "replaced": replaced, **session.body}
 
 
 @router.get("/sessions")
 def sessions(
     request: ApiRequest, paging: Query[Paging], search: Query[Search], flagged: bool | None = None
-) -> HttpResponse:
+) -> JsonObject:
     """Newest first. `q` is words that must all occur; `flag` is a reason; `since` and `until` are days."""
     if search.flag:
         check_reason(search.flag)
     filters = SessionFilter(**dict(search))
     rows = list_sessions(request.project, flagged=flagged, filters=filters)
-    rows = rows.defer("body").annotate(body_text=Cast("body", TextField()))
-    page = paging.of(rows, _with_transcript, lambda: count_found(request.project, filters) if flagged is None else None)
-    items = ", ".join(page.pop("items"))
-    return HttpResponse(f'{dumps(page)[:-1]}, "items": [{items}]}}', content_type="application/json; charset=utf-8")
+    return paging.of(rows, session_json, lambda: count_found(request.project, filters) if flagged is None else None)
 
 
 @router.post("/sessions/{path:session_id}/flags", response={200: JsonObject, 202: JsonObject})
