@@ -1,13 +1,5 @@
-from functools import cache
-from urllib.parse import quote
-
 from django.db import models
 from django.urls import reverse
-from django.utils.http import RFC3986_SUBDELIMS
-
-#: Stands for any part of an address, a number too.
-_BLANK = "9876543210"
-_SAFE = f"{RFC3986_SUBDELIMS}~:@"
 
 
 class TeamSize(models.TextChoices):
@@ -28,10 +20,4 @@ class Project(models.Model):
         return self.url("overview")
 
     def url(self, route: str, *args: str | int) -> str:
-        return _pattern(route, len(args)).format(self.slug, *(quote(str(arg), safe=_SAFE) for arg in args))
-
-
-@cache
-def _pattern(route: str, arguments: int) -> str:
-    """Reversed once, since a list has hundreds of links."""
-    return reverse(route, args=[_BLANK] * (1 + arguments)).replace(_BLANK, "{}")
+        return reverse(route, args=[self.slug, *args])

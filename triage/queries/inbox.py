@@ -7,7 +7,7 @@ from django.db.models import Prefetch, QuerySet
 from triage.core.cases.sentences import describe_trials
 from triage.core.edits.describe import Change, Effect, describe_changes
 from triage.models.cases import Case, Version
-from triage.models.people import Member, User
+from triage.models.people import Member
 from triage.models.reviews import Kind, Proposal, Review, Status
 from triage.queries.lookup import loaded
 from triage.queries.reviews import ReviewTally, tally, waiting_for
@@ -41,9 +41,9 @@ def inbox_of(member: Member) -> QuerySet[Proposal]:
     marks = Proposal.objects.filter(with_version=True, status=Status.OPEN).select_related("owner")
     return waiting_for(member).prefetch_related(
         Prefetch("case", Case.objects.select_related("in_force").defer("search_text")),
-        Prefetch("version__editors", User.objects.only("pk"), to_attr="loaded_editors"),
+        "version__editors",
         Prefetch("version__proposals", marks, to_attr="marks"),
-        Prefetch("reviews", Review.objects.select_related("reviewer"), to_attr="loaded_reviews"),
+        Prefetch("reviews", Review.objects.select_related("reviewer")),
         "proposed_by",
     )
 

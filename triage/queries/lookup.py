@@ -16,5 +16,7 @@ def one(rows: QuerySet[M], what: str, **filters: Any) -> M:
 
 
 def loaded(row: Model, name: str, otherwise: Callable[[], Iterable[M]]) -> list[M]:
-    """Related rows that a list prefetched with `to_attr`, which takes half the time of a plain prefetch."""
-    return list(vars(row)[name] if name in vars(row) else otherwise())
+    """The related rows that a list prefetched with `to_attr=name`. For a row from elsewhere, `otherwise` reads them."""
+    if hasattr(row, name):
+        return list(getattr(row, name))
+    return list(otherwise())

@@ -1,20 +1,17 @@
 """The state of a project at a glance."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
-
-from django.db import connection
-from django.db.models import QuerySet
 
 from triage.models.cases import State
-from triage.models.people import Member, Role, User
+from triage.models.people import Member
 from triage.models.projects import Project
-from triage.models.reviews import Proposal
 from triage.models.runs import ACTIVE, Purpose, Run, RunStatus
 from triage.models.sessions import Triage
 from triage.queries.cases import CaseFilter, count_by_state
 from triage.queries.reviews import waiting_for
+
+#: Every page counts the sessions that wait for triage, so the count stops here.
+_MOST_COUNTED = 1000
 
 
 @dataclass(frozen=True)
@@ -25,25 +22,12 @@ class Waiting:
 
 
 def waiting_counts(member: Member) -> Waiting:
-    query, params = _waiting_query(member.project_id, member.project.team_size, member.user_id, member.can_review)
-    with connection.cursor() as cursor:
-        cursor.execute(query, params)
-        return Waiting(*cursor.fetchone())
-
-
-@lru_cache(maxsize=1000)
-def _waiting_query(project_id: int, team_size: str, user_id: int, can_review: bool) -> tuple[str, list[Any]]:
-    """Every page asks this, and writing the SQL takes longer than answering it."""
-    project = Project(pk=project_id, team_size=team_size)
-    reviewer = Member(project=project, user=User(pk=user_id), role=Role.REVIEWER)
-    counted: list[QuerySet[Any]] = [
-        project.sessions.filter(triage=Triage.OPEN)[:1000],
-        waiting_for(reviewer).order_by() if can_review else Proposal.objects.filter(pk=0),
-        project.runs.filter(status__in=ACTIVE),
-    ]
-    parts = [rows.values("pk").query.sql_with_params() for rows in counted]
-    counts = ", ".join(f"(SELECT COUNT(*) FROM ({sql}) counted)" for sql, _ in parts)
-    return f"SELECT {counts}", [param for _, params in parts for param in params]
+    project = member.project
+    return Waiting(
+        triage=project.sessions.filter(triage=Triage.OPEN)[:_MOST_COUNTED].count(),
+        reviews=waiting_for(member).count(),
+        runs=project.runs.filter(status__in=ACTIVE).count(),
+    )
 
 
 def cases_by_state(project: Project) -> list[tuple[str, int]]:

@@ -8,7 +8,7 @@ from triage.models.cases import Case, Version
 from triage.models.people import Member, User
 from triage.models.projects import Project, TeamSize
 from triage.models.reviews import Ending, Kind, Proposal, Review, Status
-from triage.queries.lookup import loaded, one
+from triage.queries.lookup import one
 
 
 @dataclass(frozen=True)
@@ -67,10 +67,10 @@ def tally(proposal: Proposal, team_size: str) -> ReviewTally:
     size, version = proposal.accepted_under or team_size, proposal.version
     is_version = proposal.kind == Kind.VERSION
     last = version.last_editor_id if is_version else proposal.proposed_by_id
-    editors = loaded(version, "loaded_editors", lambda: version.editors.all()) if is_version else []
+    editors = list(version.editors.all()) if is_version else []
     authors = frozenset(user.pk for user in editors) if is_version else frozenset({last})
     barred = {TeamSize.TEAM: authors, TeamSize.PAIR: frozenset({last})}.get(TeamSize(size), frozenset())
-    reviews = loaded(proposal, "loaded_reviews", lambda: proposal.reviews.all())
+    reviews = list(proposal.reviews.all())
     approvals = (r for r in reviews if r.verdict == Review.APPROVE and r.ending in (Ending.STANDING, Ending.SIGNED))
     signers = list(dict.fromkeys(review.reviewer for review in approvals if review.reviewer_id not in barred))
     if size == TeamSize.PAIR and proposal.proposed_by_id == last:
