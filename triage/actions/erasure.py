@@ -10,6 +10,7 @@ from triage.actions.audit import record
 from triage.actions.jobs import Lease, enqueue, hold
 from triage.actions.locks import lock
 from triage.actions.runs import cancel_run
+from triage.core.batches import batched
 from triage.core.errors import InvalidInput
 from triage.models.agents import CannedCase
 from triage.models.cases import Case
@@ -25,6 +26,7 @@ from triage.queries.erasure import Purge, Reach, plan_purge, rows_where
 from triage.queries.redaction import older_than, redaction_settings
 
 EXPIRY_BATCH = 500
+_IDS_A_STATEMENT = 5000
 
 
 def _delete(model: type[Model], ids: Collection[int]) -> None:
@@ -34,11 +36,20 @@ def _delete(model: type[Model], ids: Collection[int]) -> None:
     """
     reach = Reach().follow(model, ids)
     for doomed, doomed_ids in reach.rows.items():
-        for rows in rows_where(doomed, "pk", doomed_ids):
-            rows._raw_delete(rows.db)
+        _delete_rows(doomed, doomed_ids)
     for other, name, gone in reach.references:
         for rows in rows_where(other, name, gone):
             rows.update(**{name: None})
+
+
+def _delete_rows(model: type[Model], ids: Collection[int]) -> None:
+    """In SQL, since `QuerySet.delete` refuses a row that a protected relation points at."""
+    table = connection.ops.quote_name(model._meta.db_table)
+    key = connection.ops.quote_name(str(model._meta.pk.column))
+    with connection.cursor() as cursor:
+        for some in batched(sorted(ids), _IDS_A_STATEMENT):
+            marks = ", ".join(["%s"] * len(some))
+            cursor.execute(f"DELETE FROM {table} WHERE {key} IN ({marks})", some)
 
 
 def leave_no_trace() -> None:
