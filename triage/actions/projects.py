@@ -3,10 +3,11 @@ import re
 from django.db import transaction
 
 from triage.actions.audit import record
-from triage.core.errors import InvalidInput
+from triage.core.errors import Forbidden, InvalidInput
 from triage.core.naming import first_free, suggest_id
 from triage.models.people import Member, Role, User
 from triage.models.projects import Project, TeamSize
+from triage.queries.people import memberships_of
 
 
 def new_project(*, slug: str, name: str, team_size: str = TeamSize.TEAM) -> Project:
@@ -19,12 +20,24 @@ def new_project(*, slug: str, name: str, team_size: str = TeamSize.TEAM) -> Proj
 
 @transaction.atomic
 def create_project(*, user: User, name: str, team_size: str) -> Member:
-    """Whoever makes a project is its admin."""
+    """Make a project with `user` as its admin. It asks for no role, since the first admin has none yet."""
     slug = first_free(suggest_id(name, "project"), set(Project.objects.values_list("slug", flat=True)))
     project = new_project(slug=slug, name=name, team_size=team_size)
     member = Member.objects.create(project=project, user=user, role=Role.ADMIN)
     record(member, "member.added", user.username, role=member.role)
     return member
+
+
+def check_may_start_project(user: User) -> None:
+    if not memberships_of(user).filter(role=Role.ADMIN).exists():
+        raise Forbidden("Only an admin of a project can start another.")
+
+
+@transaction.atomic
+def start_project(*, user: User, name: str, team_size: str) -> Member:
+    """An admin of one project starts another, and is its admin too."""
+    check_may_start_project(user)
+    return create_project(user=user, name=name, team_size=team_size)
 
 
 @transaction.atomic

@@ -2,7 +2,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 
-from triage.actions.projects import create_project, update_project
+from triage.actions.projects import check_may_start_project, start_project, update_project
 from triage.core.errors import Forbidden
 from triage.forms.base import cleaned
 from triage.forms.projects import ProjectForm
@@ -18,16 +18,16 @@ def home(request: Request) -> HttpResponse:
 
 
 def project_new(request: Request) -> HttpResponse:
-    if not memberships_of(request.user).filter(role=Role.ADMIN).exists():
-        raise Forbidden("Only an admin of a project can start another.")
+    check_may_start_project(request.user)  # so that nobody is shown a form that they may not send
     if request.method == "POST":
-        member = create_project(user=request.user, **cleaned(ProjectForm(request.POST)))
+        member = start_project(user=request.user, **cleaned(ProjectForm(request.POST)))
         return done(request, member.project.get_absolute_url())
     return render(request, "projects/new.html", {"form": ProjectForm()})
 
 
 def settings(request: Request) -> HttpResponse:
-    return render(request, "projects/settings.html", {"form": ProjectForm(initial=vars(request.project))})
+    form = ProjectForm(initial={"name": request.project.name, "team_size": request.project.team_size})
+    return render(request, "projects/settings.html", {"form": form})
 
 
 def settings_save(request: Request) -> HttpResponse:
