@@ -96,7 +96,8 @@ class GoldenSession:
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if isinstance(item, CaseTest):
-            vars(report)["golden"] = item.outcome
+            # On the report, since xdist sends a report's attributes from its workers to the main process.
+            report.golden = item.outcome  # type: ignore[attr-defined]
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

@@ -74,8 +74,10 @@ def _apply(agent: Agent, settings: AgentSettings) -> None:
         agent.takes_fixtures, agent.live_in_run = None, False
     if agent.pk and (moved or settings.secrets is not None or agent.version != settings.version):
         forget_probe(agent.project, agent)
-    for name in ("name", "version", "concurrency", "timeout"):
-        setattr(agent, name, getattr(settings, name))
+    agent.name = settings.name
+    agent.version = settings.version
+    agent.concurrency = settings.concurrency
+    agent.timeout = settings.timeout
 
 
 def _keep_file(agent: Agent, file: bytes | None) -> None:

@@ -143,7 +143,7 @@ def _body(version: Version, spec: CaseSpec) -> str:
 def _write(by: Member, version: Version, spec: CaseSpec) -> None:
     version.body, version.fingerprint = _body(version, spec), spec.fingerprint
     version.last_editor, version.revision = by.user, version.revision + 1
-    vars(version).pop("spec", None)
+    version.forget_spec()
     version.save()
     version.editors.add(by.user)
     version.case.latest = version

@@ -48,14 +48,15 @@ def redact_selection(*, by: Member, session: Session, text: str) -> int:
     by.require(Role.AUTHOR)
     stand_ins, text = redactor_for(lock(by.project)).stand_ins, text.strip().replace("\r\n", "\n")
     selected, hiding = remember(text, stand_ins), Hiding(text, stand_ins)
-    vars(lock(session)).pop("transcript", None)
+    lock(session)
+    session.forget_transcript()
     redacted = hiding.session(session.to_core())
     if not (places := sum(one.times for one in hiding.replaced)):
         raise InvalidInput("This session does not hold that text. Select whole words, within one message or value.")
     fill(session, redacted, [*session.replaced, *hiding.replaced])
     session.selections = [*session.selections, selected]
     session.save(update_fields=["selections", *CONTENT])
-    vars(session).pop("transcript", None)
+    session.forget_transcript()
     _rewrite_notes(session, redacted.flags)
     index_words({session.pk: session_words(redacted)})
     leave_no_trace()

@@ -39,16 +39,26 @@ def note_warning(lease: Lease, run: Run, warning: str) -> None:
 def note_trials(run: Run, trials: Sequence[TrialResult]) -> None:
     """Call it in the transaction that stores them."""
     grades, uses = [trial.grade for trial in trials], {trial.used_fixtures for trial in trials}
-    notes = {
-        "model_versions": _merged(run.model_versions, (model for grade in grades for model in grade.models)),
-        "judge_versions": _merged(run.judge_versions, (a.judge for grade in grades for a in grade.findings)),
-        "warnings": _merged(run.warnings, (warning for grade in grades for warning in grade.warnings)),
-        "agent_is_live": run.agent_is_live or False in uses,
-    }
-    if changed := [name for name, value in notes.items() if getattr(run, name) != value]:
-        vars(run).update(notes)
+    before = _notes_of(run)
+    for grade in grades:
+        run.model_versions = _merged(run.model_versions, grade.models)
+        run.judge_versions = _merged(run.judge_versions, (finding.judge for finding in grade.findings))
+        run.warnings = _merged(run.warnings, grade.warnings)
+    if False in uses:
+        run.agent_is_live = True
+    changed = [name for name, value in _notes_of(run).items() if value != before[name]]
+    if changed:
         run.save(update_fields=changed)
     _note_fixture_use(run.agent, uses)
+
+
+def _notes_of(run: Run) -> dict[str, object]:
+    return {
+        "model_versions": run.model_versions,
+        "judge_versions": run.judge_versions,
+        "warnings": run.warnings,
+        "agent_is_live": run.agent_is_live,
+    }
 
 
 def _merged(known: list[str], more: Iterable[str]) -> list[str]:

@@ -35,7 +35,12 @@ class Intake:
     rejected: list[Rejected] = field(default_factory=list)
 
     def to_json(self) -> JsonObject:
-        return vars(self) | {"rejected": [line._asdict() for line in self.rejected]}
+        return {
+            "created": self.created,
+            "updated": self.updated,
+            "duplicates": self.duplicates,
+            "rejected": [line._asdict() for line in self.rejected],
+        }
 
 
 class _Known:

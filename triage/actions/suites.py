@@ -81,7 +81,8 @@ def _apply(suite: Suite, settings: SuiteSettings) -> list[str]:
     values = settings.model_dump(include=set(SuiteSettings.model_fields))
     values |= {"cron": " ".join(settings.cron.split()), "time_zone": zone_named(settings.time_zone or "UTC")}
     changed = [name for name, value in values.items() if getattr(suite, name) != value]
-    vars(suite).update(values)
+    for name in changed:
+        setattr(suite, name, values[name])
     if {"cron", "time_zone"} & set(changed):
         suite.next_run_at = suite.schedule.next_after(timezone.now()) if suite.schedule else None
         suite.is_due, suite.skipped = False, []

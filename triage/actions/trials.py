@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import cast
 
 from django.db import transaction
@@ -105,9 +106,8 @@ def conclude_run(run: Run, results: Sequence[Result]) -> None:
 
 
 def store_columns(run: Run, results: Sequence[Result]) -> None:
-    RunDigest.objects.create(
-        run=run, results=vars(RunColumns.of({result.pk: result.summarised() for result in results}))
-    )
+    columns = RunColumns.of({result.pk: result.summarised() for result in results})
+    RunDigest.objects.create(run=run, results=asdict(columns))
 
 
 def _against_baseline(run: Run, now: Sequence[Summary], decision: GateDecision) -> GateDecision:

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from datetime import date
 
 from ninja import Query, Router
@@ -30,7 +31,7 @@ def _summary_json(mode: FailureMode) -> JsonObject:
 
 def _mode_json(mode: FailureMode) -> JsonObject:
     weeks = {monday.isoformat(): count for monday, count in sessions_by_week(mode)}
-    return _summary_json(mode) | {"fixed_on": mode.fixed_on, "fix": vars(fix_of(mode)), "sessions_by_week": weeks}
+    return _summary_json(mode) | {"fixed_on": mode.fixed_on, "fix": asdict(fix_of(mode)), "sessions_by_week": weeks}
 
 
 @router.get("/failure-modes")

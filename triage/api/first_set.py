@@ -15,7 +15,8 @@ class SurveyBody(Body):
 
 
 def _intent_json(intent: Intent) -> JsonObject:
-    offered = [{"id": one.session.key, "as": one.offered_as} for one in vars(intent)["offered"]]
+    placements = intent.offered  # type: ignore[attr-defined]  # prefetched by reading_list
+    offered = [{"id": one.session.key, "as": one.offered_as} for one in placements]
     return {"name": intent.name, "sessions": intent.size, "share": intent.share, "read": offered}
 
 

@@ -1,6 +1,6 @@
 """The API's entry: tokens, errors, and a router for each feature."""
 
-from typing import Any
+from typing import Any, cast
 
 from csp.decorators import csp_update
 from django.core.exceptions import RequestDataTooBig
@@ -44,6 +44,7 @@ from triage.api import (
     tools,
     variants,
 )
+from triage.api.base import ApiRequest
 from triage.api.scopes import check_scope
 from triage.core.errors import InvalidInput, Refusal
 from triage.core.values import Json
@@ -99,7 +100,9 @@ class ProjectToken(HttpBearer):
         check_scope(found, request.method or "", request.path.partition(f"/projects/{slug}")[2])
         if request.method != "GET":
             found.member.require(Role.AUTHOR)  # a viewer is refused before their body is read
-        vars(request).update(member=found.member, project=found.member.project)
+        api_request = cast(ApiRequest, request)
+        api_request.member = found.member
+        api_request.project = found.member.project
         return found.member
 
 

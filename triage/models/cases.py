@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -131,3 +132,8 @@ class Version(models.Model):
     @cached_property
     def spec(self) -> CaseSpec:
         return CaseSpec.from_json(json.loads(self.body))
+
+    def forget_spec(self) -> None:
+        """Have `spec` read again, after `body` has changed."""
+        with suppress(AttributeError):  # it had not been read
+            del self.spec

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from functools import cached_property
 
 from django.db import models
@@ -61,6 +62,11 @@ class Session(models.Model):
     @cached_property
     def transcript(self) -> Transcript:
         return Transcript.from_json(self.body)
+
+    def forget_transcript(self) -> None:
+        """Have `transcript` read again, after `body` has changed."""
+        with suppress(AttributeError):  # it had not been read
+            del self.transcript
 
     @property
     def replaced(self) -> list[Replaced]:

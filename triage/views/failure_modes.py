@@ -29,7 +29,7 @@ def failure_mode(request: Request, pk: int) -> HttpResponse:
         "bars": _bars(sessions_by_week(mode)),
         "cases": [(case, verdicts.get(case.pk, "")) for case in cases],
         "page": page_of(request, sightings_of(mode)),
-        "form": ModeForm(initial=vars(mode)),
+        "form": ModeForm(initial={"name": mode.name, "description": mode.description, "fixed_on": mode.fixed_on}),
         "case_keys": request.project.cases.order_by("-updated_at").values_list("key", "title")[:100],
     }
     return render(request, "failure_modes/detail.html", context)

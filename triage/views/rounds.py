@@ -57,7 +57,13 @@ def round_hand_over(request: Request, number: int) -> HttpResponse:
 
 def triage_settings(request: Request) -> HttpResponse:
     schedule = schedule_of(request.project)
-    initial = vars(schedule) | {"owner": schedule.owner.username if schedule.owner else ""}
+    initial = {
+        "weeks": schedule.weeks,
+        "weekday": schedule.weekday,
+        "hour": schedule.hour,
+        "zone": schedule.zone,
+        "owner": schedule.owner.username if schedule.owner else "",
+    }
     context = {
         "form": ScheduleForm(initial=initial, people=members_of(request.project)),
         "zones": zone_names(),

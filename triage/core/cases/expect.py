@@ -134,7 +134,12 @@ class Expect(Part):
     @property
     def checks(self) -> list[str]:
         """The keys that hold a check."""
-        return [name for name, value in vars(self).items() if value is not None and value is not False and value != []]
+        names = []
+        for name in type(self).model_fields:
+            value = getattr(self, name)
+            if value is not None and value is not False and value != []:
+                names.append(name)
+        return names
 
     @property
     def groups(self) -> list[list[Pattern]]:
