@@ -6,6 +6,7 @@ A new route fails here until routes.toml says who may use it.
 import json
 import re
 import tomllib
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,17 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from tests.support.people import Person
+from triage.actions.invitations import invite
+from triage.actions.mappings import save_mapping
+from triage.actions.pins import pin_example
 from triage.api.root import api
+from triage.models.first_set import Survey
+from triage.models.judge import Judge
+from triage.models.people import User
+from triage.models.probes import Probe
+from triage.models.publishing import Publication, Repo
+from triage.models.session_imports import ImportStatus, SessionImport
+from triage.queries.people import password_path, setup_path
 
 pytestmark = pytest.mark.standalone
 
@@ -50,8 +61,8 @@ def test_the_table_lists_every_route_and_no_other():
     assert set(least_roles("api")) == {name for name, _ in operations()}
 
 
-def filled(pattern, slug):
-    """A path that names the demo's own rows."""
+def filled(pattern, slug, person=None):
+    """A path that names the demo's own rows. It raises if there is no such row."""
 
     def value(match):
         folder, name = match[1], match[2]
@@ -60,7 +71,9 @@ def filled(pattern, slug):
         if name in NAMES or name == "slug":
             return f"{folder}/{NAMES.get(name, slug)}"
         rows = apps.get_model("triage", TABLE["rows"][folder]).objects.filter(**TABLE["filters"].get(folder, {}))
-        return f"{folder}/{rows.order_by('pk').values_list('pk', flat=True).first() or 1}"
+        if folder == "tokens" and person:  # only an admin can see another's
+            rows = rows.filter(member=person.member)
+        return f"{folder}/{rows.earliest('pk').pk}"
 
     pattern = pattern.replace("v<int:number>", "v1").replace("mappings/{name}", "mappings/v1")
     pattern = re.sub(r"review/(<kind>|\{step})", "review/stale", pattern)
@@ -74,10 +87,14 @@ def undone(request):
     return status
 
 
-def visit(browser, path):
-    """By GET if the screen takes it, else by POST."""
-    status = undone(lambda: browser.get(path, headers={"HX-Request": "true"} if browser is ANONYMOUS else {}))
-    return undone(lambda: browser.post(path)) if status == 405 else status
+def visit(person, name, path):
+    """By GET if the screen takes it, else by POST. Without a person it asks as htmx, which gets 401 for a redirect."""
+    browser = person.web if person else Client()
+    headers = {} if person else {"HX-Request": "true"}
+    status = undone(lambda: browser.get(path, headers=headers))
+    if status == 405:
+        return undone(lambda: browser.post(path, TABLE["forms"].get(name, {})))
+    return status
 
 
 def call(person, name, path):
@@ -86,42 +103,83 @@ def call(person, name, path):
     return undone(lambda: Client().generic(name.split()[0], path, body, "application/json", headers=headers))
 
 
-ANONYMOUS = Client()
+@pytest.fixture
+def everything(demo):
+    """The demo, and one of each thing that a route names and the demo lacks. No job is run for any of them."""
+    admin = Person("keeper", "admin", slug="demo").member
+    project = admin.project
+    pin_example(by=admin, case=project.cases.get(key=CASE), example=project.sessions.earliest("id"), should_pass=True)
+    save_mapping(by=admin, name="v1", paths={"user": "question", "reply": "answer"})
+    invite(by=admin, meant_for="Someone", role="viewer")
+    SessionImport.objects.create(project=project, created_by=admin.user, status=ImportStatus.FINISHED)
+    Survey.objects.create(project=project, picks=5, is_running=False)
+    Repo.objects.create(project=project, url="/nowhere.git")
+    Publication.objects.create(release=project.releases.earliest("id"), created_by=admin.user, status="failed")
+    Judge.objects.create(project=project, url="http://127.0.0.1:1", options={"model": "x"})
+    for agent in (None, *project.agents.all()):
+        Probe.objects.create(project=project, agent=agent)
+
+
+def admits(status):
+    """A 404 is no admission: it would hide a check of the role that comes after the look-up."""
+    return status < 500 and status not in (401, 403, 404, 405)
 
 
 def faults_of(name, pattern, least, ask, people):
-    """`ask(person, path)` gives a status."""
+    """`ask(person, name, path)` gives a status."""
     path = filled(pattern, "demo")
-    wanted = {"anonymous": ask(None, path) == 401, "outsider": ask(people["outsider"], path) == 404}
+    wanted = {
+        "anonymous": ask(None, name, path) == 401,
+        "outsider": ask(people["outsider"], name, path) == 404,
+    }
     for role in ROLES:
-        status, allowed = ask(people[role], path), ROLES.index(role) >= ROLES.index(least)
-        wanted[f"{role} ({status})"] = status < 500 and status != 401 and (status != 403) == allowed
+        status = ask(people[role], name, filled(pattern, "demo", people[role]))
+        allowed = ROLES.index(role) >= ROLES.index(least)
+        wanted[f"{role} ({status})"] = admits(status) if allowed else status == 403
     # The demo's rows, asked for inside the outsider's own project.
     if re.search(r"[<{](?!slug|kind|step)", pattern) and name not in TABLE["no_lookup"]:
-        wanted["outsider at home"] = 400 <= ask(people["outsider"], filled(pattern, "elsewhere")) < 500
+        wanted["outsider at home"] = 400 <= ask(people["outsider"], name, filled(pattern, "elsewhere")) < 500
     return [f"{name}: {who}" for who, holds in wanted.items() if not holds]
 
 
-def test_each_route_admits_exactly_the_roles_in_the_table(demo):
-    people = {role: Person(role, role, slug="demo") for role in ROLES} | {
-        "outsider": Person("outsider", "admin", "elsewhere")
-    }
+def test_each_route_of_a_project_admits_exactly_the_roles_in_the_table(everything):
+    people = {role: Person(role, role, slug="demo") for role in ROLES}
+    people["outsider"] = Person("outsider", "admin", "elsewhere")
     assert all(person.token and person.web for person in people.values())
     faults, roles = [], least_roles("screens")
-
-    def browse(person, path):
-        return visit(person.web if person else ANONYMOUS, path)
-
     for name, pattern in screens():
         if roles[name] in ROLES:
-            faults += faults_of(name, pattern, roles[name], browse, people)
-        else:
-            status = browse(None, "/" + re.sub(r"<[\w:]+>", "1", pattern))
-            faults += [f"{name}: anonymous ({status})"] * (
-                status == 500 or (status == 401) != (roles[name] == "signed_in")
-            )
+            faults += faults_of(name, pattern, roles[name], visit, people)
     for name, pattern in operations():
-        faults += faults_of(
-            name, pattern, least_roles("api")[name], lambda who, path, name=name: call(who, name, path), people
-        )
-    assert not faults
+        faults += faults_of(name, pattern, least_roles("api")[name], call, people)
+    assert not faults, "\n".join(faults)
+
+
+def test_the_routes_outside_a_project_admit_anyone_or_whoever_is_signed_in(db, settings, serve_handler):
+    settings.DEMO = True
+    # A provider that answers every request with an error, which is enough for the routes to exist.
+    settings.OIDC_ISSUER = serve_handler(BaseHTTPRequestHandler)
+    admin = Person("admin", "admin", slug="demo")
+    User.objects.update(is_demo=True)
+    assert admin.web
+    paths = {
+        "choose_password": password_path(admin.member.user),
+        "demo_sign_in": "/sign-in/demo/admin/",
+        "invitation": f"/join/{invite(by=admin.member, meant_for='Someone', role='viewer')}/",
+        "setup": setup_path(),
+    }
+    faults, roles = [], least_roles("screens")
+    for name, pattern in screens():
+        if roles[name] in ROLES:
+            continue
+        path = paths.get(name, f"/{pattern}")
+        status = visit(None, name, path)
+        if roles[name] == "signed_in":
+            holds = status == 401 and admits(visit(admin, name, path))
+        elif name in TABLE["open_but_answers"]:
+            holds = status == TABLE["open_but_answers"][name]
+        else:
+            holds = admits(status)
+        if not holds:
+            faults.append(f"{name}: anonymous ({status})")
+    assert not faults, "\n".join(faults)
