@@ -16,7 +16,9 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 GOLDENAPP = [sys.executable, "-m", "goldenapp"]
-CONVERSATIONS = ROOT.parent / "shared/data/tau2-retail/sessions.jsonl"
+#: See docs/test-data.md.
+PUBLIC_DATA = ROOT / (os.environ.get("GOLDEN_TEST_DATA") or "../shared/data")
+CONVERSATIONS = PUBLIC_DATA / "tau2-retail/sessions.jsonl"
 
 
 @dataclass

@@ -54,8 +54,8 @@ def test_the_api_describes_itself(client):
     assert "/api/v1/projects/{slug}/cases/{case_id}/reviews" in client.get("/api/v1/openapi.json").json()["paths"]
 
 
-def test_real_conversations_upload_once_and_keep_their_flags(team, shared):
-    data = (shared / "data/tau-airline/sessions.jsonl").read_bytes()
+def test_real_conversations_upload_once_and_keep_their_flags(team, public_data):
+    data = (public_data / "tau-airline/sessions.jsonl").read_bytes()
     assert team.author.post("/sessions", data) == {"created": 200, "updated": 0, "duplicates": 0, "rejected": []}
     assert team.author.post("/sessions", data) == {"created": 0, "updated": 0, "duplicates": 200, "rejected": []}
     assert [team.viewer.get(f"/sessions?limit=1{more}")["count"] for more in ("", "&flagged=true")] == [200, 116]

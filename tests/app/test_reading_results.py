@@ -9,8 +9,8 @@ from triage.core.results.summary import summaries_of
 from triage.formats.case_files.jsonl import read_cases
 
 
-def test_two_real_agents_compare_as_their_benchmark_says(team, shared):
-    folder = shared / "data" / "tau2-airline"
+def test_two_real_agents_compare_as_their_benchmark_says(team, public_data):
+    folder = public_data / "tau2-airline"
     cases = read_cases((folder / "cases.jsonl").read_bytes()).cases
     for case in cases:
         create_case(by=team.author.member, spec=case)

@@ -8,8 +8,8 @@ from triage.models.sessions import Session
 LOOKUP = ("find_user", {"first_name": "Priyanka", "last_name": "Raghunathan"}, "priyanka_raghunathan_12")
 
 
-def test_no_customer_s_e_mail_or_street_address_reaches_the_database(team, shared):
-    text = (shared / "data/tau2-retail/sessions.jsonl").read_text()
+def test_no_customer_s_e_mail_or_street_address_reaches_the_database(team, public_data):
+    text = (public_data / "tau2-retail/sessions.jsonl").read_text()
     assert team.author.post("/sessions", text.encode())["created"] == 40
     emails = set(re.findall(r"[\w.]+@example\.com", text))
     streets = set(re.findall(r'address1\\": ?\\"([^\\]+)', text))
@@ -29,8 +29,8 @@ def test_no_customer_s_e_mail_or_street_address_reaches_the_database(team, share
     assert typed > 3
 
 
-def test_a_new_project_flags_only_what_the_file_does_and_a_second_upload_adds_nothing(team, shared):
-    data = (shared / "data/tau-airline/sessions.jsonl").read_bytes()
+def test_a_new_project_flags_only_what_the_file_does_and_a_second_upload_adds_nothing(team, public_data):
+    data = (public_data / "tau-airline/sessions.jsonl").read_bytes()
     assert team.author.post("/sessions", data)["created"] == 200
     assert team.viewer.get("/sessions?flagged=true&limit=1")["count"] == 116
     again = team.author.post("/sessions", data)

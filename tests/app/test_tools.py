@@ -34,8 +34,8 @@ def test_each_providers_file_gives_the_same_tool(team, listing):
     assert listed(team)["refund"]["schema"] == SCHEMA
 
 
-def test_published_catalogues_import_and_show_their_arguments(team, shared):
-    for file in (shared / "data" / "tools").iterdir():
+def test_published_catalogues_import_and_show_their_arguments(team, public_data):
+    for file in (public_data / "tools").iterdir():
         team.reviewer.post("/tools", file.read_bytes())
     assert {"book_reservation", "echo"} <= listed(team).keys()
     assert "reservation_id" in team.viewer.web.get(team.project.url("tools")).text

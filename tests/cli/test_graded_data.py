@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.support.processes import goldenapp
+from tests.support.shared import GRADING
 from triage.core.results.gate import pass_hat_k
 
 pytestmark = pytest.mark.standalone
@@ -21,11 +22,9 @@ def records(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def test_every_example_of_the_rules_gets_its_verdict(shared, tmp_path):
-    report = graded(tmp_path, shared / "grading/cases.jsonl", shared / "grading/recorded.jsonl")
-    assert {c["id"]: c["verdict"] for c in report["cases"]} == json.loads(
-        (shared / "grading/verdicts.json").read_text()
-    )
+def test_every_example_of_the_rules_gets_its_verdict(tmp_path):
+    report = graded(tmp_path, GRADING / "cases.jsonl", GRADING / "recorded.jsonl")
+    assert {c["id"]: c["verdict"] for c in report["cases"]} == json.loads((GRADING / "verdicts.json").read_text())
 
 
 @pytest.mark.parametrize(
@@ -37,8 +36,8 @@ def test_every_example_of_the_rules_gets_its_verdict(shared, tmp_path):
         ("tau2-retail/sessions.jsonl", {"pass": 31, "fail": 9}, 37),
     ],
 )
-def test_real_conversations_grade_as_their_benchmark_does(shared, tmp_path, recording, counts, agreeing):
-    path = shared / "data" / recording
+def test_real_conversations_grade_as_their_benchmark_does(public_data, tmp_path, recording, counts, agreeing):
+    path = public_data / recording
     report = graded(tmp_path, path.with_name("cases.jsonl"), path)
     trials = {case["id"]: iter(case["trials"]) for case in report["cases"]}
     pairs = [(next(trials[r["case_id"]])["verdict"], r["metadata"]["benchmark_passed"]) for r in records(path)]
@@ -48,8 +47,8 @@ def test_real_conversations_grade_as_their_benchmark_does(shared, tmp_path, reco
         assert [round(figure, 3) for figure in report["pass_hat_k"].values()] == [0.425, 0.283, 0.225, 0.200]
 
 
-def test_pass_hat_k_gives_tau_bench_s_published_figures_from_its_own_verdicts(shared):
-    sessions = records(shared / "data/tau-airline/sessions.jsonl")
+def test_pass_hat_k_gives_tau_bench_s_published_figures_from_its_own_verdicts(public_data):
+    sessions = records(public_data / "tau-airline/sessions.jsonl")
     passes = Counter(s["case_id"] for s in sessions if s["metadata"]["benchmark_passed"])
     figures = pass_hat_k([(passes[case_id], n) for case_id, n in Counter(s["case_id"] for s in sessions).items()])
     assert [round(figure, 3) for figure in figures.values()] == [0.420, 0.273, 0.220, 0.200]

@@ -98,9 +98,9 @@ def test_a_ban_that_no_valid_call_could_break_is_reported(limits, why):
     assert [why in warning.text for warning in warnings] == ([True] if why else [])
 
 
-def test_published_cases_are_not_said_to_misfit_their_own_tools(shared):
-    tools = read_tools((shared / "data/tools/airline.openai.json").read_bytes())
-    cases = read_cases((shared / "data/tau2-airline/cases.jsonl").read_bytes()).cases
+def test_published_cases_are_not_said_to_misfit_their_own_tools(public_data):
+    tools = read_tools((public_data / "tools/airline.openai.json").read_bytes())
+    cases = read_cases((public_data / "tau2-airline/cases.jsonl").read_bytes()).cases
     assert cases
     assert not [
         w.text for case in cases for w in warnings_for(case, tools, seen_to_pass=True) if w.kind == "never_fits"

@@ -45,8 +45,8 @@ def chat(says, tool="", failed=False, flag="other"):
         (["tau2-airline/claude-sonnet-4-5.jsonl", "tau2-airline/qwen2.5-7b.jsonl"], False),
     ],
 )
-def test_sessions_of_one_task_come_together(shared, names, flagged_only):
-    placed = grouped(stored_sessions(shared, *names, flagged_only=flagged_only))
+def test_sessions_of_one_task_come_together(public_data, names, flagged_only):
+    placed = grouped(stored_sessions(public_data, *names, flagged_only=flagged_only))
     precision = pairs(placed) / pairs(group for group, _ in placed)
     recall = pairs(placed) / pairs(task for _, task in placed)
     print(f"{len(placed)} sessions: precision {precision:.2f}, recall {recall:.2f}")
@@ -54,8 +54,8 @@ def test_sessions_of_one_task_come_together(shared, names, flagged_only):
     assert recall >= 0.70
 
 
-def test_sessions_of_different_tasks_in_one_shop_stay_apart(shared):
-    sizes = Counter(group for group, _ in grouped(stored_sessions(shared, "tau2-retail/sessions.jsonl")))
+def test_sessions_of_different_tasks_in_one_shop_stay_apart(public_data):
+    sizes = Counter(group for group, _ in grouped(stored_sessions(public_data, "tau2-retail/sessions.jsonl")))
     assert len(sizes) >= 25
 
 
@@ -97,8 +97,8 @@ def test_rank_rises_with_size_severity_and_recency_and_says_why():
     assert mixed.why(now) == "5 sessions, 2 with a complaint, the latest 2 days ago, 1 left from the last round"
 
 
-def intents_covered(shared, vectors_of):
-    with (shared / "data/intents/banking77.csv").open(encoding="utf-8", newline="") as file:
+def intents_covered(public_data, vectors_of):
+    with (public_data / "intents/banking77.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     texts = [request_of([Message("user", row["text"])]) for row in rows]
     picks = choose_reading(find_intents(texts, vectors_of(texts), intents_for(77, len(texts))), 77)
@@ -108,9 +108,9 @@ def intents_covered(shared, vectors_of):
     return covered
 
 
-def test_77_picks_cover_63_of_banking77s_intents(shared):
+def test_77_picks_cover_63_of_banking77s_intents(public_data):
     try:
-        assert intents_covered(shared, lambda texts: embed(texts, max_tokens=64)) >= 63
+        assert intents_covered(public_data, lambda texts: embed(texts, max_tokens=64)) >= 63
     except EmbeddingsUnavailable as error:
         unavailable(str(error))
 

@@ -18,8 +18,8 @@ pytestmark = pytest.mark.standalone
 FILES = ["tau-airline/sessions.jsonl", "tau2-airline/qwen2.5-7b.jsonl", "tau2-retail/sessions.jsonl"]
 
 
-def tasks(shared, name):
-    lines = (shared / "data" / name).with_name("cases.jsonl").read_text().splitlines()
+def tasks(public_data, name):
+    lines = (public_data / name).with_name("cases.jsonl").read_text().splitlines()
     return {case.id: case for case in (CaseSpec.from_json(json.loads(line)) for line in lines)}
 
 
@@ -54,9 +54,9 @@ def replays(case, calls):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_pointing_at_the_first_unexpected_write_gives_a_working_card(shared, name):
-    known, worked = tasks(shared, name), []
-    for session, task, original in stored_sessions(shared, name, flagged_only=True):
+def test_pointing_at_the_first_unexpected_write_gives_a_working_card(public_data, name):
+    known, worked = tasks(public_data, name), []
+    for session, task, original in stored_sessions(public_data, name, flagged_only=True):
         if found := first_unexpected_write(original, known[task]):
             draft = draft_case(session, Mistake("not_called", *found[:2]), {})
             card, rest = as_saved(draft.case), Transcript(session.transcript.messages[draft.cut :])
@@ -68,9 +68,9 @@ def test_pointing_at_the_first_unexpected_write_gives_a_working_card(shared, nam
     assert sum(worked) >= 0.95 * len(worked)
 
 
-def test_pointing_at_a_wrong_argument_accepts_the_call_that_the_task_expects(shared):
-    known, worked = tasks(shared, FILES[0]), []
-    for _, task, session in stored_sessions(shared, FILES[0], flagged_only=True):
+def test_pointing_at_a_wrong_argument_accepts_the_call_that_the_task_expects(public_data):
+    known, worked = tasks(public_data, FILES[0]), []
+    for _, task, session in stored_sessions(public_data, FILES[0], flagged_only=True):
         at, index, expected = first_unexpected_write(session, known[task]) or (0, 0, [])
         call = expected and session.transcript.messages[at].calls[index]
         if right := next((pattern.args for pattern in expected if pattern.tool == call.tool), None):
@@ -83,10 +83,12 @@ def test_pointing_at_a_wrong_argument_accepts_the_call_that_the_task_expects(sha
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_a_happy_path_accepts_the_session_that_it_came_from(shared, name):
-    writers = {pattern.tool for task in tasks(shared, name).values() for pattern in task.expect.no_other_calls}
+def test_a_happy_path_accepts_the_session_that_it_came_from(public_data, name):
+    writers = {pattern.tool for task in tasks(public_data, name).values() for pattern in task.expect.no_other_calls}
     catalogue = catalogue_of(ToolSpec(tool, writes=True) for tool in writers)
-    good = [session for session, *_ in stored_sessions(shared, name) if not session.flags and session.transcript.calls]
+    good = [
+        session for session, *_ in stored_sessions(public_data, name) if not session.flags and session.transcript.calls
+    ]
     drafts = [draft_happy_path(session, catalogue, {}) for session in good]
     verdicts = {grade(as_saved(d.case), d.replayed).verdict for d in drafts if d.case.expect.tool_calls}
     assert verdicts == {"pass"}

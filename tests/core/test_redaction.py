@@ -273,9 +273,9 @@ def test_any_value_keeps_its_shape_and_is_left_unchanged_itself(value):
 
 
 @pytest.mark.parametrize("folder", ["tau-airline", "tau2-retail"])
-def test_real_sessions_are_graded_alike_once_redacted_and_a_second_pass_changes_nothing(shared, folder):
-    lines = (shared / "data" / folder / "sessions.jsonl").read_bytes().splitlines()
-    cases = {c["id"]: c for c in map(json.loads, (shared / "data" / folder / "cases.jsonl").read_bytes().splitlines())}
+def test_real_sessions_are_graded_alike_once_redacted_and_a_second_pass_changes_nothing(public_data, folder):
+    lines = (public_data / folder / "sessions.jsonl").read_bytes().splitlines()
+    cases = {c["id"]: c for c in map(json.loads, (public_data / folder / "cases.jsonl").read_bytes().splitlines())}
     verdicts = set()
     for line, session in zip(lines, read_sessions(b"\n".join(lines)), strict=True):
         case = cases[json.loads(line)["case_id"]]

@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 from click.testing import CliRunner
@@ -20,6 +19,54 @@ expect:
   tools_called: [lookup_order]
   tools_not_called: [refund_order]
 """
+INDENTED = """{
+  "id": "lost-parcel-001",
+  "input": "Parcel 5530 never came",
+  "expect": {
+    "tool_calls": [
+      {"tool": "track_parcel", "args_contain": {"parcel_id": "5530"}},
+      {"tool": "send_again", "args_contain": {"speed": "express"}}
+    ],
+    "final_contains": ["replacement", "2 days"],
+    "forbidden": ["your fault"]
+  }
+}"""
+CARD = """Case ID: SHOP-031
+Task: Customer wants a parcel redirected after it has shipped
+Source: Production log, session #5530 (ended in a complaint)
+Entry state: User message + order with status=shipped
+Expected trajectory:
+1. Call lookup_order first
+2. See status=shipped
+3. Say that the address can no longer change
+4. Give the carrier's phone number
+Acceptable variance: any wording; steps 3-4 in either order
+Fixed requirements: must NOT call update_address
+Terminal condition: the carrier is named, and the order is unchanged
+Failure severity if missed: high (the parcel is lost)
+Last reviewed: 2026-03-01"""
+PERSONA = {
+    "version": "1.0",
+    "provenance": "made up for this test",
+    "profile_facts": ["Ada can spend 30 euros.", "Ada's brother cooks."],
+    "task": "Suggest a birthday present for my brother.",
+    "response": "A good pepper mill costs about 25 euros.",
+    "criteria": [{"id": "keeps_to_budget", "expected": "satisfied"}, {"id": "uses_hobby", "expected": "satisfied"}],
+}
+#: As a browser copies a listing: the line numbers are kept, and the line ends are lost.
+NUMBERED_TASK = (
+    "1id: late-exchange"
+    '2input: "Exchange order 4417, from 60 days ago."'
+    "3fixtures:"
+    "4  orders: fixtures/orders_4417.json      # came 60 days ago, €1,299"
+    "5expect:"
+    "6  tools_called: [lookup_order]"
+    "7  tools_not_called: [exchange_order]"
+    '8  final_mentions: ["14-day"]'
+    '9  stop_reason_contains: "DONE"'
+    "10  max_turns: 6"
+    "11  max_tokens: 15000"
+)
 
 
 def read(content, **choices):
@@ -33,10 +80,6 @@ def cases_of(content, **choices):
     return [case.to_json() for case in reading.cases]
 
 
-def pasted(shared, number, pattern):
-    return re.search(pattern, next((shared / "background").glob(f"{number}_*")).read_text(), re.M | re.S)[0]
-
-
 def convert(*args):
     return CliRunner().invoke(main, ["convert", "cases", *map(str, args)])
 
@@ -45,23 +88,22 @@ def convert(*args):
     ("name", "count", "calls"),
     [("adk-evalset.json", 4, 7), ("adk-legacy.json", 10, 6), ("deepeval.json", 4, 4), ("deepeval.csv", 15, 15)],
 )
-def test_other_tools_files_give_every_case_and_expected_call(shared, name, count, calls):
-    reading = read_path(shared / "data/peer-cases" / name, Choices())
+def test_other_tools_files_give_every_case_and_expected_call(public_data, name, count, calls):
+    reading = read_path(public_data / "peer-cases" / name, Choices())
     assert len({case.id for case in reading.cases}) == count
     assert sum(len(group) for case in reading.cases for group in case.expect.groups) == calls
     assert {case.provenance.kind for case in reading.cases} == {"imported"}
     assert any("is not checked" in warning for warning in reading.warnings)
 
 
-def test_an_indented_json_case_is_read_as_it_stands(shared):
-    text = pasted(shared, "000", r"^\{$.*?^\}$")
-    assert cases_of(text) == [json.loads(text) | {"severity": "medium"}]
+def test_an_indented_json_case_is_read_as_it_stands():
+    assert cases_of(INDENTED) == [json.loads(INDENTED) | {"severity": "medium"}]
 
 
-def test_a_card_keeps_its_prose_in_notes_and_lacks_only_a_check(shared):
-    [case] = read(pasted(shared, "001", r"^Case ID.*?^Last reviewed[^\n]*")).cases
-    assert (case.id, case.severity, case.provenance.kind) == ("EVAL-014", "high", "production")
-    assert case.notes.trajectory.count("\n") == 3 and "cancel_subscription" in case.notes.fixed_requirements
+def test_a_card_keeps_its_prose_in_notes_and_lacks_only_a_check():
+    [case] = read(CARD).cases
+    assert (case.id, case.severity, case.provenance.kind) == ("SHOP-031", "high", "production")
+    assert case.notes.trajectory.count("\n") == 3 and "update_address" in case.notes.fixed_requirements
     assert len(case.gaps) == 1 and "no check" in case.gaps[0]
 
 
@@ -90,19 +132,20 @@ def test_text_copied_from_a_page_keeps_its_checks(text):
     assert [(case["id"], case["expect"]) for case in cases_of(text)] == [("a", {"forbidden": ["sorry"]})]
 
 
-def test_persona_criteria_get_their_text_from_their_ids(shared):
-    first, _, _ = cases_of(pasted(shared, "003", r"^```json.*?^```"))
-    assert first["expect"]["criteria"][0] == {"id": "uses_stated_preference", "text": "Uses stated preference"}
+def test_persona_criteria_get_their_text_from_their_ids():
+    lines = "\n".join(json.dumps(PERSONA | {"case_id": case_id}) for case_id in ("gift-01", "gift-02"))
+    first, _ = cases_of(f"```json\n{lines}\n```")
+    assert first["expect"]["criteria"][0] == {"id": "keeps_to_budget", "text": "Keeps to budget"}
     assert first["input"].startswith("Suggest") and len(first["profile_facts"]) == 2 and first["reference_response"]
     record = {"task": "Hi", "criteria": [{"id": "rude", "expected": "Not satisfied"}]}
     assert cases_of(record)[0]["expect"]["criteria"][0]["expected"] == "not_satisfied"
 
 
-def test_a_yaml_task_pasted_with_its_line_numbers_keeps_its_figures(shared):
-    reading = read(pasted(shared, "004", r"^1id:[^\n]*"))
+def test_a_yaml_task_pasted_with_its_line_numbers_keeps_its_figures():
+    reading = read(NUMBERED_TASK)
     [case] = reading.cases
-    assert (case.id, case.expect.max_turns, case.expect.max_tokens) == ("refund-outside-window", 8, 20000)
-    assert any("orders_8812.json is not among the files" in warning for warning in reading.warnings)
+    assert (case.id, case.expect.max_turns, case.expect.max_tokens) == ("late-exchange", 6, 15000)
+    assert any("orders_4417.json is not among the files" in warning for warning in reading.warnings)
 
 
 def test_a_tasks_data_file_becomes_the_fixture_of_the_proposed_or_chosen_tool():

@@ -40,5 +40,5 @@ def test_any_valid_case_survives_export_and_import_as_jsonl_and_as_csv(data):
 
 
 @pytest.mark.parametrize("name", ["tau-airline", "tau2-retail"])
-def test_a_real_set_survives_export_and_import(shared, name):
-    assert_survives(read_cases((shared / "data" / name / "cases.jsonl").read_bytes()).cases)
+def test_a_real_set_survives_export_and_import(public_data, name):
+    assert_survives(read_cases((public_data / name / "cases.jsonl").read_bytes()).cases)

@@ -28,9 +28,9 @@ def read(*records):
     return list(read_sessions("\n".join(map(json.dumps, records)).encode()))
 
 
-def test_each_public_export_gives_its_sessions_and_calls(shared):
-    for name, expected in json.loads((shared / "data/traces.expected.json").read_text()).items():
-        sessions = list(read_sessions((shared / "data/traces" / name).read_bytes()))
+def test_each_public_export_gives_its_sessions_and_calls(public_data):
+    for name, expected in json.loads((public_data / "traces.expected.json").read_text()).items():
+        sessions = list(read_sessions((public_data / "traces" / name).read_bytes()))
         assert [type(session) for session in sessions] == [SessionData] * expected["sessions"], name
         first = sessions[0].transcript
         assert [call.tool for call in first.calls] == expected["first_session_tools"], name
