@@ -11,7 +11,7 @@ from goldenapp.cli.run_plan import Plan
 from goldenapp.cli.server_options import server_at
 from triage.core.errors import Refusal
 from triage.core.results.gate import GateDecision
-from triage.core.results.report import CaseResult, report
+from triage.core.results.report import CaseResult
 from triage.core.results.summary import Summary, summaries_of
 from triage.core.values import JsonObject, dumps
 from triage.formats.files.decoding import loads
@@ -36,7 +36,7 @@ class Outputs:
 
     def conclude(self, results: Sequence[CaseResult]) -> GateDecision:
         plan = self._plan
-        decision, comparison = plan.golden.decide([result.standing for result in results], plan.policy), None
+        decision, comparison = plan.decide(results), None
         if self._baseline is not None:
             decision, comparison = self._compared(self._baseline, results, decision)
         terminal.show_run(results, decision, plan.golden, comparison)
@@ -45,16 +45,12 @@ class Outputs:
             self._send(self._server, results, decision)
         return decision
 
-    def _report(self, results: Sequence[CaseResult], decision: GateDecision) -> JsonObject:
-        release = {"release": self._plan.golden.release} if self._plan.golden.release else {}
-        return release | report(decision, results, judge=self._plan.judge_label)
-
     def _compared(
         self, baseline: Sequence[Summary], results: Sequence[CaseResult], decision: GateDecision
     ) -> tuple[GateDecision, "Comparison"]:
         from triage.core.results.comparison import DEFAULT_JUMP_PERCENT, compare, with_jumps
 
-        limit, now = self._plan.given["max_jump"], summaries_of(self._report(results, decision))
+        limit, now = self._plan.given["max_jump"], summaries_of(self._plan.report(results, decision))
         comparison = compare(baseline, now, DEFAULT_JUMP_PERCENT if limit is None else limit)
         if limit is not None and not comparison.totals:
             terminal.warn(["--max-jump checked nothing: the baseline has no figures for a case that ended alike."])
@@ -64,7 +60,7 @@ class Outputs:
         given, golden = self._plan.given, self._plan.golden
         if path := given["report_file"]:
             compared = {"comparison": comparison.to_json()} if comparison else {}
-            write_file(path, _report_text(self._report(results, decision) | compared))
+            write_file(path, _report_text(self._plan.report(results, decision) | compared))
         if path := given["junit"]:
             from triage.formats.reports.junit import write_junit
 
@@ -81,7 +77,7 @@ class Outputs:
 
         commit, branch = commit_and_branch(os.environ)
         origin = {"commit": commit, "branch": branch, "agent_version": self._plan.given["agent_version"] or ""}
-        body = report_to_send(self._report(results, decision) | origin, results, decision)
+        body = report_to_send(self._plan.report(results, decision) | origin, results, decision)
         try:
             answer = server.request("POST", "/run-reports", body)
         except Refusal as refusal:

@@ -1,4 +1,4 @@
-"""What the options of a run come to. `goldenapp run` and the pytest plugin share it, and so share their gate."""
+"""What the options of a run come to. The command, the pytest plugin and the Python API share it, and its gate."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -17,11 +17,11 @@ from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue, unknown_tool_warnings
 from triage.core.cases.selection import Selection
 from triage.core.errors import InvalidInput
-from triage.core.results.gate import Policy
+from triage.core.results.gate import GateDecision, Policy
 from triage.core.results.golden_set import GoldenSet
-from triage.core.results.report import CaseResult, TrialResult
+from triage.core.results.report import CaseResult, TrialResult, report
 from triage.core.text import counted
-from triage.core.values import digest
+from triage.core.values import JsonObject, digest
 from triage.formats.chat.recorded import Recording, read_recording
 from triage.formats.chat.tools import read_tools
 from triage.formats.files.decoding import decode
@@ -95,11 +95,20 @@ class Plan:
             return grade_recording(cases, self.recording, self.catalogue, options.judge, options.concurrency)
         return run_cases(cases, agent or self.agent(), options, on_trial)
 
+    def decide(self, results: Sequence[CaseResult]) -> GateDecision:
+        return self.golden.decide([result.standing for result in results], self.policy)
 
-def plan_from(given: Given) -> Plan:
+    def report(self, results: Sequence[CaseResult], decision: GateDecision) -> JsonObject:
+        release = {"release": self.golden.release} if self.golden.release else {}
+        return release | report(decision, results, judge=self.judge_label)
+
+
+def plan_from(given: Given, golden: GoldenSet | None = None) -> Plan:
+    """`golden` is the set that the options name, if the caller has read it already."""
     check_agent_options(given)
     _check_options(given)
-    golden = load_set(given["cases"])
+    if golden is None:
+        golden = load_set(given["cases"])
     catalogue = read_from(given["tools"], read_tools) if given["tools"] else golden.catalogue
     policy = Policy(datetime.now(UTC).date(), given["block_at"], given["min_score"])
     return Plan(given, golden, _select(given["cases"], golden, given), catalogue, policy)
@@ -124,9 +133,14 @@ def _select(path: Path, golden: GoldenSet, given: Given) -> list[CaseSpec]:
     if not selected:
         raise InvalidInput(f"the filters select no case of the {counted(len(golden.cases), 'case')} in {path}")
     _refuse_idle_filters(golden, given)
-    if (needy := next((case for case in selected if case.expect.similar_to), None)) and not find_spec("onnxruntime"):
-        raise InvalidInput(f"{needy.id} has a similar_to check; install the runner with its [similarity] extra")
+    require_similarity_extra(selected)
     return _under_parents(selected)
+
+
+def require_similarity_extra(cases: Sequence[CaseSpec]) -> None:
+    """Refuses cases with a `similar_to` check if the packages that it needs are not installed."""
+    if (needy := next((case for case in cases if case.expect.similar_to), None)) and not find_spec("onnxruntime"):
+        raise InvalidInput(f"{needy.id} has a similar_to check; install the runner with its [similarity] extra")
 
 
 def _refuse_idle_filters(golden: GoldenSet, given: Given) -> None:

@@ -96,6 +96,13 @@ def test_an_adapted_agent_runs(shell, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
+def test_the_python_api_runs(shell, tmp_path):
+    a_repo(tmp_path, [a_case("good"), a_case("bad")])
+    script = 'import goldenapp; print(goldenapp.run("tests/golden", "agent:answer").gate)'
+    done = shell(f"python -c '{script}'", tmp_path)
+    assert done.stdout == "red\n", done.stderr
+
+
 def test_the_servers_commands_say_what_they_need(shell, tmp_path):
     done = shell("goldenapp --help; goldenapp serve --demo", tmp_path)
     assert re.search(r"serve +\(Needs the full install", done.stdout), done.stderr

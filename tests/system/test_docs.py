@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -15,6 +16,7 @@ from goldenapp.cli import main
 from goldenapp.demo import agent
 from tests.support.agents import careful
 from tests.support.docs import commands, example, examples, tags_in
+from tests.support.folders import a_repo, myapp
 from tests.support.people import a_case
 from tests.support.processes import do_jobs, environment, goldenapp
 from tests.support.shared import ROOT
@@ -54,6 +56,17 @@ def test_the_example_case_is_red_on_the_faulty_agent_and_green_on_the_fixed_one(
 def test_the_two_forms_of_the_example_transcript_say_the_same():
     long, short = (read_transcript(json.loads(text)) for text in examples("docs/case-format.md", "transcript"))
     assert long.replies == short.replies
+
+
+def test_the_python_examples_run_one_after_another(serve_agent, tmp_path):
+    a_repo(tmp_path, [a_case(tags=["billing"])])
+    myapp(tmp_path)
+    script = "\n".join(examples("docs/python-api.md", "python-api"))
+    script = script.replace("http://localhost:8080/agent", serve_agent(careful))
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, env=environment(), capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
 
 
 def test_the_api_example_submits_a_case(live_server, team):
