@@ -127,6 +127,8 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "triage.views.context.project_context",
             ],
+            # The name under which this library was released.
+            "libraries": {"findings": "triage.templatetags.reviewer_findings"},
             "builtins": [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",

@@ -13,7 +13,7 @@ from triage.core.errors import Refusal
 from triage.core.results.gate import GateDecision
 from triage.core.results.report import CaseResult
 from triage.core.results.summary import Summary, summaries_of
-from triage.core.values import JsonObject, dumps
+from triage.core.values import dumps
 from triage.formats.files.decoding import loads
 from triage.formats.files.disk import make_room, read_from, write_file
 
@@ -61,8 +61,7 @@ class Outputs:
         if path := given["report_file"]:
             compared = {"comparison": comparison.to_json()} if comparison else {}
             whole = self._plan.report(results, decision) | compared
-            write_file(path, dumps(whole, indent=2) + "
-")
+            write_file(path, dumps(whole, indent=2) + "\n")
         if path := given["junit"]:
             from triage.formats.reports.junit import write_junit
 

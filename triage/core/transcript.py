@@ -65,7 +65,7 @@ class Message:
 
     @classmethod
     def from_json(cls, data: JsonObject) -> Self:
-        """The inverse of `to_json`. Outside input goes through `formats.messages` instead."""
+        """The inverse of `to_json`. Outside input goes through `formats.chat.messages` instead."""
         return cls(data["role"], data["content"], tuple(Call(**call) for call in data.get("calls", ())))
 
 
@@ -129,7 +129,7 @@ class Transcript:
 
     @classmethod
     def from_json(cls, data: JsonObject) -> Self:
-        """The inverse of `to_json`. Outside input goes through `formats.transcripts` instead."""
+        """The inverse of `to_json`. Outside input goes through `formats.chat.transcripts` instead."""
         return cls(
             tuple(map(Message.from_json, data["messages"])),
             data.get("stop_reason"),

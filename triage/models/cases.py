@@ -65,7 +65,7 @@ class Case(models.Model):
     provenance = models.CharField(max_length=20, blank=True)
     #: Tags and safety tags.
     tags = JsonText(default=list)
-    #: See `core.case_search`.
+    #: See `core.cases.search`.
     search_text = models.TextField(blank=True)
     last_verdict = models.CharField(max_length=15, blank=True)
 

@@ -7,7 +7,7 @@ from triage.models.projects import Project
 
 class FlagSettings(models.Model):
     project = models.OneToOneField(Project, models.CASCADE, related_name="+")
-    #: A `core.flag_rules.FlagRules`.
+    #: A `core.traffic.flag_rules.FlagRules`.
     rules = JsonText(default=dict)
 
 

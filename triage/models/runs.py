@@ -87,7 +87,7 @@ class Run(models.Model):
     decision = JsonText(default=dict)
     #: The number of cases by verdict, once finished. Variants are not in it.
     counts = JsonText(default=dict)
-    #: The figures of `core.totals`, and the counts of the comparison with its baseline.
+    #: The figures of `core.results.totals`, and the counts of the comparison with its baseline.
     totals = JsonText(default=dict)
     #: Null when it started by itself.
     started_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

@@ -54,7 +54,7 @@ def compact_index() -> None:
 def ids_with(whole: Sequence[str], starts: Sequence[str]) -> RawSQL:
     """The ids of sessions that have each of these words, and a word with each of these starts.
 
-    Both come from `core.search_words`, so they hold no quote or operator.
+    Both come from `core.traffic.search_words`, so they hold no quote or operator.
     """
     if _is_sqlite():
         query = " AND ".join([*(f'"{word}"' for word in whole), *(f'"{word}"*' for word in starts)])

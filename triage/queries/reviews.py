@@ -123,7 +123,7 @@ def _reviews_by(user: User) -> QuerySet[Review]:
 
 
 def unseen_by(member: Member) -> QuerySet[Proposal]:
-    """Open proposals whose verdicts are hidden from this person: `Tally.is_hidden_from`, as a query."""
+    """Open proposals whose verdicts are hidden from this person: `ReviewTally.is_hidden_from`, as a query."""
     return waiting_for(member).filter(~Exists(_reviews_by(member.user)))
 
 
