@@ -1,6 +1,8 @@
 """Template tags, available in every template."""
 
 import html
+import json
+import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import lru_cache
@@ -22,6 +24,7 @@ from triage.core.values import Json, as_text
 
 register = template.Library()
 register.filter("call_args", sentences.describe_args)
+register.filter("counted", counted)
 register.filter("pattern", sentences.describe_pattern)
 register.filter("sentences", sentences.describe_expect)
 register.filter("shorten", shorten)
@@ -47,6 +50,14 @@ _BADGES = {
     "done": ("Done", "✓"),
 }
 _SPANS = {"year": 365 * 86400, "month": 30 * 86400, "week": 7 * 86400, "day": 86400, "hour": 3600, "minute": 60}
+_HTMX_CONFIG = {
+    "includeIndicatorStyles": False,
+    "allowEval": False,
+    "allowScriptTags": False,
+    "historyCacheSize": 0,
+    "attributesToSettle": [],
+}
+_BLANK_ELEMENT = re.compile(r"\s*(<[^<>]+>)\s+(</\w+>)\s*")
 
 
 @register.filter
@@ -112,6 +123,30 @@ def percent(share: float | None) -> str:
 
 
 @register.filter
+def capped(count: int, most: int) -> str:
+    """A count, or "999+" when it is above `most`."""
+    if count and count > most:
+        return f"{most}+"
+    return str(count)
+
+
+@register.filter
+def speaker(role: str) -> str:
+    return "Agent" if role == "assistant" else role.capitalize()
+
+
+@register.filter(is_safe=True)
+def empty_if_blank(element: str) -> str:
+    """Takes the white space out of an element that holds nothing else, so that CSS's `:empty` matches it.
+
+    Put `{% filter empty_if_blank %}` around the element.
+    """
+    if blank := _BLANK_ELEMENT.fullmatch(element):
+        return blank[1] + blank[2]
+    return element
+
+
+@register.filter
 def tree(value: Json) -> SafeString:
     """Any JSON value as names and values, for people who do not read JSON."""
     if isinstance(value, dict) and value:
@@ -128,6 +163,11 @@ def tree(value: Json) -> SafeString:
 def options(values: Iterable[str]) -> SafeString:
     """For a long `datalist`."""
     return SafeString("".join(f'<option value="{html.escape(value)}">' for value in values))
+
+
+@register.simple_tag
+def htmx_config() -> str:
+    return json.dumps(_HTMX_CONFIG)
 
 
 @register.simple_tag(takes_context=True)
