@@ -33,12 +33,12 @@ def release_to_compare(release: Release, name: str) -> Release | None:
     return get_release(release.project, name) if name else earlier_releases(release).first()
 
 
-def _snapshot(release: Release | None) -> ReleaseFiles:
+def _files_of(release: Release | None) -> ReleaseFiles:
     return ReleaseFiles(release.name, release_texts(standing(release))) if release else ReleaseFiles()
 
 
 def changes_between(old: Release | None, new: Release) -> ReleaseDiff:
-    return compare_releases(_snapshot(old), _snapshot(new))
+    return compare_releases(_files_of(old), _files_of(new))
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def preview_release(member: Member) -> ReleasePreview:
     contents, last = next_contents(project), list_releases(project).first()
     name = f"v{last.number + 1 if last else 1}"
     new = ReleaseFiles(name, release_files(name, contents))
-    old = _snapshot(standing_releases(project).first())
+    old = _files_of(standing_releases(project).first())
     return ReleasePreview(
         compare_releases(old, new),
         is_new=bool(contents.cases) and not (last and is_held_by(last, name, new.files)),

@@ -1,20 +1,21 @@
 """What a release changed, or the next would, cut to what one screen shows.
 
-`release_changes` compares whole files, and so reads every case. This compares manifests, and reads only the cases
-that it lists: every one that changed, and the first few that came or went.
+The comparison is the one that `release_changes` makes. It is given outlines in place of files, so that only the cases
+that it lists are read.
 """
 
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from triage.core.values import JsonObject
 from triage.formats.chat.tools import write_tools
-from triage.formats.release_files.changes import Moved, ReleaseDiff, changed_case, other_changes
+from triage.formats.release_files.changes import Moved, ReleaseDiff, compare_releases, records_by_id
 from triage.formats.release_files.contents import sha256
 from triage.models.cases import State, Version
 from triage.models.people import Member
@@ -29,9 +30,14 @@ from triage.queries.tools import project_catalogue
 SHOWN = 10
 
 
+class _Mark(NamedTuple):
+    proposal_id: int
+    known_failing: JsonObject
+
+
 @dataclass(frozen=True)
 class _Outline:
-    """What a release holds, without the cases' text."""
+    """What a release holds, without the cases' text. It is a `ComparedRelease`."""
 
     project: Project
     at: datetime
@@ -40,105 +46,112 @@ class _Outline:
     #: Version numbers, by id.
     cases: dict[str, int]
     retired: dict[str, int]
+    #: The ids of the known failures.
     marked: set[str]
     #: The manifest's records of who approved what.
     records: dict[str, JsonObject]
     disputed: Sequence[str] = ()
 
+    @property
+    def name(self) -> str:
+        return str(self.manifest.get("name", ""))
+
+    @cached_property
+    def fingerprints(self) -> dict[str, object]:
+        """A case changes with its version, and with a known-failure mark that comes, goes or is renewed."""
+        return {key: (number, self._marks.get(key)) for key, number in self.cases.items()}
+
+    @property
+    def retired_ids(self) -> Collection[str]:
+        return self.retired.keys()
+
     def read(self, keys: Collection[str]) -> dict[str, Moved]:
         """These cases as they stand in its files."""
-        marks = self._marks(marked) if (marked := self.marked.intersection(keys)) else {}
         versions = Version.objects.filter(case__project=self.project, case__key__in=keys)
         rows = versions.values_list("case__key", "number", "body", "reason", "case__retirement__reason")
         found = {}
         for key, number, body, why_changed, why_retired in rows:
-            if number == (self.cases.get(key) or self.retired[key]):
-                record = {"id": key, "version": number, "reason": why_changed if key in self.cases else why_retired}
-                found[key] = Moved(json.loads(body) | marks.get(key, {}), self.records.get(key, record))
+            if number != (self.cases.get(key) or self.retired[key]):
+                continue
+            case = json.loads(body)
+            if key in self._marks:
+                case["known_failing"] = self._marks[key].known_failing
+            reason = why_changed if key in self.cases else why_retired
+            unsigned = {"id": key, "version": number, "reason": reason}
+            found[key] = Moved(case, self.records.get(key, unsigned))
         return found
 
-    def _marks(self, keys: Collection[str]) -> dict[str, JsonObject]:
-        """Each case's last mark to be approved by then."""
-        marks = _accepted_marks(self.project).filter(accepted_at__lte=self.at, case__key__in=keys)
-        rows = marks.order_by("accepted_at").values_list("case__key", "owner__username", "until", "reason")
-        return {
-            key: {"known_failing": {"owner": owner, "until": str(until), "reason": reason}}
-            for key, owner, until, reason in rows
-        }
-
-
-def _accepted_marks(project: Project) -> QuerySet[Proposal]:
-    return Proposal.objects.filter(case__project=project, kind=Kind.KNOWN_FAILURE, status=Status.ACCEPTED)
+    @cached_property
+    def _marks(self) -> dict[str, _Mark]:
+        """For each known failure, the last mark to be approved by then."""
+        if not self.marked:
+            return {}
+        accepted = Proposal.objects.filter(
+            case__project=self.project, kind=Kind.KNOWN_FAILURE, status=Status.ACCEPTED, accepted_at__lte=self.at
+        )
+        rows = accepted.order_by("accepted_at").values_list("pk", "case__key", "owner__username", "until", "reason")
+        marks = {}
+        for pk, key, owner, until, reason in rows:
+            if key in self.marked:
+                marks[key] = _Mark(pk, {"owner": owner, "until": str(until), "reason": reason})
+        return marks
 
 
 def _released(project: Project, release: Release | None) -> _Outline:
     if release is None:
-        return _Outline(project, project.created_at, {}, {}, {}, set(), {})
+        return _Outline(project, project.created_at, manifest={}, cases={}, retired={}, marked=set(), records={})
     manifest = manifest_of(standing(release))
-    cases, retired = ({one["id"]: one["version"] for one in manifest[part]} for part in ("cases", "retired"))
-    records = {one["id"]: one for one in (*manifest["cases"], *manifest["retired"])}
-    marked = {key for key in cases if "known_failing" in records[key]}
-    return _Outline(project, release.created_at, manifest, cases, retired, marked, records)
+    return _Outline(
+        project,
+        release.created_at,
+        manifest,
+        cases={record["id"]: record["version"] for record in manifest["cases"]},
+        retired={record["id"]: record["version"] for record in manifest["retired"]},
+        marked={record["id"] for record in manifest["cases"] if "known_failing" in record},
+        records=records_by_id(manifest),
+    )
 
 
 def _unreleased(project: Project, name: str) -> _Outline:
-    now, tools = timezone.now(), sha256(write_tools(project_catalogue(project)).encode())
+    now = timezone.now()
     approved = project.cases.filter(in_force__isnull=False)
-    rows = list(approved.values_list("key", "in_force__number", "retirement", "in_force__state"))
+    rows = approved.values_list("key", "in_force__number", "retirement", "in_force__state")
+    cases, retired, disputed = {}, {}, []
+    # Sorted here, as a release's files are: the two databases order text differently.
+    for key, number, retirement, state in sorted(rows):
+        if retirement:
+            retired[key] = number
+            continue
+        cases[key] = number
+        if state == "disputed":
+            disputed.append(key)
+    tools_hash = sha256(write_tools(project_catalogue(project)).encode())
     return _Outline(
         project,
         now,
-        manifest={"name": name, "files": {f"{name}.tools.json": tools}},
-        cases={key: number for key, number, retirement, _ in rows if not retirement},
-        retired={key: number for key, number, retirement, _ in rows if retirement},
+        manifest={"name": name, "files": {f"{name}.tools.json": tools_hash}},
+        cases=cases,
+        retired=retired,
         marked=set(project.cases.filter(mark__until__gte=now.date()).values_list("key", flat=True)),
         records={},
-        disputed=sorted(key for key, _, retirement, state in rows if state == "disputed" and not retirement),
-    )
-
-
-def _edited(old: _Outline, new: _Outline) -> list[str]:
-    """Cases with another version, or with a known-failure mark that came, went or was renewed."""
-    between = _accepted_marks(new.project).filter(accepted_at__range=sorted((old.at, new.at)))
-    renewed = new.marked.intersection(between.values_list("case__key", flat=True))
-    moved = (
-        {key for key, number in old.cases.items() if new.cases.get(key) != number} | (old.marked ^ new.marked) | renewed
-    )
-    return sorted(key for key in moved if key in old.cases and key in new.cases)
-
-
-def _compare(old: _Outline, new: _Outline) -> ReleaseDiff:
-    moves = {
-        "added": sorted(new.cases.keys() - old.cases.keys()),
-        "retired": sorted(new.retired.keys() - old.retired.keys()),
-        "removed": sorted(old.cases.keys() - new.cases.keys() - new.retired.keys()),
-    }
-    edited, (added, retired, removed) = _edited(old, new), (keys[:SHOWN] for keys in moves.values())
-    was, now = old.read([*edited, *removed]), new.read([*edited, *added, *retired])
-    changed = [
-        changed_case(was[key].case, now[key].case, now[key].record) for key in edited if key in was and key in now
-    ]
-    return ReleaseDiff(
-        old.manifest.get("name", ""),
-        new.manifest["name"],
-        added=[now[key] for key in added if key in now],
-        changed=sorted(changed, key=lambda moved: not moved.loosens),
-        retired=[now[key] for key in retired if key in now],
-        removed=[was[key] for key in removed if key in was],
-        others=other_changes(old.manifest, new.manifest),
-        unlisted={name: len(keys[SHOWN:]) for name, keys in moves.items()},
+        disputed=disputed,
     )
 
 
 def summary_between(old: Release | None, new: Release) -> ReleaseDiff:
-    return _compare(_released(new.project, old), _released(new.project, new))
+    return compare_releases(_released(new.project, old), _released(new.project, new), most=SHOWN)
 
 
 def preview_summary(member: Member) -> ReleasePreview:
-    project, last = member.project, list_releases(member.project).first()
-    old = _released(project, standing_releases(project).first() if last and last.withdrawn_at else last)
+    project = member.project
+    last = list_releases(project).first()
+    last_standing = last
+    if last and last.withdrawn_at:
+        last_standing = standing_releases(project).first()
+    old = _released(project, last_standing)
     new = _unreleased(project, f"v{last.number + 1 if last else 1}")
-    changes, waiting = _compare(old, new), held_back(member, SHOWN)
+    changes = compare_releases(old, new, most=SHOWN)
+    waiting = held_back(member, SHOWN)
     return ReleasePreview(
         changes,
         is_new=bool(new.cases) and not (changes.is_empty and last and not last.withdrawn_at),
