@@ -8,5 +8,5 @@ class RunDigest(models.Model):
     """What comparisons need of a finished run, in one row that is quick to read."""
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
-    #: A `core.sheets.Sheet`.
+    #: The fields of a `core.results.columns.RunColumns`.
     results = JsonText()

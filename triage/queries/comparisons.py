@@ -8,7 +8,7 @@ from math import inf
 from django.db.models import Q, QuerySet
 
 from triage.core.errors import Conflict
-from triage.core.results.columns import RunColumns, SheetComparison
+from triage.core.results.columns import ColumnComparison, RunColumns
 from triage.core.results.comparison import DEFAULT_JUMP_PERCENT, Comparison, Jump, ResultChange, change_between, compare
 from triage.core.results.summary import Summary
 from triage.core.results.trial_diff import StepPair, align_trials
@@ -23,7 +23,7 @@ def comparable_runs(project: Project) -> QuerySet[Run]:
     return project.runs.filter(status=RunStatus.FINISHED, purpose=Purpose.REGULAR).order_by("-id")
 
 
-def _sheet(run: Run) -> RunColumns:
+def _columns_of(run: Run) -> RunColumns:
     if run.status != RunStatus.FINISHED:
         raise Conflict(f"Run {run.pk} is {run.status}. Only finished runs can be compared.")
     if stored := RunDigest.objects.filter(run=run).values_list("results", flat=True).first():
@@ -32,10 +32,10 @@ def _sheet(run: Run) -> RunColumns:
 
 
 def summaries(run: Run) -> list[Summary]:
-    sheet = _sheet(run)
-    places = {row: at for at, row in enumerate(sheet.rows)}
+    columns = _columns_of(run)
+    places = {row: at for at, row in enumerate(columns.rows)}
     names = run.results.order_by("id").values_list("pk", "key", "parent")
-    return [sheet.summary(places[row], run.judge_label, key, parent) for row, key, parent in names]
+    return [columns.summary(places[row], run.judge_label, key, parent) for row, key, parent in names]
 
 
 def _jump_limit(after: Run, asked: float | None) -> float:
@@ -46,16 +46,16 @@ def compare_runs(before: Run, after: Run, jump_percent: float | None = None) -> 
     return compare(summaries(before), summaries(after), _jump_limit(after, jump_percent))
 
 
-def compare_sheets(before: Run, after: Run, jump_percent: float | None = None) -> SheetComparison:
+def compare_columns(before: Run, after: Run, jump_percent: float | None = None) -> ColumnComparison:
     """For a page, which names only a few of the cases."""
     judges = before.judge_label, after.judge_label
-    return SheetComparison(_sheet(before), _sheet(after), judges, _jump_limit(after, jump_percent))
+    return ColumnComparison(_columns_of(before), _columns_of(after), judges, _jump_limit(after, jump_percent))
 
 
 def changes_at(
     before: Run, after: Run, pairs: Sequence[tuple[int | None, int | None]]
 ) -> list[tuple[ResultChange, Result | None]]:
-    """For `SheetComparison.rows`, each change and its new result. A purged case is left out."""
+    """For `ColumnComparison.rows`, each change and its new result. A purged case is left out."""
     results = Result.objects.select_related("version").in_bulk([row for pair in pairs for row in pair if row])
     found = []
     for old, new in ((results.get(was or 0), results.get(now or 0)) for was, now in pairs):
@@ -64,7 +64,7 @@ def changes_at(
     return found
 
 
-def largest_jumps(after: Run, comparison: SheetComparison, most: int) -> list[Jump]:
+def largest_jumps(after: Run, comparison: ColumnComparison, most: int) -> list[Jump]:
     """With their cases' ids."""
     jumps = nlargest(most, comparison.jumps, key=lambda jump: inf if jump.percent is None else jump.percent)
     keys = dict(after.results.filter(pk__in=[jump.id for jump in jumps]).values_list("pk", "key"))

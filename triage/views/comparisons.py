@@ -3,12 +3,12 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.core.results.columns import SheetComparison
+from triage.core.results.columns import ColumnComparison
 from triage.core.results.comparison import HEADINGS
 from triage.forms.base import cleaned
 from triage.forms.runs import CompareForm
 from triage.models.runs import Run
-from triage.queries.comparisons import changes_at, compare_case, compare_sheets, largest_jumps
+from triage.queries.comparisons import changes_at, compare_case, compare_columns, largest_jumps
 from triage.queries.lookup import one
 from triage.queries.runs import get_run
 from triage.views.base import Request, page_of, route
@@ -24,12 +24,12 @@ def compare(request: Request) -> HttpResponse:
         values = cleaned(form)
         pks, runs = (values["before"], values["after"]), request.project.runs.all()
         before, after = (one(runs, f"run {pk}", pk=pk) for pk in pks)
-        found = compare_sheets(before, after, values["jump_percent"])
+        found = compare_columns(before, after, values["jump_percent"])
         context |= {"before": before, "after": after, "comparison": found} | _changes(request, found, before, after)
     return render(request, "comparisons/runs.html", context)
 
 
-def _changes(request: Request, found: SheetComparison, before: Run, after: Run) -> dict[str, Any]:
+def _changes(request: Request, found: ColumnComparison, before: Run, after: Run) -> dict[str, Any]:
     shown = request.GET.get("show")
     kinds = [kind for kind in HEADINGS if kind == shown or (not shown and kind != "still_passing")]
     page = page_of(request, found.rows(kinds))

@@ -1,21 +1,33 @@
 """A run's summaries as columns. Two runs of thousands of cases compare in milliseconds, with no object for each."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from math import fsum
-from typing import Self
+from typing import Self, TypeVar
 
-from triage.core.results.comparison import HEADINGS, HELD, Jump, Kind, Tested, change_between
+from triage.core.results.comparison import (
+    ChangeColumns,
+    Jump,
+    Kind,
+    Pair,
+    Tested,
+    change_between,
+    pair_up,
+    usage_columns,
+)
 from triage.core.results.grading import Verdict
 from triage.core.results.summary import FIGURES, Summary
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class RunColumns:
-    """Sorted by id, each variant after its case. It holds hashes of the ids, so it never names a purged case."""
+    """A run's results, sorted by id with each variant after its case.
+
+    It holds hashes of the ids, so it never names a purged case. It is stored under these field names.
+    """
 
     #: Where each result is stored.
     rows: list[int]
@@ -23,14 +35,20 @@ class RunColumns:
     is_variant: list[bool]
     versions: list[int]
     verdicts: list[Verdict]
-    #: That of the case, a space, and that of its fixtures.
+    #: The hash of the case, a space, and the hash of its fixtures.
     digests: list[str]
     judges: list[str]
     usage: dict[str, list[float | None]]
 
     @classmethod
     def of(cls, summaries: Mapping[int, Summary]) -> Self:
-        rows = sorted(summaries, key=lambda row: (summaries[row].parent or summaries[row].id, summaries[row].parent))
+        """The columns for these summaries, each given under the row that stores its result."""
+
+        def variants_after_their_case(row: int) -> tuple[str, str]:
+            summary = summaries[row]
+            return summary.parent or summary.id, summary.parent
+
+        rows = sorted(summaries, key=variants_after_their_case)
         ordered = [summaries[row] for row in rows]
         return cls(
             rows=rows,
@@ -40,92 +58,107 @@ class RunColumns:
             verdicts=[one.verdict for one in ordered],
             digests=[f"{one.digests['case']} {one.digests['fixtures']}" for one in ordered],
             judges=[one.judge for one in ordered],
-            usage={name: [one.usage.get(name) for one in ordered] for name in FIGURES},
+            usage=usage_columns(ordered),
         )
 
     def summary(self, at: int, judge_settings: str, case_id: str = "", parent: str = "") -> Summary:
-        digests = dict(zip(("case", "fixtures"), self.digests[at].split(), strict=True))
-        usage = {name: mean for name, column in self.usage.items() if (mean := column[at]) is not None}
+        """The summary at one place. The arguments supply what the columns do not hold."""
+        case_digest, fixtures_digest = self.digests[at].split()
+        usage = {}
+        for figure, column in self.usage.items():
+            mean = column[at]
+            if mean is not None:
+                usage[figure] = mean
         return Summary(
-            case_id, self.versions[at], self.verdicts[at], digests, self.judges[at], judge_settings, usage, parent
+            id=case_id,
+            version=self.versions[at],
+            verdict=self.verdicts[at],
+            digests={"case": case_digest, "fixtures": fixtures_digest},
+            judge=self.judges[at],
+            judge_settings=judge_settings,
+            usage=usage,
+            parent=parent,
         )
 
 
 @dataclass(frozen=True)
-class SheetComparison(Tested):
-    """What a `Comparison` of the same runs says, with rows in place of ids."""
+class ColumnComparison(Tested):
+    """A comparison that knows each result by its stored row, for a page that names only a few of the cases."""
 
     before: RunColumns
     after: RunColumns
+    #: The baseline's, then the new run's.
     judge_settings: tuple[str, str]
     jump_percent: float
 
     @cached_property
-    def _places(self) -> list[int | None]:
-        """For each result of the new run, its place in the baseline."""
-        places = {key: at for at, key in enumerate(self.before.keys)}
-        return [*map(places.get, self.after.keys)]
-
-    @cached_property
-    def _kinds(self) -> list[Kind]:
-        """Pairs that look alike are of one kind, so only the first of them is worked out."""
-        old, new, (old_judge, new_judge) = self.before, self.after, self.judge_settings
-        known: dict[object, Kind] = {None: "added"}
-        kinds = []
-        for at, was in enumerate(self._places):
-            look = None
-            if was is not None:
-                same = old.digests[was] == new.digests[at]
-                look = (old.verdicts[was], new.verdicts[at], same, old.judges[was], new.judges[at])
-                if look not in known:
-                    known[look] = change_between(old.summary(was, old_judge), new.summary(at, new_judge)).kind
-            kinds.append(known[look])
-        return kinds
-
-    @cached_property
-    def _removed(self) -> list[int]:
-        return sorted(set(range(len(self.before.rows))).difference(self._places))
-
-    @cached_property
     def counts(self) -> dict[Kind, int]:
-        found = Counter([kind for kind, variant in zip(self._kinds, self.after.is_variant, strict=True) if not variant])
-        found["removed"] = sum(not self.before.is_variant[at] for at in self._removed)
-        return {kind: found[kind] for kind in HEADINGS}
-
-    def rows(self, kinds: Sequence[Kind]) -> list[tuple[int | None, int | None]]:
-        """The baseline's row and the new run's, for each change of these kinds in turn."""
-        found: dict[Kind, list[tuple[int | None, int | None]]] = {kind: [] for kind in kinds}
-        for kind, was, row in zip(self._kinds, self._places, self.after.rows, strict=True):
-            if kind in found:
-                found[kind].append((None if was is None else self.before.rows[was], row))
-        found["removed"] = [(self.before.rows[at], None) for at in self._removed]
-        return [pair for kind in kinds for pair in found[kind]]
-
-    @cached_property
-    def _figures(self) -> dict[str, list[tuple[int, float, float]]]:
-        held = [(was, at) for at, was in enumerate(self._places) if was is not None and self._kinds[at] in HELD]
-        columns = {name: (self.before.usage[name], self.after.usage[name]) for name in FIGURES}
-        return {
-            name: [(at, a, b) for was, at in held if (a := old[was]) is not None and (b := new[at]) is not None]
-            for name, (old, new) in columns.items()
-        }
+        return self._columns.counts()
 
     @cached_property
     def jumps(self) -> list[Jump]:
-        """Each has the new run's row for its id."""
-        nearly = 1 + self.jump_percent / 101  # a cheap first sieve
-        rises = (
-            Jump(str(self.after.rows[at]), name, old, new)
-            for name, figures in self._figures.items()
-            for at, old, new in figures
-            if new > old * nearly
-        )
-        return [rise for rise in rises if rise.is_over(self.jump_percent)]
+        """The figures that rose by more than the limit. Each has the new run's row for its id."""
+        return self._columns.jumps(self.jump_percent)
 
     @property
     def totals(self) -> list[Jump]:
-        return [
-            Jump("", name, fsum([one[1] for one in figures]), fsum([one[2] for one in figures]))
-            for name, figures in self._figures.items()
-            if figures
-        ]
+        return self._columns.totals()
+
+    def rows(self, kinds: Sequence[Kind]) -> list[tuple[int | None, int | None]]:
+        """The baseline's row and the new run's, for each change of these kinds in turn."""
+        by_kind: dict[Kind, list[Pair]] = {kind: [] for kind in kinds}
+        for kind, pair in zip(self._columns.kinds, self._pairs, strict=True):
+            if kind in by_kind:
+                by_kind[kind].append(pair)
+        rows = []
+        for kind in kinds:
+            for was, now in by_kind[kind]:
+                old_row = None if was is None else self.before.rows[was]
+                new_row = None if now is None else self.after.rows[now]
+                rows.append((old_row, new_row))
+        return rows
+
+    @cached_property
+    def _pairs(self) -> list[Pair]:
+        return pair_up(self.before.keys, self.after.keys)
+
+    @cached_property
+    def _columns(self) -> ChangeColumns:
+        old_places = [was for was, _ in self._pairs]
+        new_places = [now for _, now in self._pairs]
+        removed_are_variants = [self.before.is_variant[was] for was in self._removed()]
+        return ChangeColumns(
+            labels=_picked(self.after.rows, new_places),
+            kinds=self._kinds(),
+            is_variant=self.after.is_variant + removed_are_variants,
+            usage_before={figure: _picked(self.before.usage[figure], old_places) for figure in FIGURES},
+            usage_after={figure: _picked(self.after.usage[figure], new_places) for figure in FIGURES},
+        )
+
+    def _removed(self) -> list[int]:
+        """The places of the results that only the baseline has. Their pairs come last."""
+        return [was for was, now in self._pairs if now is None and was is not None]
+
+    def _kinds(self) -> list[Kind]:
+        """The kind of each pair. Pairs with the same facts are of one kind, so only the first of them is worked out."""
+        old, new = self.before, self.after
+        old_settings, new_settings = self.judge_settings
+        known: dict[object, Kind] = {}
+        kinds: list[Kind] = []
+        for was, now in self._pairs:
+            if was is None:
+                kinds.append("added")
+            elif now is None:
+                kinds.append("removed")
+            else:
+                same_case = old.digests[was] == new.digests[now]
+                facts = (old.verdicts[was], new.verdicts[now], same_case, old.judges[was], new.judges[now])
+                if facts not in known:
+                    known[facts] = change_between(old.summary(was, old_settings), new.summary(now, new_settings)).kind
+                kinds.append(known[facts])
+        return kinds
+
+
+def _picked(column: Sequence[T], places: Sequence[int | None]) -> list[T | None]:
+    """A column's values at these places, with None where there is no place."""
+    return [None if at is None else column[at] for at in places]

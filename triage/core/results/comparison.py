@@ -1,7 +1,10 @@
-"""Two runs compared, like with like: what moved, and whether it could be noise."""
+"""Two runs compared, like with like: what moved, and whether it could be noise.
+
+`pair_up` matches the results, `change_between` says what happened to a pair, and `ChangeColumns` works out the
+figures. `Comparison` here and `columns.ColumnComparison` only present those, by case id and by stored row.
+"""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -45,6 +48,10 @@ _MOVES: dict[tuple[str, str], Kind] = {
 }
 _FROM_UNDECIDED: dict[str, Kind] = {"pass": "now_passing", "fail": "now_failing"}
 _NAMES = {"turns": "turns", "tokens": "tokens", "cost_usd": "cost"}
+_JUMPS_NAMED = 5
+
+#: A result's place in the baseline and in the new run, or None where that run lacks it.
+Pair: TypeAlias = tuple[int | None, int | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +65,17 @@ class ResultChange:
     parent: str = ""
 
     def to_json(self) -> JsonObject:
-        sides = {"before": self.before, "after": self.after}
-        verdicts = {name: side.verdict if side else None for name, side in sides.items()}
-        extra = {key: value for key, value in (("moved", list(self.moved)), ("parent", self.parent)) if value}
-        return {"id": self.id, "change": self.kind} | verdicts | extra
+        data: JsonObject = {
+            "id": self.id,
+            "change": self.kind,
+            "before": self.before.verdict if self.before else None,
+            "after": self.after.verdict if self.after else None,
+        }
+        if self.moved:
+            data["moved"] = list(self.moved)
+        if self.parent:
+            data["parent"] = self.parent
+        return data
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +89,7 @@ class Jump:
 
     @property
     def percent(self) -> float | None:
-        """None for a rise from nothing."""
+        """By how much it rose, or None for a rise from nothing."""
         if not self.before:
             return None if self.after else 0
         return round((self.after / self.before - 1) * 100, 6)
@@ -93,12 +107,73 @@ class Jump:
         return f"{self.name} {self._written(self.before)} to {self._written(self.after)}{rise}"
 
     def _written(self, value: float) -> str:
-        digits = f"{value:,.{6 if self.figure == 'cost_usd' else 1}f}".rstrip("0").rstrip(".")
-        return f"${digits}" if self.figure == "cost_usd" else digits
+        if self.figure == "cost_usd":
+            return f"${value:,.6f}".rstrip("0").rstrip(".")
+        return f"{value:,.1f}".rstrip("0").rstrip(".")
 
     def to_json(self) -> JsonObject:
         figures = {"figure": self.figure, "before": self.before, "after": self.after, "percent": self.percent}
-        return ({"id": self.id} if self.id else {}) | figures
+        if self.id:
+            return {"id": self.id} | figures
+        return figures
+
+
+@dataclass(frozen=True)
+class ChangeColumns:
+    """The changes between two runs, with a column for each fact and a place in it for each pair of results.
+
+    There is no object for a pair, so thousands of cases add up in milliseconds.
+    """
+
+    #: What a jump gives as its id.
+    labels: Sequence[object]
+    kinds: Sequence[Kind]
+    is_variant: Sequence[bool]
+    #: For each figure, its mean in the baseline and in the new run. None is unknown.
+    usage_before: Mapping[str, Sequence[float | None]]
+    usage_after: Mapping[str, Sequence[float | None]]
+
+    def counts(self) -> dict[Kind, int]:
+        """How many cases are of each kind. Variants stay out, as they do of the score."""
+        counts = dict.fromkeys(HEADINGS, 0)
+        for kind, is_variant in zip(self.kinds, self.is_variant, strict=True):
+            if not is_variant:
+                counts[kind] += 1
+        return counts
+
+    def jumps(self, limit: float) -> list[Jump]:
+        """The figures that rose by more than `limit` percent, one figure after another."""
+        # Most figures are nowhere near the limit. This is a little under it, and spares making a Jump for those.
+        least_ratio = 1 + max(limit, 0) / 101
+        jumps = []
+        for figure, rows in self._comparable.items():
+            for label, before, after in rows:
+                if after > before * least_ratio:
+                    jump = Jump(str(label), figure, before, after)
+                    if jump.is_over(limit):
+                        jumps.append(jump)
+        return jumps
+
+    def totals(self) -> list[Jump]:
+        totals = []
+        for figure, rows in self._comparable.items():
+            if rows:
+                total_before = fsum([before for _, before, _ in rows])
+                total_after = fsum([after for _, _, after in rows])
+                totals.append(Jump("", figure, total_before, total_after))
+        return totals
+
+    @cached_property
+    def _comparable(self) -> dict[str, list[tuple[object, float, float]]]:
+        """For each figure, the label and both values of every pair whose verdict held and that has both."""
+        found: dict[str, list[tuple[object, float, float]]] = {}
+        for figure in FIGURES:
+            found[figure] = []
+            rows = zip(self.labels, self.kinds, self.usage_before[figure], self.usage_after[figure], strict=True)
+            for label, kind, before, after in rows:
+                if kind in HELD and before is not None and after is not None:
+                    found[figure].append((label, before, after))
+        return found
 
 
 class Tested(ABC):
@@ -119,12 +194,12 @@ class Tested(ABC):
     @property
     def noise(self) -> str:
         """The paired test, in words."""
-        worse, better = self.counts["regressed"], self.counts["fixed"]
-        if not worse + better:
-            paired = self.counts["still_passing"] + self.counts["still_failing"]
-            return (
-                "No case went between pass and fail." if paired else "No unchanged case passed or failed in both runs."
-            )
+        worse = self.counts["regressed"]
+        better = self.counts["fixed"]
+        if not worse and not better:
+            if self.counts["still_passing"] or self.counts["still_failing"]:
+                return "No case went between pass and fail."
+            return "No unchanged case passed or failed in both runs."
         p = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
         reading = "could be noise" if self.could_be_noise else "is unlikely to be noise"
         return f"{worse:,} regressed and {better:,} fixed: the difference {reading} (exact paired test, {p})."
@@ -132,48 +207,48 @@ class Tested(ABC):
 
 @dataclass(frozen=True)
 class Comparison(Tested):
+    """A comparison that names every case, for reports and the API."""
+
     #: Variants too.
     changes: Sequence[ResultChange]
     jump_percent: float
 
+    @cached_property
+    def _columns(self) -> ChangeColumns:
+        return ChangeColumns(
+            labels=[change.id for change in self.changes],
+            kinds=[change.kind for change in self.changes],
+            is_variant=[bool(change.parent) for change in self.changes],
+            usage_before=usage_columns([change.before for change in self.changes]),
+            usage_after=usage_columns([change.after for change in self.changes]),
+        )
+
     def of(self, kind: Kind) -> list[ResultChange]:
-        """Variants stay out, as they do of the score."""
+        """The changes of one kind. Variants stay out, as they do of the score."""
         return [change for change in self.changes if change.kind == kind and not change.parent]
 
     @cached_property
     def counts(self) -> dict[Kind, int]:
-        return dict.fromkeys(HEADINGS, 0) | Counter([change.kind for change in self.changes if not change.parent])
+        return self._columns.counts()
 
     @property
     def variants(self) -> list[ResultChange]:
         return [change for change in self.changes if change.parent and change.kind != "still_passing"]
 
     @cached_property
-    def _usages(self) -> list[tuple[str, Mapping[str, float], Mapping[str, float]]]:
-        held = (change for change in self.changes if change.kind in HELD)
-        return [(one.id, one.before.usage, one.after.usage) for one in held if one.before and one.after]
-
-    @cached_property
     def jumps(self) -> list[Jump]:
-        rises = (
-            Jump(case_id, name, old[name], new[name])
-            for case_id, old, new in self._usages
-            if old != new
-            for name in FIGURES
-            if name in old and name in new and new[name] > old[name]
-        )
-        return [rise for rise in rises if rise.is_over(self.jump_percent)]
+        """The figures that rose by more than the limit, one case after another."""
+        places = {change.id: at for at, change in enumerate(self.changes)}
+        return sorted(self._columns.jumps(self.jump_percent), key=lambda jump: places[jump.id])
 
     @property
     def totals(self) -> list[Jump]:
-        return [
-            Jump("", name, *map(fsum, zip(*pairs, strict=True)))
-            for name in FIGURES
-            if (pairs := [(old[name], new[name]) for _, old, new in self._usages if name in old and name in new])
-        ]
+        return self._columns.totals()
 
     def to_json(self) -> JsonObject:
-        lists: JsonObject = {kind: [change.to_json() for change in self.of(kind)] for kind in HEADINGS}
+        lists: JsonObject = {}
+        for kind in HEADINGS:
+            lists[kind] = [change.to_json() for change in self.of(kind)]
         return lists | {
             "counts": self.counts,
             "variants": [change.to_json() for change in self.variants],
@@ -188,41 +263,84 @@ class Comparison(Tested):
 def compare(
     before: Iterable[Summary], after: Iterable[Summary], jump_percent: float = DEFAULT_JUMP_PERCENT
 ) -> Comparison:
-    old = {summary.id: summary for summary in before}
-    changes = [change_between(old.pop(new.id, None), new) for new in after]
-    gone = [ResultChange(one.id, "removed", one, None, parent=one.parent) for one in old.values()]
-    return Comparison(changes + gone, jump_percent)
+    """What happened to each result of the new run, in its order, and then to those that only the baseline has."""
+    old, new = list(before), list(after)
+    changes = []
+    for was, now in pair_up([summary.id for summary in old], [summary.id for summary in new]):
+        baseline = None if was is None else old[was]
+        if now is not None:
+            changes.append(change_between(baseline, new[now]))
+        elif baseline:
+            changes.append(ResultChange(baseline.id, "removed", baseline, None, parent=baseline.parent))
+    return Comparison(changes, jump_percent)
+
+
+def pair_up(before: Sequence[str], after: Sequence[str]) -> list[Pair]:
+    """Match two runs' results by key: first each of the new run's, then those that only the baseline has."""
+    unpaired = {key: at for at, key in enumerate(before)}
+    pairs: list[Pair] = []
+    for at, key in enumerate(after):
+        pairs.append((unpaired.pop(key, None), at))
+    for at in unpaired.values():
+        pairs.append((at, None))
+    return pairs
+
+
+def usage_columns(summaries: Sequence[Summary | None]) -> dict[str, list[float | None]]:
+    """For each figure, its value in each summary, or None where there is none."""
+    columns = {}
+    for figure in FIGURES:
+        columns[figure] = [summary.usage.get(figure) if summary else None for summary in summaries]
+    return columns
 
 
 def change_between(old: Summary | None, new: Summary) -> ResultChange:
+    """What happened to one case. Its verdicts are compared only if it was the same test in both runs."""
     if old is None:
         return ResultChange(new.id, "added", None, new, parent=new.parent)
     moved = what_moved(old, new)
-    return ResultChange(new.id, "changed" if moved else _kind(old.verdict, new.verdict), old, new, moved, new.parent)
+    kind = "changed" if moved else _verdict_change(old.verdict, new.verdict)
+    return ResultChange(new.id, kind, old, new, moved, new.parent)
 
 
-def _kind(before: str, after: str) -> Kind:
+def _verdict_change(before: str, after: str) -> Kind:
     if before in ("pass", "fail"):
         return _MOVES.get((before, after), "became_undecided")
     return _FROM_UNDECIDED.get(after, "still_undecided")
 
 
 def what_moved(old: Summary, new: Summary) -> tuple[str, ...]:
+    """Which of "case", "fixtures" and "judge" differ. Where a report has no hashes, the version has to tell."""
+    moved = []
     if old.digests and new.digests:
-        moved = [part for part in ("case", "fixtures") if old.digests.get(part) != new.digests.get(part)]
-    else:
-        moved = ["case"] if old.version != new.version else []
-    settings_differ = old.judge_settings and new.judge_settings and old.judge_settings != new.judge_settings
-    if old.judge and new.judge and (old.judge != new.judge or settings_differ):
+        for part in ("case", "fixtures"):
+            if old.digests.get(part) != new.digests.get(part):
+                moved.append(part)
+    elif old.version != new.version:
+        moved.append("case")
+    if _judges_differ(old, new):
         moved.append("judge")
     return tuple(moved)
 
 
+def _judges_differ(old: Summary, new: Summary) -> bool:
+    """Whether both were judged, and differently. A judge or settings that a run does not name are no difference."""
+    if not old.judge or not new.judge:
+        return False
+    if old.judge != new.judge:
+        return True
+    return bool(old.judge_settings and new.judge_settings) and old.judge_settings != new.judge_settings
+
+
 def paired_p_value(worse: int, better: int) -> float:
     """McNemar's exact test, two-sided: how often a fair coin would split the cases that moved this unevenly."""
-    moved, ways, tail = worse + better, 1, 0
+    moved = worse + better
+    tail = 0
+    ways = 1
     for k in range(min(worse, better) + 1):
-        tail, ways = tail + ways, ways * (moved - k) // (k + 1)
+        tail += ways
+        # Each binomial coefficient comes from the last, which is far quicker than math.comb for each.
+        ways = ways * (moved - k) // (k + 1)
     return min(1.0, 2 * tail / (1 << moved))
 
 
@@ -232,6 +350,10 @@ def with_jumps(decision: GateDecision, comparison: Comparison) -> GateDecision:
     if not jumps:
         return decision
     cases = counted(len({jump.id for jump in jumps}), "blocking case")
-    listed = "; ".join(f"{jump.id}, {jump.sentence}" for jump in jumps[:5]) + ("; and more" if jumps[5:] else "")
-    reason = f"{cases} took over {comparison.jump_percent:g}% more than in the baseline: {listed}."
-    return replace(decision, gate="red", reasons=[reason, *(decision.reasons if decision.gate != "green" else ())])
+    listed = "; ".join(f"{jump.id}, {jump.sentence}" for jump in jumps[:_JUMPS_NAMED])
+    if len(jumps) > _JUMPS_NAMED:
+        listed += "; and more"
+    reasons = [f"{cases} took over {comparison.jump_percent:g}% more than in the baseline: {listed}."]
+    if decision.gate != "green":
+        reasons += decision.reasons
+    return replace(decision, gate="red", reasons=reasons)

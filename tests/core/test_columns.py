@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from triage.core.results.columns import RunColumns, SheetComparison
+from triage.core.results.columns import ColumnComparison, RunColumns
 from triage.core.results.comparison import HEADINGS, compare
 from triage.core.results.summary import FIGURES, Summary
 
@@ -29,10 +29,10 @@ def stored(by_row):
 
 
 @given(RUN, RUN, st.sampled_from([0, 20, 200]))
-def test_sheets_compare_as_their_summaries_do(before, after, limit):
+def test_columns_compare_as_their_summaries_do(before, after, limit):
     old, new = summaries(*before), summaries(*after)
     whole = compare(old.values(), new.values(), limit)
-    quick = SheetComparison(stored(old), stored(new), (before[1], after[1]), limit)
+    quick = ColumnComparison(stored(old), stored(new), (before[1], after[1]), limit)
     assert (quick.counts, quick.totals, quick.noise) == (whole.counts, whole.totals, whole.noise)
     assert {(IDS[int(jump.id) - 1], jump.figure) for jump in quick.jumps} == {(j.id, j.figure) for j in whole.jumps}
     for kind in HEADINGS:
@@ -42,9 +42,9 @@ def test_sheets_compare_as_their_summaries_do(before, after, limit):
 
 
 @given(RUN)
-def test_a_sheet_gives_its_summaries_back(run):
+def test_columns_give_their_summaries_back(run):
     by_row = summaries(*run)
-    sheet = stored(by_row)
+    columns = stored(by_row)
     assert {
-        row: sheet.summary(at, run[1], by_row[row].id, by_row[row].parent) for at, row in enumerate(sheet.rows)
+        row: columns.summary(at, run[1], by_row[row].id, by_row[row].parent) for at, row in enumerate(columns.rows)
     } == by_row
