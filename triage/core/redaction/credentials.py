@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from triage.core.redaction.hits import Hit, fold, occurrences
 from triage.core.redaction.stand_ins import StandIns
 from triage.core.redaction.vocabulary import NOT_A_NAME
+from triage.core.unspaced import UNSPACED_OR_KOREAN
 
-_LETTER = r"[^\W\u0e00-\u0eff\u2e80-\ud7af]"
+_LETTER = rf"[^\W{UNSPACED_OR_KOREAN}]"
 _DOMAIN = re.compile(rf"(@|%40)(?:(?:{_LETTER}|-){{1,63}}\.){{1,8}}(?:(?![\d_]){_LETTER}){{2,24}}")
 #: Read backwards from the "@".
 _LOCAL = re.compile(rf"(?:(?![nrt]\\){_LETTER}|[.+%-]|'(?=\w)){{1,64}}")

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from triage.core.unspaced import UNSPACED_OR_KOREAN
+
 KINDS = {
     "name": "Name",
     "email": "E-mail address",
@@ -22,6 +24,7 @@ KINDS = {
 BETWEEN = "\x00"
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
+_UNSPACED = re.compile(f"[{UNSPACED_OR_KOREAN}]")
 _FEW = 60
 
 
@@ -47,7 +50,7 @@ def fold(text: str) -> str:
 
 def is_unspaced(char: str) -> bool:
     """Whether it is of a script in which words run together, such as Chinese or Thai."""
-    return "\u0e00" <= char <= "\u0eff" or "\u2e80" <= char <= "\ud7af"
+    return _UNSPACED.match(char) is not None
 
 
 def joins(text: str, at: int) -> bool:

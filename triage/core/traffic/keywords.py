@@ -9,13 +9,13 @@ from typing import Self
 from triage.core.cases.case import CaseSpec
 from triage.core.session import FlagData
 from triage.core.transcript import Call, Message, calls_in
+from triage.core.unspaced import UNSPACED_LETTERS
 
 MAX_CHARACTERS = 6000
 _STEM = 5
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-_PIECE = re.compile(f"[{_UNSPACED}]+|[^\\s{_UNSPACED}]+")
+_UNSPACED_RUN = re.compile(f"[{UNSPACED_LETTERS}]+")
+_PIECE = re.compile(f"[{UNSPACED_LETTERS}]+|[^\\s{UNSPACED_LETTERS}]+")
 _IDENTIFYING = re.compile(r"[\d_@]|://")
 _CODE = re.compile(r"\b[A-Z]{5,}\b")
 _FULL_NAME = re.compile(r"(?<=[a-z,:] )[A-Z][a-z]+ [A-Z][a-z]+")

@@ -6,11 +6,11 @@ import unicodedata
 from functools import lru_cache
 
 from triage.core.session import SessionData
+from triage.core.unspaced import UNSPACED
 from triage.core.values import dumps
 
 #: Scripts that are written without spaces are indexed a character at a time.
-_UNSPACED = "\u0e00-\u0eff\u2e80-\ua4cf"
-_WORD = re.compile(rf"[^\W_{_UNSPACED}]{{1,40}}|[^\W_]")
+_WORD = re.compile(rf"[^\W_{UNSPACED}]{{1,40}}|[^\W_]")
 _ASCII_WORD = re.compile(r"[a-z0-9]{1,40}")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _ESCAPE = re.compile(r"\\[nrt\\]")
