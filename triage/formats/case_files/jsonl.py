@@ -9,7 +9,7 @@ from triage.core.errors import InvalidInput
 from triage.core.schema import nearest
 from triage.core.values import Json, JsonObject, dumps
 from triage.formats.chat.messages import read_messages
-from triage.formats.files.decoding import records
+from triage.formats.files.json_records import records
 
 _NEAR_MISS = 0.8
 

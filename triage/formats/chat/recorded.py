@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from triage.core.errors import InvalidInput
 from triage.core.values import JsonObject, as_text
-from triage.formats.files.decoding import records
+from triage.formats.files.json_records import records
 
 
 @dataclass

@@ -7,7 +7,7 @@ from triage.core.errors import InvalidInput
 from triage.core.transcript import Call, Message
 from triage.core.values import Json, as_text
 from triage.formats.chat.messages import read_messages
-from triage.formats.files.decoding import records
+from triage.formats.files.json_records import records
 
 #: The key of the line that names no case.
 ANY_CASE = "*"

@@ -6,7 +6,6 @@ import json
 import math
 import re
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,8 +18,6 @@ NOT_JSON = "not valid JSON"
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 _CONTAINERS = (dict, list)
 _LINE_END = re.compile(r"\r\n?")
-_GAP = re.compile(r"[\s\ufeff]*")
-_GAP_IN_LIST = re.compile(r"[\s,]*")
 _STARTS_AS_JSON = re.compile(r'\s*(?:[{["\d-]|true|false|null)')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSTORABLE_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
@@ -96,6 +93,10 @@ _STRICT = json.JSONDecoder(
 )
 
 
+def decoder_for(*, strict: bool) -> json.JSONDecoder:
+    return _STRICT if strict else LENIENT
+
+
 def clean(value: Json) -> Json:
     """A value from outside, made safe to walk and to store."""
     _check_depth(value)
@@ -124,7 +125,7 @@ def loads(text: str | bytes, *, strict: bool = False) -> Json:
     """One JSON document. `strict` refuses repeated keys and NaN, which logs may have but cases may not."""
     text = decode(text) if isinstance(text, bytes) else text
     try:
-        return cleaned_from(text, (_STRICT if strict else LENIENT).decode(text))
+        return cleaned_from(text, decoder_for(strict=strict).decode(text))
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}" if "\n" in text.strip() else f"column {error.colno}"
         raise InvalidInput(json_fault(error, place)) from None
@@ -168,23 +169,6 @@ def parsed(value: Json) -> Json:
     return value
 
 
-def records(data: bytes, *, strict: bool = False) -> Iterator[Record]:
-    """The values of a JSONL file, a JSON list, or documents one after another. A bad line costs that line."""
-    text = decode(data)
-    lines = text.split("\n")
-    if not is_object_line(next((line for line in lines if line.strip()), "")):
-        try:
-            yield from list(_documents(text, _STRICT if strict else LENIENT))
-            return
-        except (ValueError, RecursionError):
-            if text.lstrip()[:1] == "[" or not any(map(is_object_line, lines[:50])):
-                yield read_record(1, text, strict)
-                return
-    for number, line in enumerate(lines, 1):
-        if line := line.strip().removeprefix("\ufeff"):
-            yield read_record(number, line, strict)
-
-
 def read_record(line: int, text: str, strict: bool = False) -> Record:
     try:
         return Record(line, loads(text, strict=strict))
@@ -194,21 +178,3 @@ def read_record(line: int, text: str, strict: bool = False) -> Record:
 
 def is_object_line(line: str) -> bool:
     return line.startswith("{") and not read_record(1, line, strict=False).error
-
-
-def _skip(gap: re.Pattern[str], text: str, at: int) -> int:
-    match = gap.match(text, at)
-    return match.end() if match else at
-
-
-def _documents(text: str, decoder: json.JSONDecoder) -> Iterator[Record]:
-    at, line, counted, in_list = 0, 1, 0, False
-    while (at := _skip(_GAP_IN_LIST if in_list else _GAP, text, at)) < len(text):
-        if text[at] == ("]" if in_list else "["):
-            at, in_list = at + 1, not in_list
-            continue
-        line, counted = line + text.count("\n", counted, at), at
-        value, at = decoder.raw_decode(text, at)
-        yield Record(line, clean(value))
-    if in_list:
-        raise ValueError("the list is never closed")

@@ -11,8 +11,9 @@ from triage.core.errors import InvalidInput
 from triage.core.results.golden_set import GoldenSet
 from triage.formats.case_files.jsonl import CaseFile, jsonl_line, read_cases
 from triage.formats.chat.tools import read_tools
-from triage.formats.files.decoding import decode, read_file, records
+from triage.formats.files.decoding import decode, read_file
 from triage.formats.files.disk import read_from, write_file
+from triage.formats.files.json_records import records
 from triage.formats.release_files.contents import DATA_ENDINGS, checked_out_hash, manifest_name, read_manifest
 
 _RELEASE_FILE = re.compile(r"v(\d+)(\.jsonl|\.manifest\.json)")
