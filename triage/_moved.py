@@ -182,6 +182,8 @@ NAMES = {
     "triage.formats.release_files.changes": {"Comparison": "ReleaseDiff", "Snapshot": "ReleaseFiles"},
     "triage.formats.release_files.contents": {"Entry": "ReleasedCase"},
     "triage.formats.session_files.mappings": {"Part": "SessionPart"},
+    "triage.formats.tracing.assembly": {"Woven": "AssembledSession", "woven": "assemble_session"},
+    "triage.formats.tracing.deduplication": {"Weaver": "Deduplicator"},
     "triage.forms.editor.controls": {"Mark": "SpellingMark"},
     "triage.forms.editor.groups": {"Group": "ControlGroup", "Row": "RowKind"},
     "triage.forms.editor.situation": {"Attachment": "AttachmentControl", "Conversation": "ConversationControl"},

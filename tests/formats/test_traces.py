@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.support.spans import a_turn, answers, asks, chat, otlp_json, outline, root, span, text, tool
 from triage.core.session import FlagData, SessionData
 from triage.formats.session_files.reader import Rejected, read_sessions
-from triage.formats.tracing.assembly import woven
+from triage.formats.tracing.assembly import assemble_session
 from triage.formats.tracing.spans import Span
 
 pytestmark = pytest.mark.standalone
@@ -17,7 +17,7 @@ WHOLE = ["Where is order 7?", "lookup()", "Friday."]
 
 
 def session_of(spans):
-    return woven(spans).session
+    return assemble_session(spans).session
 
 
 def said(session):

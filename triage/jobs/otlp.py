@@ -6,7 +6,7 @@ from django.utils import timezone
 from triage.actions.jobs import Lease
 from triage.actions.otlp import Assembled, delete_expired, drop_erased, store_assembled, wake_for_spans
 from triage.core.redaction import Redactor
-from triage.formats.tracing.assembly import woven
+from triage.formats.tracing.assembly import assemble_session
 from triage.jobs.leases import check_stopping
 from triage.jobs.registry import every, job
 from triage.models.otlp import SpanBundle
@@ -35,7 +35,7 @@ def store_spans(lease: Lease) -> None:
 def _assembled(bundles: list[SpanBundle], redactor: Redactor) -> Assembled:
     """One that cannot be read must not hold up the rest. The error's text may quote it, so is not logged."""
     try:
-        if found := woven(spans_in(bundles)):
+        if found := assemble_session(spans_in(bundles)):
             return Assembled(bundles, redactor.session(found.session), found.sources)
     except Exception as error:
         place = "".join(traceback.format_tb(error.__traceback__))

@@ -15,7 +15,7 @@ from triage.formats.session_files import mappings
 from triage.formats.session_files.streams import stream_records
 from triage.formats.session_files.whole_records import holds_a_conversation, read_session
 from triage.formats.tracing import otlp
-from triage.formats.tracing.assembly import woven
+from triage.formats.tracing.assembly import assemble_session
 from triage.formats.tracing.langfuse import is_langfuse, langfuse_spans
 from triage.formats.tracing.langsmith import is_langsmith, langsmith_spans
 from triage.formats.tracing.spans import Span, is_span, listed_spans, read_span
@@ -167,7 +167,7 @@ class SessionReader:
 def _session_of(pieces: list[Json]) -> SessionData | None:
     if isinstance(pieces[0], dict):
         return mappings.joined(pieces)
-    found = woven(Span(*piece) for piece in pieces)
+    found = assemble_session(Span(*piece) for piece in pieces)
     return found.session if found else None
 
 

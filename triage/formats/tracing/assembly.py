@@ -1,8 +1,9 @@
 """The spans of one conversation, as a session."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from triage.core.errors import InvalidInput
@@ -16,7 +17,7 @@ from triage.formats.files.decoding import TOO_DEEP, parsed
 from triage.formats.files.fields import first_of, present
 from triage.formats.files.times import from_nanos
 from triage.formats.tracing import conventions
-from triage.formats.tracing.deduplication import Weaver
+from triage.formats.tracing.deduplication import Deduplicator
 from triage.formats.tracing.spans import WHOLE_TRACE, Span
 
 SCORE_KEYS = ("user.feedback", "user.rating", "user_feedback", "feedback.score", "feedback", "rating")
@@ -40,205 +41,293 @@ _FACTS = {
 }
 _VERSIONS = ("gen_ai.agent.version", "agent.version", "agent_version", "langfuse.release", "service.version")
 _FINISHES = ("gen_ai.response.finish_reasons", "llm.finish_reason", "gen_ai.completion.0.finish_reason")
+_COSTS = ("llm.cost.total", "operation.cost", "gen_ai.usage.cost")
+#: Parents may form a loop, so they are followed only this far.
+_MAX_ANCESTORS = 100
+_MAX_PROBLEMS = 10
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Step:
+    """A span, and what has been read from it."""
+
     span: Span
     kind: conventions.Kind
     #: The steps that it is inside, nearest first.
-    around: list["_Step"]
-    sent: list[JsonObject]
-    received: list[JsonObject]
-    #: False when another span records the same request to a model.
-    counts: bool = True
+    ancestors: list["_Step"] = field(default_factory=list)
+    sent: list[JsonObject] = field(default_factory=list)
+    received: list[JsonObject] = field(default_factory=list)
+    #: Whether another span records the same request to a model.
+    is_duplicate: bool = False
+
+    @property
+    def is_inside_a_tool(self) -> bool:
+        return any(ancestor.kind == "tool" for ancestor in self.ancestors)
 
 
-class Woven(NamedTuple):
+class _Event(NamedTuple):
+    """Something that a span adds to the conversation, and when it happened."""
+
+    at: int
+    add: Callable[[], None]
+
+
+class AssembledSession(NamedTuple):
     session: SessionData
     #: For each message, the trace in which it happened, or "" if it is history from before these spans.
     sources: list[str]
 
 
 def tells_of_an_agent(span: Span) -> bool:
-    """Most spans of a service, such as its requests and queries, do not."""
-    return conventions.kind_of_span(span) != "other" or conventions.has_content(span) or _invokes_agent(span)
+    """Whether a span is an agent's, a model's or a tool's. Most of a service's, such as its queries, are not."""
+    if conventions.kind_of_span(span) != "other" or conventions.has_content(span):
+        return True
+    return span.attributes.get("gen_ai.operation.name") == "invoke_agent"
 
 
-def woven(spans: Iterable[Span]) -> Woven | None:
-    """None if they tell of no agent. They may be in any order, and repeated."""
-    traces = _traces(spans)
-    steps = sorted((step for trace in traces for step in trace), key=lambda step: step.span.start)
-    if not any(step.kind != "other" or tells_of_an_agent(step.span) for step in steps):
+def assemble_session(spans: Iterable[Span]) -> AssembledSession | None:
+    """The session that these spans record, or None if they tell of no agent. They may be in any order, and repeated."""
+    traces = _group_into_traces(spans)
+    steps = sorted(chain.from_iterable(traces), key=lambda step: step.span.start)
+    if not any(tells_of_an_agent(step.span) for step in steps):
         return None
     try:
-        weaver = _weaver(steps, traces)
+        conversation = _read_conversation(steps, traces)
     except RecursionError:
         raise InvalidInput(TOO_DEEP) from None
-    told = weaver.messages()
-    session = _session(tuple(message for message, _ in told), weaver.problems, steps, traces)
-    return Woven(session, [trace_id for _, trace_id in told])
+    with_sources = conversation.messages()
+    messages = tuple(message for message, _ in with_sources)
+    sources = [trace_id for _, trace_id in with_sources]
+    return AssembledSession(_session(messages, conversation.problems, steps, traces), sources)
+
+
+def _group_into_traces(spans: Iterable[Span]) -> list[list[_Step]]:
+    """Each trace's steps in order of time, with the records of one span merged."""
+    traces: dict[str, dict[str, Span]] = {}
+    for span in spans:
+        trace = traces.setdefault(span.trace_id, {})
+        known = trace.setdefault(span.id, span)
+        if known is not span:
+            known.absorb(span)
+    return [_steps_of(trace.values()) for trace in traces.values()]
+
+
+def _steps_of(trace: Iterable[Span]) -> list[_Step]:
+    spans = sorted(trace, key=lambda span: span.start)
+    steps = {span.id: _Step(span, conventions.kind_of_span(span)) for span in spans}
+    for step in steps.values():
+        parent = steps.get(step.span.parent_id)
+        while parent and parent is not step and len(step.ancestors) < _MAX_ANCESTORS:
+            step.ancestors.append(parent)
+            parent = steps.get(parent.span.parent_id)
+    return list(steps.values())
+
+
+def _read_conversation(steps: list[_Step], traces: list[list[_Step]]) -> Deduplicator:
+    for trace in traces:
+        _read_content(trace)
+    conversation = Deduplicator()
+    events: list[_Event] = []
+    for step in steps:
+        events.extend(_events_of(step, conversation))
+    for event in sorted(events, key=lambda event: event.at):
+        event.add()
+    return conversation
+
+
+def _read_content(trace: list[_Step]) -> None:
+    """Fill in what each step sent and received.
+
+    That comes from the models' spans. If they lack the question or the answer, the outermost span that has it is used.
+    """
+    models = [step for step in trace if step.kind == "model"]
+    has_question = has_answer = False
+    for step in models:
+        step.sent = conventions.sent(step.span)
+        step.received = conventions.received(step.span)
+        if not step.is_inside_a_tool:
+            has_question = has_question or any(role_of(item) not in ("system", "tool") for item in step.sent)
+            # Only the last reply can be the answer.
+            has_answer = bool(step.received)
+
+    for step in sorted(trace, key=lambda step: len(step.ancestors)):
+        if has_question and has_answer:
+            return
+        if step.kind != "other" or step.is_inside_a_tool or not conventions.has_content(step.span):
+            continue
+        if not has_question:
+            step.sent = conventions.sent(step.span)
+            has_question = bool(step.sent)
+        if not has_answer:
+            step.received = conventions.received(step.span)
+            has_answer = bool(step.received)
+        if step.received:
+            # It answers for the whole trace, so it has to come last.
+            step.span.end = max(_ended_at(other.span) for other in trace) + 1
+
+
+def _ended_at(span: Span) -> int:
+    """When it ended, or when it started if its end is not known."""
+    return max(span.start, span.end)
+
+
+def _events_of(step: _Step, conversation: Deduplicator) -> Iterator[_Event]:
+    span = step.span
+    # What a tool says to a model of its own is no part of the conversation, but the calls made there are.
+    calls_only = step.is_inside_a_tool
+
+    def add_reply() -> None:
+        step.is_duplicate = not conversation.reply(span, step.received, calls_only=calls_only)
+
+    if step.kind == "tool":
+        call_id, call = conventions.executed(span)
+        around = {ancestor.span.id for ancestor in step.ancestors}
+        yield _Event(span.start, partial(conversation.run, span, call_id, call, around))
+    if step.sent:
+        yield _Event(span.start, partial(conversation.prompt, span, step.sent, calls_only=calls_only))
+    if step.received:
+        yield _Event(_ended_at(span), add_reply)
 
 
 def _session(
     messages: tuple[Message, ...], problems: list[str], steps: list[_Step], traces: list[list[_Step]]
 ) -> SessionData:
-    feedback, facts = _feedback(traces), _facts(steps)
-    key = next(filter(None, (step.span.conversation for step in steps)), steps[0].span.trace_id)
-    start = next(filter(None, (step.span.start for step in steps)), 0)
-    metadata = {name: first_of(facts, *keys) for name, keys in _FACTS.items()} | {
-        "trace_ids": list(dict.fromkeys(step.span.trace_id for step in steps)),
-        "content_not_captured": _missing(steps, messages),
-        "not_read": list(dict.fromkeys(problems))[:10] or None,
-    }
+    feedback = _feedback(traces)
+    # Where spans disagree, the latest wins.
+    attributes: JsonObject = {}
+    for step in steps:
+        attributes |= step.span.attributes
+
+    metadata = {name: first_of(attributes, *keys) for name, keys in _FACTS.items()}
+    metadata["trace_ids"] = list(dict.fromkeys(step.span.trace_id for step in steps))
+    metadata["content_not_captured"] = _why_content_is_missing(steps, messages)
+    metadata["not_read"] = list(dict.fromkeys(problems))[:_MAX_PROBLEMS] or None
+    starts = [step.span.start for step in steps if step.span.start]
+    had_incident = any(flag.reason == "incident" for flag in feedback.flags)
     return SessionData(
-        id=key if len(key) <= MAX_ID_LENGTH else digest(key),
-        transcript=Transcript(messages, _stop_reason(facts), _usage(steps, traces)),
-        started_at=from_nanos(start) if start else None,
-        agent_version=as_text(first_of(facts, *_VERSIONS) or "")[:MAX_ID_LENGTH],
-        status="error" if any(flag.reason == "incident" for flag in feedback.flags) else "",
+        id=_session_id(steps),
+        transcript=Transcript(messages, _stop_reason(attributes), _usage(steps, traces)),
+        started_at=from_nanos(starts[0]) if starts else None,
+        agent_version=as_text(first_of(attributes, *_VERSIONS) or "")[:MAX_ID_LENGTH],
+        status="error" if had_incident else "",
         metadata=present(metadata) | feedback.metadata,
         flags=tuple(feedback.flags),
     )
 
 
-def _invokes_agent(span: Span) -> bool:
-    return span.attributes.get("gen_ai.operation.name") == "invoke_agent"
-
-
-def _traces(spans: Iterable[Span]) -> list[list[_Step]]:
-    traces: dict[str, dict[str, Span]] = {}
-    for span in spans:
-        if (known := traces.setdefault(span.trace_id, {}).setdefault(span.id, span)) is not span:
-            known.absorb(span)
-    return [_steps(sorted(trace.values(), key=lambda span: span.start)) for trace in traces.values()]
-
-
-def _steps(spans: list[Span]) -> list[_Step]:
-    steps = {span.id: _Step(span, conventions.kind_of_span(span), [], [], []) for span in spans}
-    for step in steps.values():
-        parent = steps.get(step.span.parent_id)
-        while parent and parent is not step and len(step.around) < 100:
-            step.around.append(parent)
-            parent = steps.get(parent.span.parent_id)
-    return list(steps.values())
-
-
-def _weaver(steps: list[_Step], traces: list[list[_Step]]) -> Weaver:
-    weaver = Weaver()
-    for trace in traces:
-        _read_content(trace)
-    moments = [moment for step in steps for moment in _moments(step, weaver)]
-    for _, happen in sorted(moments, key=lambda moment: moment[0]):
-        happen()
-    return weaver
-
-
-def _read_content(trace: list[_Step]) -> None:
-    """The models' spans say what was said. Where they do not, the outermost span that does is heard."""
-    models = [step for step in trace if step.kind == "model"]
-    for step in models:
-        step.sent, step.received = conventions.sent(step.span), conventions.received(step.span)
-    models = [step for step in models if not _inside_a_tool(step)]
-    asked = any(role_of(item) not in ("system", "tool") for step in models for item in step.sent)
-    answered = bool(models and models[-1].received)
-    for step in [] if asked and answered else sorted(trace, key=lambda step: len(step.around)):
-        if step.kind == "other" and not _inside_a_tool(step) and conventions.has_content(step.span):
-            step.sent = [] if asked else conventions.sent(step.span)
-            step.received = [] if answered else conventions.received(step.span)
-            if step.received:  # it answers for the whole trace, so it is heard last
-                step.span.end = max(max(one.span.start, one.span.end) for one in trace) + 1
-            asked, answered = asked or bool(step.sent), answered or bool(step.received)
-
-
-def _inside_a_tool(step: _Step) -> bool:
-    return any(outer.kind == "tool" for outer in step.around)
-
-
-def _moments(step: _Step, weaver: Weaver) -> Iterator[tuple[int, Callable[[], None]]]:
-    """What a tool says to a model of its own is no part of the conversation, but the calls made there are."""
-    span, hidden = step.span, _inside_a_tool(step)
-
-    def reply() -> None:
-        step.counts = weaver.reply(span, step.received, calls_only=hidden)
-
-    if step.kind == "tool":
-        around = {outer.span.id for outer in step.around}
-        yield span.start, partial(weaver.run, span, *conventions.executed(span), around)
-    if step.sent:
-        yield span.start, partial(weaver.prompt, span, step.sent, calls_only=hidden)
-    if step.received:
-        yield max(span.start, span.end), reply
-
-
-def _facts(steps: list[_Step]) -> JsonObject:
-    facts: JsonObject = {}
+def _session_id(steps: list[_Step]) -> str:
+    """The first conversation id, or else the first trace's id. One that is too long is hashed."""
+    key = steps[0].span.trace_id
     for step in steps:
-        facts |= step.span.attributes
-    return facts
+        if step.span.conversation:
+            key = step.span.conversation
+            break
+    return key if len(key) <= MAX_ID_LENGTH else digest(key)
 
 
-def _stop_reason(facts: JsonObject) -> str | None:
-    reason: Json = parsed(first_of(facts, *_FINISHES))
-    reason = reason[0] if isinstance(reason, list) and reason else reason
+def _stop_reason(attributes: JsonObject) -> str | None:
+    reason: Json = parsed(first_of(attributes, *_FINISHES))
+    if isinstance(reason, list) and reason:
+        reason = reason[0]
     return as_text(reason) if reason else None
 
 
 def _usage(steps: list[_Step], traces: list[list[_Step]]) -> Usage:
-    """A figure is given only when every request to a model has one."""
+    """Tokens, cost and time. Tokens and cost are given only when every request to a model has them."""
     models = [step for step in steps if step.kind == "model"]
-    wrappers = {id(outer) for step in models for outer in step.around}
-    tokens, costs = [], []
-    for step in (step for step in models if id(step) not in wrappers and step.counts):
-        layers = [step.span, *(outer.span for outer in step.around if outer.kind == "model")]
-        tokens.append(next((n for span in layers if (n := conventions.tokens_of(span)) is not None), None))
-        costs.append(conventions.figure(step.span, "llm.cost.total", "operation.cost", "gen_ai.usage.cost"))
-    timed = [[step.span for step in trace if step.span.start] for trace in traces]
-    nanos = sum(max(0, max(span.end for span in spans) - spans[0].start) for spans in timed if spans)
-    total = _sum(tokens)
-    return Usage(None, None if total is None else round(total), _sum(costs), round(nanos / 1e9, 3) or None)
+    # A model's span around another is the same request, as a framework and then its client record it.
+    wrappers: set[_Step] = set()
+    for step in models:
+        wrappers.update(step.ancestors)
+    requests = [step for step in models if step not in wrappers and not step.is_duplicate]
+
+    tokens = _sum_if_all_known([_tokens_of(step) for step in requests])
+    cost = _sum_if_all_known([conventions.figure(step.span, *_COSTS) for step in requests])
+    nanos = sum(_duration(trace) for trace in traces)
+    return Usage(
+        tokens=None if tokens is None else round(tokens),
+        cost_usd=cost,
+        seconds=round(nanos / 1e9, 3) or None,
+    )
 
 
-def _sum(figures: list[float | None]) -> float | None:
-    return round(sum(filter(None, figures)), 10) if figures and None not in figures else None
+def _tokens_of(request: _Step) -> float | None:
+    """The tokens that its span gives, or else the nearest model's span around it."""
+    for step in [request, *request.ancestors]:
+        if step.kind == "model":
+            tokens = conventions.tokens_of(step.span)
+            if tokens is not None:
+                return tokens
+    return None
+
+
+def _duration(trace: list[_Step]) -> int:
+    """Nanoseconds from the first start to the last end."""
+    timed = [step.span for step in trace if step.span.start]
+    if not timed:
+        return 0
+    last_end = max(span.end for span in timed)
+    return max(0, last_end - timed[0].start)
+
+
+def _sum_if_all_known(figures: list[float | None]) -> float | None:
+    if not figures or None in figures:
+        return None
+    return round(sum(figure for figure in figures if figure), 10)
 
 
 def _feedback(traces: list[list[_Step]]) -> Feedback:
-    """An error counts when it ended the trace. One that the agent got over does not."""
     feedback = Feedback()
     for trace in traces:
-        outermost = [step for step in trace if step.span.parent_id in ("", WHOLE_TRACE)]
-        last = [step for step in trace if step.kind == "model"][-1:]
-        errors = (conventions.error_of(step.span) for step in outermost + last if step.kind != "tool")
-        if error := next(filter(None, errors), None):
+        if error := _final_error(trace):
             feedback.error(error)
         for step in trace:
             _read_scores(step.span, feedback)
     return feedback
 
 
+def _final_error(trace: list[_Step]) -> str | None:
+    """The error that ended a trace. One that the agent got over does not count."""
+    outermost = [step for step in trace if step.span.parent_id in ("", WHOLE_TRACE)]
+    models = [step for step in trace if step.kind == "model"]
+    for step in outermost + models[-1:]:
+        if step.kind == "tool":
+            continue
+        if error := conventions.error_of(step.span):
+            return error
+    return None
+
+
 def _read_scores(span: Span, feedback: Feedback) -> None:
     for key in SCORE_KEYS:
         if key in span.attributes:
             feedback.score(key, span.attributes[key])
-    for name, said in span.events:
+    for name, event in span.events:
         if name == "gen_ai.evaluation.result":
-            value = first_of(said, "gen_ai.evaluation.score.value", "gen_ai.evaluation.score.label")
-            feedback.score(
-                as_text(said.get("gen_ai.evaluation.name")), value, said.get("gen_ai.evaluation.explanation")
-            )
+            evaluation = as_text(event.get("gen_ai.evaluation.name"))
+            value = first_of(event, "gen_ai.evaluation.score.value", "gen_ai.evaluation.score.label")
+            feedback.score(evaluation, value, event.get("gen_ai.evaluation.explanation"))
         elif name == "correction":
-            feedback.flag("correction", f"Corrected at the source to: {as_text(said.get('text') or '')}")
+            feedback.flag("correction", f"Corrected at the source to: {as_text(event.get('text') or '')}")
 
 
-def _missing(steps: list[_Step], messages: tuple[Message, ...]) -> str | None:
-    models = [step.span.attributes for step in steps if step.kind == "model"]
-    values = [value for step in steps for value in step.span.attributes.values()]
-    if any(mark in values for mark in HIDDEN):
-        return _HIDDEN
-    if any(attributes.get("otel.dropped_attributes_count") for attributes in models):
+def _why_content_is_missing(steps: list[_Step], messages: tuple[Message, ...]) -> str | None:
+    """What to tell the user if the spans lack some or all of what was said."""
+    for step in steps:
+        if any(value in HIDDEN for value in step.span.attributes.values()):
+            return _HIDDEN
+    if any(_was_cut(step) for step in steps if step.kind == "model"):
         return _CUT
-    unread = (step.span for step in steps if step.kind == "model" and not (step.sent and step.received))
-    if any(conventions.is_cut(value, key) for span in unread for key, value in span.attributes.items()):
-        return _CUT
-    return None if any(message.text and message.role != "system" for message in messages) else _NOT_CAPTURED
+    if not any(message.text and message.role != "system" for message in messages):
+        return _NOT_CAPTURED
+    return None
+
+
+def _was_cut(model: _Step) -> bool:
+    """Whether the tracing SDK dropped some of a model's attributes, or cut off messages that nothing else supplied."""
+    attributes = model.span.attributes
+    if attributes.get("otel.dropped_attributes_count"):
+        return True
+    if model.sent and model.received:
+        return False
+    return any(conventions.is_cut(value, key) for key, value in attributes.items())

@@ -5,7 +5,7 @@ those may be recorded twice. So messages are taken apart into pieces, each a tex
 is already in the conversation is merged with it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Literal
@@ -22,26 +22,36 @@ _ANSWER_TOOL = "final_result"
 
 @dataclass(slots=True, eq=False)
 class _Piece:
+    """One text or one call."""
+
     role: Role
     text: str
     call: Call | None
     call_id: Json
     #: Pieces of one message share this.
-    message: object
+    message_key: object
     #: Where and when it was first seen.
     span: Span
-    at: int
+    seen_at: int
     source: Literal["prompt", "reply", "tool"]
+    #: For a call, the span that ran it.
     run_by: Span | None = None
-    replied: bool = False
+    #: Whether it was seen in a model's reply, and not only in a prompt's history.
+    in_a_reply: bool = False
 
     def is_like(self, other: "_Piece") -> bool:
+        """Whether the two could be records of the same text or call."""
+        if self.call is None and other.call is None:
+            return self.role == other.role and self.text.strip() == other.text.strip()
         if self.call is None or other.call is None:
-            return self.call is other.call and self.role == other.role and self.text.strip() == other.text.strip()
+            return False
+        if self.call.tool != other.call.tool:
+            return False
         if self.call_id and other.call_id:
-            return bool(self.call_id == other.call_id) and self.call.tool == other.call.tool
-        known = self.call.args is not None and other.call.args is not None
-        return self.call.tool == other.call.tool and (not known or self.call.args == other.call.args)
+            return bool(self.call_id == other.call_id)
+        if self.call.args is None or other.call.args is None:
+            return True
+        return bool(self.call.args == other.call.args)
 
     def as_message(self) -> Message:
         if self.call is None:
@@ -51,21 +61,37 @@ class _Piece:
         return Message("assistant", None, (self.call,))
 
     def absorb(self, other: "_Piece") -> None:
-        if self.call and other.call:
-            self.call_id, self.call = self.call_id or other.call_id, _merged(self.call, other.call)
-            if self.source == "tool":
-                self.message = other.message
+        """Take in what another record of the same call adds."""
+        if not self.call or not other.call:
+            return
+        self.call_id = self.call_id or other.call_id
+        self.call = _merge_calls(self.call, other.call)
+        if self.source == "tool":
+            # A tool's span does not say which calls were asked for together.
+            self.message_key = other.message_key
 
 
-def _merged(call: Call, other: Call) -> Call:
-    args = call.args if isinstance(call.args, dict) or other.args is None else other.args
+def _best_args(preferred: Call, other: Call) -> Json:
+    """The first call's arguments, unless they are broken or missing and the other has some."""
+    if isinstance(preferred.args, dict) or other.args is None:
+        return preferred.args
+    return other.args
+
+
+def _merge_calls(call: Call, other: Call) -> Call:
+    """The call, with what it lacks filled in from another record of it. It failed if either says so."""
+    args = _best_args(call, other)
     if other.failed is None or other is call:
         return call if args is call.args else replace(call, args=args)
-    return Call(call.tool, args, other.result if call.result is None else call.result, call.failed or other.failed)
+    result = other.result if call.result is None else call.result
+    return Call(call.tool, args, result, call.failed or other.failed)
 
 
-class Weaver:
-    """Is told of prompts, replies and tool runs in the order in which they happened."""
+class Deduplicator:
+    """Builds a conversation from prompts, replies and tool runs, given in the order in which they happened.
+
+    With `calls_only`, a prompt's or a reply's texts are left out.
+    """
 
     def __init__(self) -> None:
         self._pieces: list[_Piece] = []
@@ -74,69 +100,82 @@ class Weaver:
         self.problems: list[str] = []
 
     def prompt(self, span: Span, items: list[JsonObject], *, calls_only: bool = False) -> None:
-        pieces = self._read(span, items, span.start, "prompt", calls_only)
+        """Add the messages that were sent to a model. Only the first system prompt is kept."""
+        pieces = self._read_pieces(span, items, span.start, "prompt", calls_only)
         if any(piece.role == "system" for piece in self._pieces):
             pieces = [piece for piece in pieces if piece.role != "system"]
-        newest = self._own_request(pieces, span)
-        self._align(pieces, lambda old, new: new is not newest or old.span.trace_id == span.trace_id)
+        request = self._own_request(pieces, span)
+
+        def may_match(old: _Piece, new: _Piece) -> bool:
+            # The same words in an earlier trace were another turn.
+            return new is not request or old.span.trace_id == span.trace_id
+
+        self._align(pieces, may_match)
 
     def reply(self, span: Span, items: list[JsonObject], *, calls_only: bool = False) -> bool:
-        """False if another span has already recorded this very reply."""
-        pieces = self._read(span, items, max(span.start, span.end), "reply", calls_only)
+        """Add what a model answered. Gives False if another span has already recorded this very reply."""
+        pieces = self._read_pieces(span, items, max(span.start, span.end), "reply", calls_only)
         if any(piece.role == "user" for piece in pieces):
+            # This is the whole conversation, which some frameworks give as their output.
             self._align(pieces, lambda old, new: True)
             return True
         placed = self._align(pieces, lambda old, new: _came_during(old, span))
-        repeat = bool(placed) and all(piece.replied for piece in placed)
+        is_repeat = bool(placed) and all(piece.in_a_reply for piece in placed)
         for piece in placed:
-            piece.replied = True
-        return not repeat
+            piece.in_a_reply = True
+        return not is_repeat
 
     def run(self, span: Span, call_id: Json, call: Call, around: set[str]) -> None:
-        """`around` holds the ids of the spans that this one is inside."""
+        """Add a call that a tool's span ran. `around` holds the ids of the spans that this one is inside."""
         new = _Piece("assistant", "", call, call_id, object(), span, span.start, "tool", run_by=span)
-        if (old := self._run_already(new, around) or self._asked_for(new)) is None:
+        old = self._find_same_run(new, around) or self._find_request_for(new)
+        if old is None:
             self._pieces.append(new)
         elif old.call:
-            asked = old.call.args if isinstance(old.call.args, dict) or call.args is None else call.args
-            old.call = _merged(replace(call, tool=old.call.tool, args=asked), old.call)
-            old.call_id, old.run_by = old.call_id or call_id, old.run_by or span
+            # The model's record has the better name and arguments, and the tool's the better outcome.
+            as_asked = replace(call, tool=old.call.tool, args=_best_args(old.call, call))
+            old.call = _merge_calls(as_asked, old.call)
+            old.call_id = old.call_id or call_id
+            old.run_by = old.run_by or span
 
     def messages(self) -> list[tuple[Message, str]]:
-        """Each with the trace in which it happened, or "" if it is history from before the first of them."""
+        """The messages, each with the trace in which it happened, or "" if it is history from before them all."""
         pieces = sorted(self._pieces, key=lambda piece: piece.role != "system")
-        acted = next((n for n, piece in enumerate(pieces) if piece.replied or piece.run_by), len(pieces))
-        asked = max((n for n, piece in enumerate(pieces[:acted]) if piece.role == "user"), default=0)
+        history_length = _history_length(pieces)
         messages: list[tuple[Message, str]] = []
-        for n, piece in enumerate(pieces):
+        for at, piece in enumerate(pieces):
             message = piece.as_message()
-            if message.calls and n and piece.message is pieces[n - 1].message:
+            continues_last = at > 0 and piece.message_key is pieces[at - 1].message_key
+            if message.calls and continues_last:
                 last, trace_id = messages[-1]
                 messages[-1] = replace(last, calls=last.calls + message.calls), trace_id
+            elif at < history_length:
+                messages.append((message, ""))
             else:
-                messages.append((message, piece.span.trace_id if n >= asked else ""))
+                messages.append((message, piece.span.trace_id))
         return messages
 
-    def _read(
-        self, span: Span, items: list[JsonObject], at: int, source: Literal["prompt", "reply"], calls_only: bool
+    def _read_pieces(
+        self, span: Span, items: list[JsonObject], seen_at: int, source: Literal["prompt", "reply"], calls_only: bool
     ) -> list[_Piece]:
-        conversation, pieces = self._conversation(items, source), []
+        conversation = self._read_conversation(items, source)
+        pieces = []
         for turn in conversation.turns:
-            mark = object()
+            message_key = object()
             if turn.content and not turn.content.isspace() and not calls_only:
-                pieces.append(_Piece(turn.role, turn.content, None, None, mark, span, at, source))
+                pieces.append(_Piece(turn.role, turn.content, None, None, message_key, span, seen_at, source))
             for call, call_id in zip(turn.calls, turn.call_ids, strict=True):
-                pieces.append(_Piece("assistant", "", call, call_id, mark, span, at, source))
+                pieces.append(_Piece("assistant", "", call, call_id, message_key, span, seen_at, source))
         for call_id, result, failed in conversation.strays:
-            self._answer(call_id, result, failed)
+            self._attach_result(call_id, result, failed)
         return pieces
 
-    def _conversation(self, items: list[JsonObject], source: str) -> Conversation:
-        """A prompt is mostly the last one and a little more, so reading goes on from there."""
-        read, conversation = self._last_prompt
-        if source != "prompt" or items[: len(read)] != read:
-            read, conversation = [], Conversation()
-        for item in items[len(read) :]:
+    def _read_conversation(self, items: list[JsonObject], source: str) -> Conversation:
+        """Parse the messages. A prompt is mostly the last one and a little more, so parsing goes on from there."""
+        already_read, conversation = self._last_prompt
+        if source != "prompt" or items[: len(already_read)] != already_read:
+            already_read, conversation = [], Conversation()
+        for item in items[len(already_read) :]:
             try:
                 conversation.add(item)
             except InvalidInput as error:
@@ -146,75 +185,130 @@ class Weaver:
         return conversation
 
     def _own_request(self, prompt: list[_Piece], span: Span) -> _Piece | None:
-        """The user's message that this trace answers. The same words in an earlier trace were another turn."""
-        last = next((piece for piece in reversed(prompt) if piece.role == "user"), None)
-        own = (old for old in self._pieces if old.span.trace_id == span.trace_id)
-        return last if last and (last is prompt[-1] or any(map(last.is_like, own))) else None
+        """The user's message that this span's trace answers, if the prompt has it."""
+        from_user = [piece for piece in prompt if piece.role == "user"]
+        if not from_user:
+            return None
+        last = from_user[-1]
+        if last is prompt[-1]:
+            return last
+        for old in self._pieces:
+            if old.span.trace_id == span.trace_id and last.is_like(old):
+                return last
+        return None
 
-    def _answer(self, call_id: Json, result: Json, failed: bool) -> None:
-        """A prompt that continues a stored response holds results without their calls."""
-        for piece in reversed(self._pieces if call_id else []):
+    def _attach_result(self, call_id: Json, result: Json, failed: bool) -> None:
+        """Give a result to the latest call with its id. A prompt that continues a stored response lacks the calls."""
+        if not call_id:
+            return
+        for piece in reversed(self._pieces):
             if piece.call and piece.call_id == call_id:
-                piece.call = _merged(piece.call, piece.call.answered(result, marked_failed=failed))
+                piece.call = _merge_calls(piece.call, piece.call.answered(result, marked_failed=failed))
                 return
 
-    def _align(self, pieces: list[_Piece], may_be: Callable[[_Piece, _Piece], bool]) -> list[_Piece]:
+    def _align(self, pieces: list[_Piece], may_match: Callable[[_Piece, _Piece], bool]) -> list[_Piece]:
         """Merge the pieces that are known and add the rest, in order. Gives each as it is in the conversation."""
-        known, at = self._pieces, 0
+        known = self._pieces
+        # The place after the furthest match so far.
+        cursor = 0
+        # A set that keeps its order.
         placed: dict[_Piece, None] = {}
-        waiting: list[_Piece] = []
+        # New pieces, which go in before the next match.
+        unmatched: list[_Piece] = []
         for new in pieces:
-            # Calls made together may have been run, and so first seen, in any order.
-            for found in chain(range(at, len(known)), range(at if new.call else 0)):
-                if (old := known[found]).is_like(new) and old not in placed and may_be(old, new):
-                    break
-            else:
-                waiting.append(new)
+            found = self._find_match(new, cursor, placed, may_match)
+            if found is None:
+                unmatched.append(new)
                 placed[new] = None
                 continue
             placed[known[found]] = None
             known[found].absorb(new)
-            if found >= at:
-                waiting = [] if _rewords(waiting, known[at:found]) else waiting
-                known[found:found], at, waiting = waiting, found + len(waiting) + 1, []
-        known += waiting
+            if found < cursor:
+                continue
+            if _is_rewording(unmatched, known[cursor:found]):
+                unmatched = []
+            known[found:found] = unmatched
+            cursor = found + len(unmatched) + 1
+            unmatched = []
+        known.extend(unmatched)
         return list(placed)
 
-    def _run_already(self, new: _Piece, around: set[str]) -> _Piece | None:
-        for old in reversed(self._pieces):
-            if old.run_by and old.call and new.call and old.run_by.trace_id == new.span.trace_id:
-                same_id = bool(new.call_id) and old.call_id == new.call_id and new.span.start < old.run_by.end
-                inside = old.run_by.id in around and old.call.tool == new.call.tool
-                if same_id or (inside and not (old.call_id and new.call_id)):
-                    return old
+    def _find_match(
+        self, new: _Piece, cursor: int, taken: Container[_Piece], may_match: Callable[[_Piece, _Piece], bool]
+    ) -> int | None:
+        """The place of the first known piece, from the cursor on, of which `new` is another record."""
+        places: Iterable[int] = range(cursor, len(self._pieces))
+        if new.call:
+            # Calls made together may have been run, and so first seen, in any order.
+            places = chain(places, range(cursor))
+        for at in places:
+            old = self._pieces[at]
+            if old.is_like(new) and old not in taken and may_match(old, new):
+                return at
         return None
 
-    def _asked_for(self, new: _Piece) -> _Piece | None:
-        """The best fit among this trace's calls that no span has run: by id, then arguments, then name."""
+    def _find_same_run(self, new: _Piece, around: set[str]) -> _Piece | None:
+        """The call that another span has already run, when two instrumentations record one run."""
         assert new.call
-        waiting = [(old, old.call) for old in self._pieces if old.call and not old.run_by]
-        if new.call_id and (same := [old for old, _ in waiting if old.call_id == new.call_id]):
-            return same[-1]
-        fits = [
-            (old, call.tool == new.call.tool, call.args == new.call.args)
-            for old, call in waiting
-            if old.span.trace_id == new.span.trace_id
-            and not (old.call_id and new.call_id)
-            and (call.failed is None or old.at >= new.at)
-        ]
-        exact = (old for old, name, args in fits if name and args)
-        loose = (old for old, name, args in fits if name or (args and new.call.args))
-        return next(exact, None) or next(loose, None)
+        for old in reversed(self._pieces):
+            if not old.call or not old.run_by or old.run_by.trace_id != new.span.trace_id:
+                continue
+            if old.call_id and new.call_id:
+                # Some models use an id again, so the runs must overlap too.
+                if old.call_id == new.call_id and new.span.start < old.run_by.end:
+                    return old
+            elif old.run_by.id in around and old.call.tool == new.call.tool:
+                return old
+        return None
+
+    def _find_request_for(self, new: _Piece) -> _Piece | None:
+        """The best fit among the calls that no span has run: by id, or else by name and arguments, or else by one."""
+        assert new.call
+        not_run = [(old, old.call) for old in self._pieces if old.call and not old.run_by]
+        if new.call_id:
+            for old, _ in reversed(not_run):
+                if old.call_id == new.call_id:
+                    return old
+        loose_fit = None
+        for old, call in not_run:
+            has_another_id = old.call_id and new.call_id
+            was_answered_earlier = call.failed is not None and old.seen_at < new.seen_at
+            if old.span.trace_id != new.span.trace_id or has_another_id or was_answered_earlier:
+                continue
+            same_name = call.tool == new.call.tool
+            same_args = call.args == new.call.args
+            if same_name and same_args:
+                return old
+            if loose_fit is None and (same_name or (same_args and new.call.args)):
+                loose_fit = old
+        return loose_fit
 
 
-def _rewords(new: list[_Piece], skipped: list[_Piece]) -> bool:
+def _history_length(pieces: list[_Piece]) -> int:
+    """How many pieces come before the user's message on which the agent was first seen to act."""
+    last_request = 0
+    for at, piece in enumerate(pieces):
+        if piece.in_a_reply or piece.run_by:
+            break
+        if piece.role == "user":
+            last_request = at
+    return last_request
+
+
+def _is_rewording(new: list[_Piece], skipped: list[_Piece]) -> bool:
     """Whether a history only tells an earlier turn in other words, as when a prompt's padding is left out."""
     if not new or any(piece.call for piece in new):
         return False
-    earlier = [old.role for old in skipped if old.role != "system" and old.span.trace_id != new[0].span.trace_id]
-    return earlier == [piece.role for piece in new]
+    trace_id = new[0].span.trace_id
+    earlier_roles = [old.role for old in skipped if old.role != "system" and old.span.trace_id != trace_id]
+    return earlier_roles == [piece.role for piece in new]
 
 
 def _came_during(piece: _Piece, span: Span) -> bool:
-    tied = piece.at == span.start and piece.source != "reply"
-    return piece.span is not span and piece.span.trace_id == span.trace_id and (piece.at > span.start or tied)
+    """Whether another span of the same trace showed this piece after `span` began."""
+    if piece.span is span or piece.span.trace_id != span.trace_id:
+        return False
+    if piece.seen_at == span.start:
+        # A reply that ended just as this span began belongs to the request before.
+        return piece.source != "reply"
+    return piece.seen_at > span.start

@@ -11,21 +11,29 @@ from triage.formats.tracing.spans import Span
 
 _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
 _FILLER = ("message", "tool_call", "message_content")
+_BLOCK_KEYS = {"type", "text", "toolUse", "toolResult"}
 
 
 def flattened(attributes: JsonObject, prefix: str, role: Role) -> list[JsonObject]:
     """Messages that were spread over numbered keys."""
     start = f"{prefix}."
-    spread = {key[len(start) :]: value for key, value in attributes.items() if key.startswith(start)}
-    whole = parsed(attributes.get(prefix)) if prefix.startswith("llm.") else None
-    messages = objects(_nested(spread or whole)) if spread or whole else []
-    return [found for message in messages for found in messages_in({"role": role} | _with_calls(message), role)]
+    source: Json = {key.removeprefix(start): value for key, value in attributes.items() if key.startswith(start)}
+    if not source and prefix.startswith("llm."):
+        source = parsed(attributes.get(prefix))
+    if not source:
+        return []
+    messages = []
+    for message in objects(_nested(source)):
+        messages += messages_in({"role": role} | _with_calls(message), role)
+    return messages
 
 
 def _nested(flat: Json) -> Json:
+    """The objects and lists that dotted keys such as `0.message.role` stand for."""
     tree: JsonObject = {}
     for path, value in _paths(flat, ()):
-        *parents, leaf = [part for part in path if part not in _FILLER][:MAX_DEPTH] or [""]
+        parts = [part for part in path if part not in _FILLER]
+        *parents, leaf = parts[:MAX_DEPTH] or [""]
         node = tree
         for part in parents:
             if not isinstance(node.get(part), dict):
@@ -36,10 +44,14 @@ def _nested(flat: Json) -> Json:
 
 
 def _paths(value: Json, path: tuple[str, ...]) -> list[tuple[tuple[str, ...], Json]]:
+    """Each leaf with the keys that lead to it. Arguments and content are leaves, whatever they hold."""
     if not isinstance(value, dict | list) or path[-1:] in (("arguments",), ("content",)):
         return [(path, _Leaf(value))]
     items = value.items() if isinstance(value, dict) else enumerate(value)
-    return [found for key, item in items for found in _paths(item, (*path, *str(key).split(".")))]
+    leaves = []
+    for key, item in items:
+        leaves += _paths(item, (*path, *str(key).split(".")))
+    return leaves
 
 
 class _Leaf:
@@ -50,9 +62,11 @@ class _Leaf:
 
 
 def _with_lists(node: Json) -> Json:
+    """The tree, with a list in place of each object whose keys are numbers."""
     if isinstance(node, _Leaf):
         return node.value
-    if numbered := [key for key in node if key.isdecimal() and len(key) < 9]:
+    numbered = [key for key in node if key.isdecimal() and len(key) < 9]
+    if numbered:
         return [_with_lists(node[key]) for key in sorted(numbered, key=int)]
     return {key: _with_lists(item) for key, item in node.items()}
 
@@ -60,25 +74,36 @@ def _with_lists(node: Json) -> Json:
 def _with_calls(message: JsonObject) -> JsonObject:
     if name := message.get("function_call_name"):
         return message | {"function_call": {"name": name, "arguments": message.get("function_call_arguments_json")}}
-    return message | {"content": _event_content(message["content"])} if "content" in message else message
+    if "content" in message:
+        return message | {"content": _event_content(message["content"])}
+    return message
 
 
 def sent_in_events(span: Span) -> list[JsonObject]:
-    return [message for name, body in _events(span) for message in _event_messages(name, body)]
+    messages = []
+    for name, attributes in _events(span):
+        messages += _event_messages(name, attributes)
+    return messages
 
 
 def received_in_events(span: Span) -> list[JsonObject]:
-    return next((_choice(body) for name, body in _events(span) if name == "gen_ai.choice"), [])
+    for name, attributes in _events(span):
+        if name == "gen_ai.choice":
+            return _choice(attributes)
+    return []
 
 
 def _events(span: Span) -> list[tuple[str, JsonObject]]:
-    """Pydantic AI once kept its events in an attribute."""
+    """The span's events, with those that older versions of Pydantic AI keep in an attribute."""
     kept = objects(parsed(first_of(span.attributes, "events", "all_messages_events")))
     return span.events + [(str(event.get("event.name")), event) for event in kept]
 
 
 def event_attributes(span: Span) -> JsonObject:
-    return {key: value for _, attributes in span.events for key, value in attributes.items()}
+    merged: JsonObject = {}
+    for _, attributes in span.events:
+        merged |= attributes
+    return merged
 
 
 def _event_body(attributes: JsonObject) -> JsonObject:
@@ -87,7 +112,8 @@ def _event_body(attributes: JsonObject) -> JsonObject:
 
 
 def _event_messages(name: str, attributes: JsonObject) -> list[JsonObject]:
-    if not (named := _MESSAGE_EVENT.fullmatch(name)):
+    named = _MESSAGE_EVENT.fullmatch(name)
+    if not named:
         return []
     body = _event_body(attributes)
     return messages_in(body | {"role": named[1], "content": _event_content(body.get("content"))}, "user")
@@ -95,15 +121,20 @@ def _event_messages(name: str, attributes: JsonObject) -> list[JsonObject]:
 
 def _event_content(content: Json) -> Json:
     """Blocks given as JSON text are parsed. Any other text is what was said."""
-    blocks = objects(parsed(content)) if isinstance(content, str) and content.startswith("[{") else []
-    known = {"type", "text", "toolUse", "toolResult"}
-    return blocks if blocks and all(known & block.keys() for block in blocks) else content
+    if not isinstance(content, str) or not content.startswith("[{"):
+        return content
+    blocks = objects(parsed(content))
+    if blocks and all(block.keys() & _BLOCK_KEYS for block in blocks):
+        return blocks
+    return content
 
 
 def _choice(attributes: JsonObject) -> list[JsonObject]:
     body = _event_body(attributes)
     said = first_of(body, "message", "content")
-    message = said if isinstance(said, dict) else parsed(said) if str(said).startswith('{"') else None
+    message = said
+    if isinstance(said, str) and said.startswith('{"'):
+        message = parsed(said)
     if not isinstance(message, dict) or not message.keys() & {"role", "content", "tool_calls"}:
         message = {"content": _event_content(said)}
     return messages_in({"tool_calls": body.get("tool_calls"), **message, "role": "assistant"}, "assistant")
