@@ -6,7 +6,6 @@ A name is often typed before a field shows it to be one, so nothing is final unt
 import re
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
@@ -26,27 +25,37 @@ _WRITTEN_VALUE = re.compile(
     r"""[:=] ?(?:\\*(["'])(?P<quoted>(?:[^"'\\\n\x00]|\b'\b){2,200})\\*\1"""
     r"|(?P<bare>(?=[\w./+-]{0,99}\d)[\w./+-]{6,100}))"
 )
+#: Read backwards from the ":" or "=".
 _WRITTEN_KEY = re.compile(r"""["'\\ ]{0,4}([\w-]{3,40})""")
+_LONGEST_WRITTEN_KEY = 44
 #: Too short for a stand-in to be told from a real one, except by the name or street beside it.
 _UNMARKED = ("postcode", "unit", "birth_date")
 
 
 class RedactionPass:
+    """Redacts several values as one whole: `add` each, call `finish`, then read the copies that `add` gave."""
+
     def __init__(self, stand_ins: StandIns, rules: Rules) -> None:
-        self._stand_ins, self._rules = stand_ins, rules
-        self.names, self._addresses, self._dates = Names(stand_ins), Addresses(stand_ins), BirthDates(stand_ins)
-        self._numbers, self._secrets = Numbers(stand_ins), Secrets(stand_ins)
+        self._stand_ins = stand_ins
+        self._rules = rules
+        self.names = Names(stand_ins)
+        self._addresses = Addresses(stand_ins)
+        self._dates = BirthDates(stand_ins)
+        self._numbers = Numbers(stand_ins)
+        self._secrets = Secrets(stand_ins)
+        #: How often each stand-in was used, by its kind and its text.
         self._tally: Counter[tuple[str, str]] = Counter()
         #: Each string that is still to be searched, and the places in the copy that hold it.
         self._places: dict[str, list[tuple[Any, Any]]] = {}
+        #: Every key, in order, and every object that may need one renamed.
         self._keys: dict[str, None] = {}
         self._objects: list[JsonObject] = []
         #: The values of fields that were left as they are, which text that quotes them must not undo.
-        self._left: set[str] = set()
+        self._left_alone: set[str] = set()
 
     @property
     def replaced(self) -> tuple[Replaced, ...]:
-        return tuple(Replaced(kind, made, times) for (kind, made), times in self._tally.items())
+        return tuple(Replaced(kind, stand_in, times) for (kind, stand_in), times in self._tally.items())
 
     def add(self, value: Json, about: str = "") -> list[Json]:
         """A list of one: the value's copy, which is redacted by `finish`. `about` is what holds it, such as a tool."""
@@ -61,51 +70,73 @@ class RedactionPass:
         return self._objects[-1]
 
     def _read(self, holder: Any, at: Any, about: str, kind: str) -> None:
+        """Put a copy in place of `holder[at]`, learn from its fields, and note its strings for the search."""
         value = holder[at]
         if isinstance(value, str):
-            holder[at] = made = self._field(kind, value) if kind and value else value
-            if value and (made == value or _may_hold_more(kind, value)):
-                self._places.setdefault(made, []).append((holder, at))
+            self._read_string(holder, at, kind)
         elif isinstance(value, dict):
             holder[at] = self._read_object(dict(value), about)
         elif isinstance(value, list):
-            holder[at] = copy = list(value)
+            copy = list(value)
+            holder[at] = copy
             for index in range(len(copy)):
                 self._read(copy, index, about, kind)
         elif is_number(value) and 0 < value < 10**30 and value == int(value):  # exports write 4155550132.0
-            digits = str(int(value))
-            if kind and (made := self._field(kind, digits)) != digits:
-                holder[at] = _as_number(made)
-            elif kind or value >= 10**6 or self._rules.matches(digits):
-                self._places.setdefault(digits, []).append((holder, at))
+            self._read_whole_number(holder, at, kind)
+
+    def _read_string(self, holder: Any, at: Any, kind: str) -> None:
+        value = holder[at]
+        if not value:
+            return
+        redacted = self._redact_field(kind, value) if kind else value
+        holder[at] = redacted
+        if redacted == value or _may_hold_more(kind, value):
+            self._search_later(redacted, holder, at)
+
+    def _read_whole_number(self, holder: Any, at: Any, kind: str) -> None:
+        number = int(holder[at])
+        digits = str(number)
+        redacted = self._redact_field(kind, digits) if kind else digits
+        if redacted != digits:
+            holder[at] = _as_number(redacted)
+        elif kind or number >= 10**6 or self._rules.matches(digits):
+            self._search_later(digits, holder, at)
+
+    def _search_later(self, text: str, holder: Any, at: Any) -> None:
+        self._places.setdefault(text, []).append((holder, at))
 
     def _read_object(self, copy: JsonObject, about: str) -> JsonObject:
         self._objects.append(copy)
         self._keys.update(dict.fromkeys(copy))
+        # The fields as they were before any was replaced. Most objects have nothing personal, and never need it.
         original = None
         for key in copy:
-            kind = kind_in(key, about, copy) if kind_of(key) or kind_of(about) else ""
+            kind = ""
+            if kind_of(key) or kind_of(about):
+                kind = kind_in(key, about, copy)
             if kind:
                 original = original or dict(copy)
-                if key in self._rules.plain_fields or (kind in _UNMARKED and _is_redacted(original)):
-                    self._left.add(str(copy[key]))
+                is_stand_in = kind in _UNMARKED and _is_redacted(original)
+                if is_stand_in or key in self._rules.plain_fields:
+                    self._left_alone.add(str(copy[key]))
                     kind = ""
-            self._read(copy, key, key, kind)
+            self._read(copy, key, about=key, kind=kind)
         return copy
 
-    def _field(self, kind: str, value: str) -> str:
+    def _redact_field(self, kind: str, value: str) -> str:
         """Learn from a field. Gives its stand-in if the field decides that, else the value, to be searched as text."""
         if self._rules.excepts(value) or BETWEEN in value:
             return value
         if kind == "name":
             return substitute(value, self.names.field(value), self._tally)
-        made = self._learn(kind, value)
-        if made is None or made == value:
+        stand_in = self._learn(kind, value)
+        if stand_in is None or stand_in == value:
             return value
-        self._tally["address" if kind in ("postcode", "unit") else kind.removeprefix("maybe_"), made] += 1
-        return made
+        self._tally[_reported_kind(kind), stand_in] += 1
+        return stand_in
 
     def _learn(self, kind: str, value: str) -> str | None:
+        """Tell the finder for this kind about a value. Gives its stand-in, or None if the search is to replace it."""
         match kind:
             case "person":
                 self.names.person(value)
@@ -132,40 +163,61 @@ class RedactionPass:
             case "phone":
                 return self._numbers.phones(value)
             case "card" | "national_id":
-                made = self._numbers.field(kind, value)
-                if kind == "national_id" and made != value:
+                stand_in = self._numbers.field(kind, value)
+                if kind == "national_id" and stand_in != value:
                     self._secrets.learn(kind, value)
-                return made
+                return stand_in
         return None
 
-    def _written_fields(self, text: str) -> Iterator[Hit]:
-        """Learn from each. A secret is replaced where it stands too, since a plain one is looked for nowhere else."""
+    def _learn_from_written_fields(self, text: str) -> list[Hit]:
+        """Learn from the fields that are written out in the text, and give the secrets among them.
+
+        A secret has to be replaced where it stands, since one that is a plain word is looked for nowhere else.
+        """
+        hits = []
         for found in _WRITTEN_VALUE.finditer(text):
-            key = _WRITTEN_KEY.match(text[max(found.start() - 44, 0) : found.start()][::-1])
-            kind, value = kind_of(key[1][::-1]) if key else "", found["quoted"] or found["bare"]
-            if not kind or value.rstrip(".") in self._left or self._rules.excepts(value):
+            kind = _kind_of_key_before(text, found.start())
+            quoted = found["quoted"]
+            value = quoted or found["bare"]
+            if not kind or value.rstrip(".") in self._left_alone or self._rules.excepts(value):
                 continue
-            if kind == "name" and found["quoted"]:
+            if kind == "name" and quoted:
                 self.names.field(value)
-            elif (made := self._learn(kind, value)) and made != value and kind == "secret" and found["quoted"]:
-                yield Hit(*found.span("quoted"), kind, made)
+                continue
+            stand_in = self._learn(kind, value)
+            if kind == "secret" and quoted and stand_in and stand_in != value:
+                hits.append(Hit(*found.span("quoted"), kind, stand_in))
+        return hits
 
     def finish(self) -> None:
+        """Search all the strings and keys, and write the stand-ins into the copies."""
         values = [value.replace(BETWEEN, "\ufffd") for value in self._places]
         keys = [key.replace(BETWEEN, "\ufffd") for key in self._keys]
-        made = self._search(values, keys)
-        for (value, places), new in zip(self._places.items(), made, strict=False):
-            if new != value:
-                for holder, at in places:
-                    holder[at] = new if isinstance(holder[at], str) else _as_number(new)
-        self._rename({key: new for key, new in zip(self._keys, made[len(values) :], strict=False) if new != key})
+        redacted = self._search(values, keys)
 
-    def _search(self, values: list[str], keys: Iterable[str]) -> list[str]:
+        for (old, places), new in zip(self._places.items(), redacted, strict=False):
+            if new == old:
+                continue
+            for holder, at in places:
+                holder[at] = new if isinstance(holder[at], str) else _as_number(new)
+
+        renamed = {}
+        for old, new in zip(self._keys, redacted[len(values) :], strict=False):
+            if new != old:
+                renamed[old] = new
+        if renamed:
+            for copy in self._objects:
+                _rename_keys(copy, renamed)
+
+    def _search(self, values: list[str], keys: list[str]) -> list[str]:
+        """The values and then the keys, redacted. They are joined, so that each finder runs only once."""
         text = BETWEEN.join([*values, *keys])
-        folded, keys_from = fold(text), sum(map(len, values)) + len(values)
-        written = list(self._written_fields(text))
+        folded = fold(text)
+        value_ends = list(accumulate(len(value) + 1 for value in values))
+        keys_from = value_ends[-1] if values else 0
+        # The order matters: the written fields teach the finders, and of two hits that overlap the first wins.
         hits = [
-            *written,
+            *self._learn_from_written_fields(text),
             *self._secrets.find(text, folded),
             *find_emails(text, self._stand_ins),
             *self._dates.find(text),
@@ -174,35 +226,65 @@ class RedactionPass:
             *self.names.find(text, folded, keys_from),
         ]
         hits = self._rules.apply(text, folded, hits, self._stand_ins)
-        ends = list(accumulate(len(value) + 1 for value in values)) if hits else []
-        copies = [*map(len, self._places.values()), 1]
-        return substitute(text, hits, self._tally, lambda at: copies[bisect(ends, at)]).split(BETWEEN)
+        place_counts = [len(places) for places in self._places.values()]
 
-    def _rename(self, renamed: dict[str, str]) -> None:
-        for copy in self._objects if renamed else ():
-            if not renamed.keys().isdisjoint(copy):
-                items = list(copy.items())
-                copy.clear()
-                for key, item in items:
-                    key = renamed.get(key, key)
-                    while key in copy:  # two spellings of one value must not cost an entry
-                        key += "_"
-                    copy[key] = item
+        def copies_at(position: int) -> int:
+            """A value is searched once, however many places hold it. A key counts once."""
+            if position >= keys_from:
+                return 1
+            return place_counts[bisect(value_ends, position)]
+
+        return substitute(text, hits, self._tally, copies_at).split(BETWEEN)
+
+
+def _kind_of_key_before(text: str, at: int) -> str:
+    """The kind of the key that is written just before this place, or "" if there is none."""
+    before = text[max(at - _LONGEST_WRITTEN_KEY, 0) : at]
+    backwards = _WRITTEN_KEY.match(before[::-1])
+    if not backwards:
+        return ""
+    return kind_of(backwards[1][::-1])
+
+
+def _rename_keys(fields: JsonObject, renamed: dict[str, str]) -> None:
+    """Rename keys in place, keeping their order."""
+    if renamed.keys().isdisjoint(fields):
+        return
+    items = list(fields.items())
+    fields.clear()
+    for old, value in items:
+        key = renamed.get(old, old)
+        while key in fields:  # two spellings of one value must not cost an entry
+            key += "_"
+        fields[key] = value
+
+
+def _reported_kind(kind: str) -> str:
+    """Which of `hits.KINDS` a kind of field is counted under."""
+    if kind in ("postcode", "unit"):
+        return "address"
+    return kind.removeprefix("maybe_")
 
 
 def _may_hold_more(kind: str, value: str) -> bool:
     """Whether a field's stand-in may have left something, as in `Ann Lee <ann@example.org>` or `Apt 4, c/o Lee`."""
     if kind == "name":
         return "@" in value or any(map(str.isdigit, value))
-    return kind in ("phone", "unit") and any(map(str.isalpha, value)) and not UNIT.fullmatch(value)
+    if kind in ("phone", "unit"):
+        return any(map(str.isalpha, value)) and not UNIT.fullmatch(value)
+    return False
 
 
-def _as_number(made: str) -> int | str:
-    return int(made) if made.isdecimal() else made
+def _as_number(stand_in: str) -> int | str:
+    return int(stand_in) if stand_in.isdecimal() else stand_in
 
 
 def _is_redacted(fields: JsonObject) -> bool:
     """Whether the person or address in this object is a stand-in already."""
-    values = (value for key, value in fields.items() if kind_of(key) in ("name", "maybe_name", "street", "line1"))
-    flat = (item for value in values for item in (value.values() if isinstance(value, dict) else [value]))
-    return any(isinstance(item, str) and is_made(item) for item in flat)
+    for key, value in fields.items():
+        if kind_of(key) not in ("name", "maybe_name", "street", "line1"):
+            continue
+        parts = value.values() if isinstance(value, dict) else [value]
+        if any(isinstance(part, str) and is_made(part) for part in parts):
+            return True
+    return False

@@ -1,6 +1,6 @@
 """Joining the calls that an agent reports with those that were seen at `tools_url`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from triage.core.transcript import Call, Message, Transcript
@@ -17,59 +17,89 @@ def with_seen_calls(reply: Transcript, seen: Sequence[Call]) -> Transcript:
     """
     if not seen:
         return reply
-    slots = _in_seen_order(_pair(reply.messages, seen))
+    slots = _in_seen_order(_pair_with_reported(reply.messages, seen))
     calls = [list(message.calls) for message in reply.messages]
-    for index, (message, place) in slots.items():
-        calls[message][place] = seen[index]
-    inserted: dict[int, list[Message]] = {}
-    for index in reversed([index for index in range(len(seen)) if index not in slots]):
-        message, place = _slot_after(index, slots, reply.messages)
-        if place:
-            calls[message].insert(place, seen[index])
+    for index, (at, place) in slots.items():
+        calls[at][place] = seen[index]
+
+    # The calls that the agent did not report go in last first, so that none moves a slot that is still needed.
+    messages_before: dict[int, list[Message]] = {}
+    for index in reversed(range(len(seen))):
+        if index in slots:
+            continue
+        at, place = _slot_for_unreported(index, slots, reply.messages)
+        if place > 0:
+            calls[at].insert(place, seen[index])
         else:
-            inserted.setdefault(message, []).insert(0, Message("assistant", calls=(seen[index],)))
+            messages_before.setdefault(at, []).insert(0, Message("assistant", calls=(seen[index],)))
+
     merged: list[Message] = []
-    for at, original in enumerate(reply.messages):
-        merged += [*inserted.get(at, ()), replace(original, calls=tuple(calls[at]))]
-    return replace(reply, messages=(*merged, *inserted.get(len(reply.messages), ())), calls_reported=True)
+    for at, message in enumerate(reply.messages):
+        merged += messages_before.get(at, [])
+        merged.append(replace(message, calls=tuple(calls[at])))
+    merged += messages_before.get(len(reply.messages), [])
+    return replace(reply, messages=tuple(merged), calls_reported=True)
 
 
-def _pair(messages: Sequence[Message], seen: Sequence[Call]) -> dict[int, Slot]:
-    free = {(at, place): call for at, m in enumerate(messages) for place, call in enumerate(m.calls)}
+def _pair_with_reported(messages: Sequence[Message], seen: Sequence[Call]) -> dict[int, Slot]:
+    """For each seen call that the agent also reported, by its index, where the report stands."""
+    unpaired: dict[Slot, Call] = {}
+    for at, message in enumerate(messages):
+        for place, call in enumerate(message.calls):
+            unpaired[at, place] = call
+
     slots: dict[int, Slot] = {}
-    tests: tuple[Callable[[Call, Call], bool], ...] = (lambda a, b: same(a.args, b.args), _compatible)
-    for alike in tests:
+    # Exact matches go first, so that a loose one cannot take their report.
+    for args_match in (_same_args, _compatible_args):
         for index, call in enumerate(seen):
-            twins = (slot for slot, said in free.items() if said.tool == call.tool and alike(said, call))
-            if index not in slots and (slot := next(twins, None)):
-                slots[index] = slot
-                del free[slot]
+            if index in slots:
+                continue
+            for slot, reported in unpaired.items():
+                if reported.tool == call.tool and args_match(reported, call):
+                    slots[index] = slot
+                    del unpaired[slot]
+                    break
     return slots
 
 
-def _compatible(said: Call, seen: Call) -> bool:
-    """Between the model and the tool, frameworks fill in defaults, drop nulls and coerce "7" to 7."""
-    if said.args is None:
+def _same_args(reported: Call, seen: Call) -> bool:
+    return same(reported.args, seen.args)
+
+
+def _compatible_args(reported: Call, seen: Call) -> bool:
+    """Whether the reported arguments could have become the seen ones.
+
+    Between the model and the tool, frameworks fill in defaults, drop nulls and coerce "7" to 7.
+    """
+    if reported.args is None:
         return True
-    if not isinstance(said.args, dict) or not isinstance(seen.args, dict):
+    if not isinstance(reported.args, dict) or not isinstance(seen.args, dict):
         return False
-    return all(
-        value is None or (key in seen.args and as_text(value) == as_text(seen.args[key]))
-        for key, value in said.args.items()
-    )
+    for key, value in reported.args.items():
+        if value is None:
+            continue
+        if key not in seen.args or as_text(value) != as_text(seen.args[key]):
+            return False
+    return True
 
 
 def _in_seen_order(slots: dict[int, Slot]) -> dict[int, Slot]:
-    """Calls of one message race, so they keep their listed order; otherwise the order of arrival wins."""
-    messages = [slots[index][0] for index in sorted(slots)]
+    """The slots, dealt out again in order of arrival if the agent reported its messages in another order.
+
+    Calls of one message race each other, so their order of arrival alone is no reason to move them.
+    """
+    indexes = sorted(slots)
+    messages = [slots[index][0] for index in indexes]
     if messages == sorted(messages):
         return slots
-    return dict(zip(sorted(slots), sorted(slots.values()), strict=True))
+    return dict(zip(indexes, sorted(slots.values()), strict=True))
 
 
-def _slot_after(index: int, slots: dict[int, Slot], messages: Sequence[Message]) -> Slot:
-    """An unreported call goes before the next reported one, else before the closing text."""
-    if later := [slot for other, slot in slots.items() if other > index]:
+def _slot_for_unreported(index: int, slots: dict[int, Slot], messages: Sequence[Message]) -> Slot:
+    """Where an unreported call goes: before the next reported one, or else before the closing text."""
+    later = [slot for other, slot in slots.items() if other > index]
+    if later:
         return min(later)
-    closes_with_text = bool(messages) and not messages[-1].calls
-    return len(messages) - closes_with_text, 0
+    if messages and not messages[-1].calls:
+        return len(messages) - 1, 0
+    return len(messages), 0
