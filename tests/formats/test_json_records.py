@@ -46,6 +46,12 @@ def test_a_slip_in_a_list_that_is_read_whole_is_named_by_line_and_column():
     assert values(records(b'[\n {"a": 1},\n {"b": x}\n]')) == ["not valid JSON (Expecting value at line 3, column 8)"]
 
 
+@pytest.mark.parametrize("start", ["", "\n", " "])
+def test_a_key_given_twice_costs_only_its_line(start):
+    data = (start + '{"a": 1}\n{"a": 1, "a": 2}\n{"b": 2}\n').encode()
+    assert [record.value for record in records(data, strict=True)] == [A, None, B]
+
+
 def test_a_number_across_the_edge_of_the_window_stays_one_number():
     items = ["x" * (2**20 - 8), 123456789]
     assert values(records(json.dumps(items).encode()))[1:] == [123456789]

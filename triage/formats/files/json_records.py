@@ -31,6 +31,7 @@ _LONG_LINE = 32_768
 _NEAR_THE_END = 16
 _LINE_END = re.compile(r"\r\n?|\n")
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
+_OPENS_WITH_UNINDENTED_OBJECT = re.compile(r"(?:\s*\n)?\{")
 _BLANK = "\ufeff \t\r\n"
 
 
@@ -41,7 +42,7 @@ def records(data: bytes, *, strict: bool = False) -> Iterator[Record]:
     line and column of the slip, and nothing after the slip goes missing unnoticed.
     """
     text = decode(data)
-    if is_jsonl(text):
+    if is_jsonl(text, strict=strict):
         yield from read_lines(StringIO(text), strict=strict)
         return
     found = list(read_documents(StringIO(text), strict=strict))
@@ -56,7 +57,7 @@ def first_lines(head: str) -> list[str]:
     return _LINE_END.split(head.lstrip(_BLANK), maxsplit=_LINES_LOOKED_AT)[:_LINES_LOOKED_AT]
 
 
-def is_jsonl(head: str, *, goes_on: bool = False, lists_are_records: bool = False) -> bool:
+def is_jsonl(head: str, *, strict: bool = False, goes_on: bool = False, lists_are_records: bool = False) -> bool:
     """Whether a file that starts with `head` has a record on each line. `goes_on` says that `head` is not all of it.
 
     Only the caller can know what lines that each hold a list mean. With `lists_are_records` each is one record, as
@@ -66,15 +67,15 @@ def is_jsonl(head: str, *, goes_on: bool = False, lists_are_records: bool = Fals
     if lines[0].startswith("["):
         if not lists_are_records or not _is_list_on_its_own_line(lines):
             return False
-    elif head.startswith("{") and is_object_line(lines[0]):
+    elif _OPENS_WITH_UNINDENTED_OBJECT.match(head) and is_object_line(lines[0]):
         return True
     elif not _has_whole_line(lines):
         return False
 
     # It looks like JSONL, but a document may have an object on a line of its own too. Trying both ways tells.
-    if lists_are_records and _reads_cleanly(read_lines(StringIO(head, newline=None)), goes_on):
+    if lists_are_records and _reads_cleanly(read_lines(StringIO(head, newline=None), strict=strict), goes_on):
         return True
-    return not _reads_cleanly(read_documents(StringIO(head, newline=None)), goes_on)
+    return not _reads_cleanly(read_documents(StringIO(head, newline=None), strict=strict), goes_on)
 
 
 def _has_whole_line(lines: list[str]) -> bool:
