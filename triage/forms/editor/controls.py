@@ -156,7 +156,3 @@ class Tick(Control):
 @dataclass(frozen=True)
 class SpellingMark(Tick):
     """Unseen. Remembers which of two spellings with one meaning a value had."""
-
-    @property
-    def template(self) -> str:
-        return "editor/controls.html#mark"
