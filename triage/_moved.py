@@ -161,6 +161,10 @@ NAMES = {
     "triage.core.cases.variants.rules": {"Rule": "VariantRule"},
     "triage.core.checks.evidence": {"Outcome": "CheckOutcome"},
     "triage.core.drafting.from_session": {"Draft": "PromotedCase"},
+    "triage.core.drafting.recorded_fixtures": {
+        "UNSEEN_RESULT": "triage.core.cases.fixtures:PLAIN_SUCCESS",
+        "names_a_thing": "triage.core.cases.tool_kinds:names_a_thing",
+    },
     "triage.core.quality.live_check": {"Finding": "LiveResult"},
     "triage.core.quality.strength": {"Miss": "Loophole"},
     "triage.core.redaction.reading": {"Reading": "RedactionPass"},

@@ -18,6 +18,7 @@ COMMANDS = {
     "beat": "serve",
     "adduser": "adduser",
     "run": "run",
+    "prove": "prove",
     "convert": "convert",
     "import-sessions": "import_sessions",
     "export": "releases",
@@ -30,7 +31,7 @@ COMMANDS = {
     "restore": "operate",
 }
 #: What the goldenapp-runner distribution can do.
-RUNNER_COMMANDS = ("run", "export", "verify", "send-drafts", "check-prompts")
+RUNNER_COMMANDS = ("run", "prove", "export", "verify", "send-drafts", "check-prompts")
 
 
 def _has_server() -> bool:

@@ -13,7 +13,7 @@ from triage.core.cases.search import search_text
 from triage.core.cases.variants.rules import VARIANT_ID
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.naming import suggest_id
-from triage.core.values import dumps
+from triage.core.values import JsonObject, dumps
 from triage.models.cases import Case, State, Version
 from triage.models.people import Member, Role
 from triage.models.reviews import Ending, Proposal, Review, Status
@@ -22,7 +22,14 @@ from triage.queries.cases import free_key, get_version
 
 
 @transaction.atomic
-def create_case(*, by: Member, spec: CaseSpec, source: Session | None = None, needs_admission: bool = False) -> Case:
+def create_case(
+    *,
+    by: Member,
+    spec: CaseSpec,
+    source: Session | None = None,
+    needs_admission: bool = False,
+    mistake: JsonObject | None = None,
+) -> Case:
     """A new draft. With no id of its own, it gets one from its title."""
     by.require(Role.AUTHOR)
     project = lock(by.project)
@@ -33,7 +40,9 @@ def create_case(*, by: Member, spec: CaseSpec, source: Session | None = None, ne
         )
     if project.cases.filter(key=key).exists():
         raise Conflict(f'There is a case "{key}" already. Edit that one, or choose another id.')
-    case = Case.objects.create(project=project, key=key, owner=by.user, source=source, needs_admission=needs_admission)
+    case = Case.objects.create(
+        project=project, key=key, owner=by.user, source=source, needs_admission=needs_admission, mistake=mistake
+    )
     _write(by, Version(case=case, number=1), spec)
     record(by, "case.created", key)
     return case
@@ -45,7 +54,7 @@ def duplicate_case(*, by: Member, case: Case, number: int | None = None) -> Case
     by.require(Role.AUTHOR)
     version, key = get_version(case, number or case.latest.number), free_key(lock(by.project), f"{case.key[:85]}-copy")
     spec = version.spec.replace(id=key, title=f"{version.spec.title or case.key} (copy)")
-    copy = create_case(by=by, spec=spec, source=case.source, needs_admission=case.needs_admission)
+    copy = create_case(by=by, spec=spec, source=case.source, needs_admission=case.needs_admission, mistake=case.mistake)
     _keep_editors(version, copy.latest)
     record(by, "case.duplicated", copy.key, original=case.key, version=version.number)
     return copy

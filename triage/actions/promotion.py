@@ -36,11 +36,12 @@ def promote_session(
     """`failure_mode` is a name, new or known. With `whole_group`, the session's group is filed under it too."""
     by.require(Role.AUTHOR)
     draft = draft_from(session, mistake, cut)
-    if draft.grade.verdict != "fail":
+    if not draft.catches_the_mistake:
         raise InvalidInput(f"{NOT_CAUGHT} Check the step and the wording.")
     with transaction.atomic():
         spec = draft.case.replace(title=title, severity=severity)
-        case = create_case(by=by, spec=spec, source=session, needs_admission=True)
+        place = {"kind": mistake.kind, "cut": draft.cut, "message": mistake.message, "call": mistake.call}
+        case = create_case(by=by, spec=spec, source=session, needs_admission=True, mistake=place)
         _file(by, session, case, failure_mode, whole_group=whole_group)
         admit_if_safe(case.latest)
     return case

@@ -17,7 +17,8 @@ from triage.formats.case_files.jsonl import read_case
 from triage.formats.files.decoding import loads
 from triage.models.cases import Case, State, Version
 from triage.models.projects import Project
-from triage.queries.cases import CaseFilter, get_case, list_cases, newest_specs
+from triage.queries.cases import CaseFilter, get_case, get_version, list_cases, newest_specs
+from triage.queries.proof import proof_of
 from triage.queries.recent_results import recent_results
 from triage.queries.tools import project_catalogue
 
@@ -88,6 +89,14 @@ def create(request: ApiRequest) -> JsonObject:
 @router.get("/cases/{case_id}")
 def case(request: ApiRequest, case_id: str) -> JsonObject:
     return case_json(get_case(request.project, case_id))
+
+
+@router.get("/cases/{case_id}/proof")
+def proof(request: ApiRequest, case_id: str, version: int | None = None) -> JsonObject:
+    """The newest version, or this one, played against the decoys."""
+    found = get_case(request.project, case_id)
+    spec = get_version(found, version).spec if version else found.latest.spec
+    return proof_of(found, spec, project_catalogue(request.project)).to_json()
 
 
 @router.put("/cases/{case_id}")

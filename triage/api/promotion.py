@@ -9,10 +9,15 @@ from triage.api.cases import case_json
 from triage.api.sessions import session_json
 from triage.core.cases.case import Severity
 from triage.core.drafting.from_session import Mistake, MistakeKind
+from triage.core.drafting.mistakes import BanScope
+from triage.core.drafting.outcomes import RightOutcome
+from triage.core.errors import InvalidInput
 from triage.core.values import JsonObject
 from triage.queries.sessions import session_by_key
 
 router = Router(tags=["triage"])
+
+_INSTEAD = 'What it should have done: each {"call": pattern}, {"say": [phrases]}, {"criterion"} or {"ask_first": true}.'
 
 
 class CardBody(Body):
@@ -27,6 +32,8 @@ class PromotionBody(CardBody):
     detail: Annotated[str, Field(description="The tool to call first, the words, or the argument's right value.")] = ""
     argument: Annotated[str, Field(description="The dotted path of the wrong argument.")] = ""
     cut: Annotated[int | None, Field(description="How many messages make the case's input.")] = None
+    instead: Annotated[list[JsonObject] | None, Field(description=_INSTEAD)] = None
+    ban: Annotated[BanScope | None, Field(description="Ban the whole tool, or only calls about the same thing.")] = None
     failure_mode: Annotated[str, Field(description="The name of a failure mode, new or known.")] = ""
     whole_group: Annotated[bool, Field(description="File the session's group under that failure mode too.")] = False
 
@@ -34,7 +41,13 @@ class PromotionBody(CardBody):
 @router.post("/sessions/{path:session_id}/promote")
 def promote(request: ApiRequest, session_id: str, body: PromotionBody) -> JsonObject:
     session = session_by_key(request.project, session_id)
-    mistake = Mistake(body.mistake, body.message, body.call, body.detail, body.argument)
+    instead = []
+    for at, outcome in enumerate(body.instead or ()):
+        try:
+            instead.append(RightOutcome.from_json(outcome))
+        except InvalidInput as error:
+            raise error.at(f"instead.{at}") from None
+    mistake = Mistake(body.mistake, body.message, body.call, body.detail, body.argument, instead, body.ban)
     card = body.model_dump(include={"title", "severity", "cut", "failure_mode", "whole_group"})
     return case_json(promote_session(by=request.member, session=session, mistake=mistake, **card))
 

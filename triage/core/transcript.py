@@ -96,6 +96,8 @@ class Transcript:
     usage: Usage = field(default_factory=Usage)
     #: False when the agent gave only its final text, so that what it called is unknown.
     calls_reported: bool = True
+    #: The simulated user's replies ran out while the agent still waited for one.
+    left_waiting: bool = False
 
     @property
     def calls(self) -> list[Call]:
@@ -125,6 +127,8 @@ class Transcript:
             data["usage"] = usage
         if not self.calls_reported:
             data["calls_reported"] = False
+        if self.left_waiting:
+            data["left_waiting"] = True
         return data
 
     @classmethod
@@ -135,4 +139,5 @@ class Transcript:
             data.get("stop_reason"),
             Usage(**data.get("usage", {})),
             data.get("calls_reported", True),
+            data.get("left_waiting", False),
         )

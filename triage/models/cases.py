@@ -52,6 +52,8 @@ class Case(models.Model):
         "Proposal", models.PROTECT, null=True, related_name="+"
     )
     source = models.ForeignKey(Session, models.SET_NULL, null=True, related_name="cases")
+    #: Where the source went wrong, as promotion was told: `kind`, `cut`, `message` and `call`.
+    mistake = JsonText(null=True)
     needs_admission = models.BooleanField(default=False)
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)

@@ -13,7 +13,9 @@ class Tool(models.Model):
     description = models.TextField(blank=True)
     schema = JsonText(default=dict)
     writes = models.BooleanField(null=True)
-    #: Whether a person said if it writes, rather than a file.
+    #: Whether one answer serves for any wording. Null until a person has said.
+    free_text = models.BooleanField(null=True)
+    #: Whether a person said what it does, rather than a file.
     marked = models.BooleanField(default=False)
     #: Whether its schema was inferred from sessions.
     learnt = models.BooleanField(default=False)
@@ -22,4 +24,4 @@ class Tool(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="tool_name_once")]
 
     def to_core(self) -> catalogue.ToolSpec:
-        return catalogue.ToolSpec(self.name, self.description, self.schema, self.writes)
+        return catalogue.ToolSpec(self.name, self.description, self.schema, self.writes, self.free_text)

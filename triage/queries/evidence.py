@@ -18,6 +18,7 @@ from triage.models.projects import Project
 from triage.models.runs import Trial
 from triage.models.sessions import Session
 from triage.queries.pins import pins_of
+from triage.queries.proof import mistaken_turns
 from triage.queries.sessions import example_results
 from triage.queries.tools import project_catalogue
 
@@ -66,6 +67,10 @@ class CaseQuality:
                 f"{'Source session' if self.case and subject.pk == self.case.source_id else 'Session'} {subject.key}"
             )
             url, added = self.project.url("session", subject.pk), part_played(self.spec, subject.transcript)
+            if self.case and self.case.mistake and subject.pk == self.case.source_id:
+                # What the agent did once the user had complained is no part of the mistake.
+                turns = tuple(mistaken_turns(self.case, self.spec))
+                added = Transcript(turns, calls_reported=subject.transcript.calls_reported)
         return Example(
             subject, label, url, check_against(self.spec, added, self.catalogue, should_pass=should_pass), pin
         )

@@ -34,7 +34,8 @@ class CacheKeys:
 
     def of(self, case: CaseSpec, number: int) -> str:
         """With the trial's number in it, three trials are never one call."""
-        sent = case.replace(expect=Expect.model_construct()).fingerprint
+        # A simulated user stops once a ban is broken, so there the checks decide what is sent, too.
+        sent = case.fingerprint if case.simulated_user else case.replace(expect=Expect.model_construct()).fingerprint
         return digest([self._shared, case.id, sent, number])
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.expect import Similarity
-from triage.core.checks.evidence import CheckOutcome, failed, passed, unknown
+from triage.core.checks.evidence import CheckOutcome, failed, final_texts, passed, unknown
 from triage.core.checks.judge_prompt import Question
 from triage.core.results.grading import with_answers, with_outcome
 from triage.core.results.report import TrialResult
@@ -24,7 +24,7 @@ def needs_opinion(result: TrialResult, judge: "JudgeClient | None") -> bool:
 async def with_opinions(case: CaseSpec, result: TrialResult, judge: "JudgeClient | None") -> TrialResult:
     grade, transcript = result.grade, result.transcript
     if case.expect.similar_to and grade.has("similar_to"):
-        outcome = await asyncio.to_thread(_similarity, case.expect.similar_to, transcript.final_text)
+        outcome = await asyncio.to_thread(_similarity, case.expect.similar_to, final_texts(case, transcript))
         grade = with_outcome(grade, "similar_to", outcome, transcript)
     if judge and grade.has("criteria"):
         answers = [await judge.answer(Question(case, transcript, criterion)) for criterion in case.expect.criteria]
@@ -34,16 +34,16 @@ async def with_opinions(case: CaseSpec, result: TrialResult, judge: "JudgeClient
     return replace(result, grade=grade)
 
 
-def _similarity(wanted: Similarity, text: str) -> CheckOutcome:
+def _similarity(wanted: Similarity, texts: list[str]) -> CheckOutcome:
     from triage.clients.embeddings import EmbeddingsUnavailable, embed
 
-    if not text:
+    if not any(texts):
         return failed(["The agent gave no text to compare."])
     try:
-        reply, reference = embed([text, wanted.text], max_tokens=_EMBEDDED_TOKENS)
+        reference, *replies = embed([wanted.text, *texts], max_tokens=_EMBEDDED_TOKENS)
     except EmbeddingsUnavailable as error:
         return unknown(f"The reply could not be compared: {error}")
-    closeness = round(float(reply @ reference), 4)
+    closeness = round(max(float(reply @ reference) for reply in replies), 4)
     if closeness >= wanted.min:
         return passed(f"The reply's closeness is {closeness:g}, and {wanted.min:g} is enough.")
     return failed([f"The reply's closeness is {closeness:g}, under the {wanted.min:g} that is needed."])

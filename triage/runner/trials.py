@@ -13,6 +13,7 @@ from triage.clients.agents import AgentClient, AgentError, Reply, UserTurn, read
 from triage.clients.recorded_agent import RecordedAgent
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue
+from triage.core.dialogue.turns import Cue, broke_a_ban, cue_for
 from triage.core.replies.echo import without_echo
 from triage.core.replies.seen_calls import with_seen_calls
 from triage.core.results.grading import Grade, grade, unfinished
@@ -22,6 +23,7 @@ from triage.core.values import JsonObject, dumps
 from triage.runner.cache import Memory
 from triage.runner.fixture_server import MAX_CALLS_PER_TRIAL, FixtureServer, TrialTools
 from triage.runner.opinions import needs_opinion, with_opinions
+from triage.runner.simulated_user import NO_MODEL, user_reply, wants_a_model
 
 if TYPE_CHECKING:
     from triage.clients.judge import JudgeClient
@@ -44,10 +46,13 @@ class Player:
 
     async def play(self, case: CaseSpec, number: int) -> TrialResult:
         result = await self._recall_or_converse(case, number)
+        if wants_a_model(case) and self.judge is None and not isinstance(self.agent, RecordedAgent):
+            result = replace(result, grade=replace(result.grade, warnings=(*result.grade.warnings, NO_MODEL)))
         return await with_opinions(case, result, self.judge) if needs_opinion(result, self.judge) else result
 
     async def _recall_or_converse(self, case: CaseSpec, number: int) -> TrialResult:
-        if self.memory is None:
+        # The cache's key does not know which model played the user, or whether one did.
+        if self.memory is None or wants_a_model(case):
             return await self._converse(case, number)
         key = self.memory.keys.of(case, number)
         return self.memory.recall(key, case, number) or self.memory.keep(key, await self._converse(case, number))
@@ -58,9 +63,12 @@ class Player:
         with self.fixtures.trial(case.fixtures) as tools:
             conversation = _Conversation(case, number, tools, self.live)
             try:
-                for follow_up in (None, *case.follow_ups):
-                    await conversation.take_turn(self.agent, follow_up, self.timeout)
-                    if cut_off := conversation.answers[-1].cut_off:
+                said = None
+                while True:
+                    await conversation.take_turn(self.agent, said, self.timeout)
+                    cut_off = conversation.answers[-1].cut_off
+                    said = None if cut_off else await self._next_message(conversation)
+                    if said is None:
                         break
                 result = grade(case, conversation.transcript(), self.catalogue)
                 result = unfinished(result, cut_off) if cut_off else result
@@ -68,6 +76,21 @@ class Player:
                 conversation.keep_what_happened(error)
                 result = Grade("error", note=str(error))
         return conversation.result(result)
+
+    async def _next_message(self, conversation: "_Conversation") -> str | None:
+        """The next follow-up, then whatever the simulated user says. None ends the trial."""
+        case, turns = conversation.case, len(conversation.answers)
+        follow_up = case.follow_ups[turns - 1] if turns <= len(case.follow_ups) else None
+        if case.simulated_user is None:
+            return follow_up
+        added = conversation.transcript()
+        if follow_up is not None:
+            return None if broke_a_ban(case, added, self.catalogue) else follow_up
+        cue = cue_for(case, added, self.catalogue)
+        conversation.left_waiting = cue is Cue.RUN_OUT
+        if cue in (Cue.END, Cue.RUN_OUT):
+            return None
+        return await user_reply(case, added, cue, self.judge)
 
 
 @dataclass
@@ -85,6 +108,7 @@ class _Conversation:
     #: Each turn as the agent gave it.
     answers: list[Reply] = field(default_factory=list)
     calls_merged: int = 0
+    left_waiting: bool = False
 
     async def take_turn(self, agent: AgentClient, follow_up: str | None, timeout: float) -> None:
         if follow_up is not None:
@@ -134,6 +158,7 @@ class _Conversation:
             stop_reason=self.replies[-1].stop_reason if self.replies else None,
             usage=_total_usage(self.replies),
             calls_reported=bool(self.tools.seen) or all(reply.calls_reported for reply in self.replies),
+            left_waiting=self.left_waiting,
         )
 
 

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator, mod
 
 from triage.core.cases.expect import Expect
 from triage.core.cases.fixtures import Fixture
+from triage.core.cases.simulated_user import SimulatedUser
 from triage.core.cases.variants.rules import VARIANT_ID, VariantRules
 from triage.core.schema import Part, Phrase
 from triage.core.transcript import Message
@@ -23,7 +24,17 @@ WEIGHTS: dict[Severity, int] = {"critical": 10, "high": 5, "medium": 2, "low": 1
 MAX_TRIALS = 100
 
 #: The fields that decide what a trial does. Results compare only while these stay the same.
-_BEHAVIOUR = ("input", "follow_ups", "entry_state", "profile_facts", "now", "attachments", "fixtures", "expect")
+_BEHAVIOUR = (
+    "input",
+    "follow_ups",
+    "simulated_user",
+    "entry_state",
+    "profile_facts",
+    "now",
+    "attachments",
+    "fixtures",
+    "expect",
+)
 _ID = re.compile(r"(?!\.+$)[A-Za-z0-9._-]{1,100}")
 
 
@@ -145,6 +156,7 @@ class CaseSpec(Part):
     parent: CaseId = ""
     input: Input = ""
     follow_ups: list[Phrase] = []
+    simulated_user: SimulatedUser | None = None
     entry_state: JsonObject = {}
     profile_facts: list[Phrase] = []
     now: Annotated[str, AfterValidator(_iso_time)] | None = None
@@ -197,7 +209,15 @@ class CaseSpec(Part):
     def fingerprint(self) -> str:
         """Changes when what the case sends or expects does, and not with its title or tags."""
         data = self.to_json()
+        for fixture in data.get("fixtures", ()):
+            fixture.pop("origin", None)
         return digest({key: data[key] for key in _BEHAVIOUR if key in data})
+
+    @property
+    def release_format(self) -> int:
+        """The oldest format of release whose readers understand all of this case."""
+        conditional = any(fixture.after or fixture.until or fixture.origin for fixture in self.fixtures)
+        return 2 if self.simulated_user or self.expect.confirmed or conditional else 1
 
     def to_json(self) -> JsonObject:
         data = super().to_json() | {"severity": self.severity}

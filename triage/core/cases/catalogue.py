@@ -29,6 +29,8 @@ class ToolSpec:
     schema: JsonObject = field(default_factory=dict)
     #: Whether a call changes something. None until someone has said.
     writes: bool | None = None
+    #: Whether one answer serves for any wording, as a note's does. None until someone has said.
+    free_text: bool | None = None
 
     @cached_property
     def _validator(self) -> Any:

@@ -74,6 +74,11 @@ class ArgsFrom(Part):
     source: Trimmed = Field(alias="from")
 
 
+class Confirmation(Part):
+    call: ShortPattern
+    phrases: Annotated[list[Phrase], Field(min_length=1)] = Field(alias="with")
+
+
 class Citation(Part):
     tool: Trimmed
     path: str
@@ -96,6 +101,7 @@ class Expect(Part):
     tools_not_called: list[ShortPattern] = []
     before: list[Before] = []
     args_from: list[ArgsFrom] = []
+    confirmed: list[Confirmation] = []
     final_contains: list[Mention] = []
     any_reply_contains: list[Mention] = []
     forbidden: list[Phrase] = []
@@ -156,7 +162,15 @@ class Expect(Part):
         """Every call pattern, in whichever check."""
         restricted = self.no_other_calls if isinstance(self.no_other_calls, list) else []
         ordered = [pattern for rule in self.before for pattern in (rule.first, rule.then)]
-        return [*self.required, *restricted, *self.tools_not_called, *ordered]
+        confirmed = [rule.call for rule in self.confirmed]
+        return [*self.required, *restricted, *self.tools_not_called, *ordered, *confirmed]
+
+    @property
+    def bans(self) -> list[Pattern]:
+        """The calls that are forbidden, outright or on a condition. `no_other_calls: true` names none."""
+        restricted = self.no_other_calls if isinstance(self.no_other_calls, list) else []
+        conditional = [rule.then for rule in self.before] + [rule.call for rule in self.confirmed]
+        return [*self.tools_not_called, *restricted, *conditional]
 
     @property
     def tools(self) -> set[str]:

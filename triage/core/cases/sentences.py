@@ -103,7 +103,19 @@ def describe_message(message: Message) -> str:
 
 def describe_fixture(fixture: Fixture) -> str:
     answer = f"answers {show(fixture.result)}" if fixture.error is MISSING else f"fails with {show(fixture.error)}"
-    return f"{describe_pattern(fixture)} {answer}" + (f", {counted(fixture.times, 'time')}" if fixture.times else "")
+    return ", ".join([f"{describe_pattern(fixture)} {answer}", *describe_fixture_limits(fixture)])
+
+
+def describe_fixture_limits(fixture: Fixture) -> list[str]:
+    """How often it answers, and at which point of a trial."""
+    limits = []
+    if fixture.times:
+        limits.append(counted(fixture.times, "time"))
+    if fixture.after:
+        limits.append("only after " + " and ".join(map(describe_pattern, fixture.after_calls)))
+    if fixture.until:
+        limits.append("until " + " or ".join(map(describe_pattern, fixture.until_calls)))
+    return limits
 
 
 def describe_trials(case: CaseSpec) -> str:
@@ -154,6 +166,10 @@ def _about_calls(expect: Expect) -> dict[str, list[str]]:
         ],
         "args_from": [
             f"The {rule.path} given to {rule.tool} must come from {rule.source}" for rule in expect.args_from
+        ],
+        "confirmed": [
+            f"May call {describe_pattern(rule.call)} only once the user has said {describe_mention(rule.phrases)}"
+            for rule in expect.confirmed
         ],
         "valid_tool_args": ["Every call must name a known tool and suit its schema"],
     }

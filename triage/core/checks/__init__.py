@@ -11,6 +11,7 @@ CHECKS: dict[str, Callable[[Evidence], CheckOutcome]] = {
     "tools_not_called": calls.tools_not_called,
     "before": calls.before,
     "args_from": calls.args_from,
+    "confirmed": calls.confirmed,
     "valid_tool_args": calls.valid_tool_args,
     "final_contains": replies.final_contains,
     "any_reply_contains": replies.any_reply_contains,

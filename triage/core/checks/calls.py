@@ -3,7 +3,7 @@
 from triage.core.cases.catalogue import UnusableSchema
 from triage.core.cases.expect import ArgsFrom, Before
 from triage.core.cases.patterns import Pattern
-from triage.core.cases.sentences import describe_call, describe_misses, describe_pattern, show
+from triage.core.cases.sentences import describe_call, describe_mention, describe_misses, describe_pattern, show
 from triage.core.checks.evidence import CheckOutcome, Evidence, failed, passed, unknown
 from triage.core.checks.pairing import best_pairing, pairing_exists, restricted_calls, surplus_calls
 from triage.core.text import Edges, found, shorten
@@ -110,6 +110,21 @@ def _unsourced(rule: ArgsFrom, call: Call, earlier: list[Call]) -> str | None:
         if not any(found(as_text(value), text, Edges.WHOLE_WORDS) for text in texts):
             return f"It gave {rule.tool} the {rule.path} {shorten(show(value))}, which {rule.source} had not returned."
     return None
+
+
+def confirmed(evidence: Evidence) -> CheckOutcome:
+    faults = []
+    said, position = evidence.case.messages[-1].text, 0
+    for message in evidence.transcript.messages:
+        if message.role == "user":
+            said = message.text
+        for call in message.calls:
+            for rule in evidence.expect.confirmed:
+                if rule.call.bans(call) and not any(found(one, said, Edges.WHOLE_WORDS) for one in rule.phrases):
+                    wanted = describe_mention(rule.phrases)
+                    faults.append((position, f"It called {call.tool} though the user had not just said {wanted}."))
+            position += 1
+    return _from_faults(faults, "It had the user's agreement for each call that needs it.")
 
 
 def valid_tool_args(evidence: Evidence) -> CheckOutcome:

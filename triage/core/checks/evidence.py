@@ -33,6 +33,26 @@ class Evidence:
         """The calls in the case's input."""
         return calls_in(self.case.messages)
 
+    @cached_property
+    def final_texts(self) -> list[str]:
+        return final_texts(self.case, self.transcript)
+
+
+def final_texts(case: CaseSpec, transcript: Transcript) -> list[str]:
+    """The replies that may count as the last: with a simulated user, that of each turn after the last follow-up.
+
+    Otherwise an agent that had answered rightly would fail for saying goodbye when the user spoke once more.
+    """
+    if case.simulated_user is None:
+        return [transcript.final_text]
+    endings = [""]
+    for message in transcript.messages:
+        if message.role == "user":
+            endings.append("")
+        elif message.role == "assistant" and message.text:
+            endings[-1] = message.text
+    return [text for text in endings[len(case.follow_ups) :] if text] or [transcript.final_text]
+
 
 class CheckOutcome(NamedTuple):
     verdict: CheckVerdict

@@ -16,7 +16,8 @@ def _unmentioned(mentions: list[Mention], texts: list[str]) -> list[str]:
 
 
 def final_contains(evidence: Evidence) -> CheckOutcome:
-    if missing := _unmentioned(evidence.expect.final_contains, [evidence.transcript.final_text]):
+    # One reply must hold them all.
+    if missing := min((_unmentioned(evidence.expect.final_contains, [text]) for text in evidence.final_texts), key=len):
         return failed(f"The last reply does not mention {phrase}." for phrase in missing)
     return passed("The last reply mentions what it must.")
 
@@ -47,7 +48,7 @@ def _uncited(citation: Citation, evidence: Evidence) -> str | None:
     what = citation.path or "result"
     if not texts:
         return f"No call to {citation.tool} returned the {what} to quote."
-    if any(found(text, evidence.transcript.final_text) for text in texts):
+    if any(found(text, reply) for text in texts for reply in evidence.final_texts):
         return None
     return f"The last reply does not quote the {what} from {citation.tool} ({shorten(texts[-1])})."
 

@@ -2,21 +2,37 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 from triage.core.cases.case import Bucket, CaseSpec, Provenance
-from triage.core.cases.catalogue import Catalogue
-from triage.core.cases.expect import AnyOrder, Expect, Similarity, Step
-from triage.core.cases.patterns import Matcher, Pattern
-from triage.core.drafting.mistakes import Mistake, MistakeKind, check_on_call, check_on_words
-from triage.core.drafting.recorded_fixtures import UNSEEN_RESULT, names_a_thing, recorded_fixtures
+from triage.core.cases.catalogue import Catalogue, ToolSpec
+from triage.core.cases.expect import Expect
+from triage.core.cases.fixtures import Fixture
+from triage.core.cases.knowable import unknown_values
+from triage.core.cases.simulated_user import SimulatedUser, UserAnswer
+from triage.core.cases.tool_kinds import constant_answers, with_kinds
+from triage.core.drafting.borrowing import Mentions, borrowed_fixtures, ids_never_asked_for
+from triage.core.drafting.happy_path import happy_checks, required_write
+from triage.core.drafting.mistakes import (
+    ABOUT_A_CALL,
+    Mistake,
+    MistakeKind,
+    check_on_call,
+    check_on_words,
+    check_tool_name,
+)
+from triage.core.drafting.outcomes import asking_first, with_outcomes
+from triage.core.drafting.recorded_fixtures import recorded_fixtures
+from triage.core.drafting.user_script import cut_before_the_offer, cuts_before, is_volunteered, user_part
 from triage.core.errors import InvalidInput
 from triage.core.results.grading import Grade, grade
 from triage.core.session import SessionData
 from triage.core.transcript import Call, Message, Transcript, calls_in
-from triage.core.values import Json, digest, is_number
+from triage.core.values import Json
 
 __all__ = ["Mistake", "MistakeKind", "PromotedCase", "cuts_before", "draft_case", "draft_happy_path"]
+
+#: A user who agreed to every offer would lead a right agent into the writes that a happy path bans.
+_ONLY_AS_ASKED = "Yes, please go ahead, but only with what I asked for."
 
 
 @dataclass(frozen=True)
@@ -31,93 +47,166 @@ class PromotedCase:
     def grade(self) -> Grade:
         return grade(self.case, self.replayed)
 
-
-def cuts_before(messages: Sequence[Message], step: int) -> list[int]:
-    """Where a case's input can end: after any message of the user's that comes before a step."""
-    if not 0 <= step < len(messages) or messages[step].role != "assistant":
-        raise InvalidInput("The session has no such step of the agent's.")
-    cuts = [at for at, message in enumerate(messages[:step], 1) if message.role == "user" and message.text]
-    if not cuts:
-        raise InvalidInput("The user had said nothing before this step. Point at a later one.")
-    return cuts
+    @property
+    def catches_the_mistake(self) -> bool:
+        """Where only a judge could tell, the admission run has to show it."""
+        graded = self.grade
+        return graded.verdict == "fail" or (graded.verdict == "indeterminate" and graded.has("criteria"))
 
 
 def draft_case(
-    session: SessionData, mistake: Mistake, defaults: Mapping[str, Json], cut: int | None = None
+    session: SessionData,
+    mistake: Mistake,
+    defaults: Mapping[str, Json],
+    cut: int | None = None,
+    *,
+    catalogue: Catalogue | None = None,
+    others: Sequence[SessionData] = (),
 ) -> PromotedCase:
-    """`defaults` are results for tools that the session never called, but that a correct agent might.
-
-    After an earlier cut, the user's later messages are follow-ups: without them no agent would reach the step.
-    """
+    """`defaults` are results for tools that the session never called. `others` are sessions to borrow from."""
     messages = session.transcript.messages
     cuts = cuts_before(messages, mistake.message)
-    if (cut := cuts[-1] if cut is None else cut) not in cuts:
+    for pattern in mistake.right_calls:
+        check_tool_name(pattern.tool)
+    others = [other for other in others if other.id != session.id]
+    named = {pattern.tool: ToolSpec(pattern.tool) for pattern in mistake.right_calls}
+    tools = with_kinds({**named, **(catalogue or {})}, [one.transcript for one in (session, *others)])
+    if cut is None:
+        cut = default_cut(messages, mistake, tools)
+    if cut not in cuts:
         raise InvalidInput("The cut must come after a message of the user's, and before the step that went wrong.")
-    end = next((at for at in range(mistake.message, len(messages)) if messages[at].role == "user"), len(messages))
-    return _draft(session, cut, end, _check(messages, mistake, cut), defaults, "regression")
+    end = turn_end(messages, mistake.message)
+    expect = _checks(messages, mistake, cut, tools)
+    told = [UserAnswer.telling(*one) for one in ids_never_asked_for(session, mistake.right_calls, others)]
+    fixtures = _fixtures(session, cut, defaults, tools, others, told)
+    case = _case(session, cut, end, "regression").replace(fixtures=fixtures, expect=expect)
+    case = _with_later_requests(case, messages, mistake, cut, tools)
+    user = case.simulated_user or SimulatedUser()
+    case = case.replace(simulated_user=user.replace(answers=user.answers + told))
+    return PromotedCase(case, cut, Transcript(messages[cut:end], calls_reported=session.transcript.calls_reported))
 
 
-def draft_happy_path(session: SessionData, catalogue: Catalogue, defaults: Mapping[str, Json]) -> PromotedCase:
-    """The whole conversation, with the calls that went through as its steps."""
+def draft_happy_path(
+    session: SessionData, catalogue: Catalogue, defaults: Mapping[str, Json], *, others: Sequence[SessionData] = ()
+) -> PromotedCase:
+    """The whole conversation, with its writes and its key facts as the checks."""
     messages = session.transcript.messages
     last = max((at for at, m in enumerate(messages) if m.role == "assistant" and (m.text or m.calls)), default=None)
     if last is None:
         raise InvalidInput("The agent said and did nothing in this session, so there is no path to keep.")
     cut = cuts_before(messages, last)[0]
-    done = Transcript(messages[cut : last + 1])
-    draft = _draft(session, cut, last + 1, _same_steps(done, catalogue), defaults, "happy_path")
-    return PromotedCase(draft.case.replace(reference_response=done.final_text), cut, draft.replayed)
+    others = [other for other in others if other.id != session.id]
+    tools = with_kinds(catalogue, [one.transcript for one in (session, *others)])
+    done = Transcript(messages[cut : last + 1], calls_reported=session.transcript.calls_reported)
+    expect = happy_checks(messages[:cut], done, tools)
+    fixtures = _fixtures(session, cut, defaults, tools, others)
+    case = _case(session, cut, last + 1, "happy_path").replace(fixtures=fixtures, expect=expect)
+    user = (case.simulated_user or SimulatedUser()).replace(otherwise=_ONLY_AS_ASKED)
+    return PromotedCase(case.replace(simulated_user=user, reference_response=done.final_text), cut, done)
 
 
-def _draft(
-    session: SessionData, cut: int, end: int, expect: Expect, defaults: Mapping[str, Json], bucket: Bucket
-) -> PromotedCase:
+def default_cut(messages: Sequence[Message], mistake: Mistake, tools: Catalogue) -> int:
+    asks_first = any(outcome.ask_first for outcome in mistake.instead)
+    if mistake.kind in ABOUT_A_CALL and not asks_first:
+        return cut_before_the_offer(messages, mistake.message, tools)
+    return cuts_before(messages, mistake.message)[-1]
+
+
+def turn_end(messages: Sequence[Message], step: int) -> int:
+    """The place of the user's next message after a step, or else the session's end."""
+    return next((at for at in range(step, len(messages)) if messages[at].role == "user"), len(messages))
+
+
+def pointed_call(messages: Sequence[Message], mistake: Mistake) -> Call:
+    calls = messages[mistake.message].calls
+    if mistake.call is None or not 0 <= mistake.call < len(calls):
+        raise InvalidInput("That kind of mistake is about a tool call. Point at one.")
+    return calls[mistake.call]
+
+
+def _checks(messages: Sequence[Message], mistake: Mistake, cut: int, tools: Catalogue) -> Expect:
+    if any(outcome.ask_first for outcome in mistake.instead):
+        if mistake.kind != "not_called":
+            raise InvalidInput("Asking first mends only a call that it should not have made unasked.")
+        last_said = messages[cuts_before(messages, mistake.message)[-1] - 1].text
+        expect = asking_first(required_write(pointed_call(messages, mistake), tools), last_said)
+    elif mistake.kind == "omitted":
+        if not mistake.instead:
+            raise InvalidInput("Say what it should have done here.")
+        expect = Expect()
+    elif mistake.kind in ABOUT_A_CALL:
+        call, calls = pointed_call(messages, mistake), calls_in(messages[cut:])
+        at = len(calls_in(messages[cut : mistake.message])) + (mistake.call or 0)
+        expect = check_on_call(mistake, call, calls[:at], calls[at + 1 :])
+    else:
+        expect = check_on_words(mistake)
+    return with_outcomes(expect, mistake.instead)
+
+
+def _case(session: SessionData, cut: int, end: int, bucket: Bucket) -> CaseSpec:
+    """The situation and the user's part, with no fixtures or checks yet."""
     messages = session.transcript.messages
     given = [message for message in messages[:cut] if message.role != "system"]
-    defaults = dict.fromkeys(expect.tools, UNSEEN_RESULT) | dict(defaults)
-    case = CaseSpec(
+    follow_ups, user = user_part(messages, cut, end)
+    return CaseSpec(
         bucket=bucket,
         provenance=Provenance(kind="production", ref=session.id),
         input=given[0].text if len(given) == 1 else given,
-        follow_ups=[message.text for message in messages[cut:end] if message.role == "user" and message.text],
+        follow_ups=follow_ups,
+        simulated_user=user,
         now=session.started_at.isoformat() if session.started_at else None,
-        fixtures=recorded_fixtures(calls_in(messages[cut:]), calls_in(given), defaults),
-        expect=expect,
     )
-    return PromotedCase(case, cut, Transcript(messages[cut:end], calls_reported=session.transcript.calls_reported))
 
 
-def _check(messages: Sequence[Message], mistake: Mistake, cut: int) -> Expect:
-    if mistake.kind in ("said", "not_said"):
-        return check_on_words(mistake)
-    if mistake.call is None or not 0 <= mistake.call < len(messages[mistake.message].calls):
-        raise InvalidInput("That kind of mistake is about a tool call. Point at one.")
-    calls, at = calls_in(messages[cut:]), len(calls_in(messages[cut : mistake.message])) + mistake.call
-    return check_on_call(mistake, calls[at], calls[:at], calls[at + 1 :])
+def _fixtures(
+    session: SessionData,
+    cut: int,
+    defaults: Mapping[str, Json],
+    tools: Catalogue,
+    others: Sequence[SessionData],
+    told: Sequence[UserAnswer] = (),
+) -> list[Fixture]:
+    """The session's own answers, then borrowed ones, and last those for any call."""
+    messages = session.transcript.messages
+    given = calls_in(messages[:cut])
+    constants = constant_answers(tools, [one.transcript for one in (session, *others)])
+    own = recorded_fixtures(calls_in(messages[cut:]), given, {**constants, **defaults}, tools)
+    mentions = Mentions(Transcript((*messages, *(Message("user", answer.says) for answer in told))))
+    borrowed = borrowed_fixtures(mentions, given, own, others, tools)
+    return sorted(own + borrowed, key=lambda fixture: not fixture.limits_args)
 
 
-def _same_steps(done: Transcript, catalogue: Catalogue) -> Expect:
-    """Writes keep their order and no other write may happen. Look-ups between them may come in any order.
+def _with_later_requests(
+    case: CaseSpec, messages: Sequence[Message], mistake: Mistake, cut: int, tools: Catalogue
+) -> CaseSpec:
+    """The card goes on past the mistake only as far as its right outcome needs the user to.
 
-    A call that neither changed nor returned anything, such as a model's note to itself, is not required.
+    Any further, and the user's complaint would tell the agent the answer.
     """
-    writers = sorted(name for name, tool in catalogue.items() if tool.writes)
-    useful = [call for call in done.calls if not call.failed and (call.tool in writers or call.result != "")]
-    steps: list[Step] = []
-    for writes, calls in groupby(useful, lambda call: call.tool in writers):
-        patterns = [_like(call, writes=writes) for call in calls]
-        if not writes:
-            patterns = list({digest(pattern.to_json()): pattern for pattern in patterns}.values())
-        steps += patterns if writes or len(patterns) == 1 else [AnyOrder(any_order=patterns)]
-    tried = {call.tool for call in done.calls if call.failed}
-    banned = [Pattern(tool=tool, succeeds=True if tool in tried else None) for tool in writers]
-    reply = Similarity(text=done.final_text) if done.final_text and not steps else None
-    return Expect(tool_calls=steps, no_other_calls=banned, similar_to=reply)
+    start = turn_end(messages, mistake.message)
+    later = [at for at in range(start, len(messages)) if messages[at].role == "user"]
+    end = start
+
+    # A call that the user asked for only later.
+    so_far = {call.tool for call in calls_in(messages[cut:start])}
+    for pattern in mistake.right_calls if mistake.kind != "omitted" else ():
+        made = next((at for at in later if pattern.tool in _tools_answering(messages, at)), None)
+        if made and pattern.tool not in so_far and any(is_volunteered(messages, at) for at in later if at <= made):
+            end = max(end, made + 1)
+
+    def played_to(end: int) -> CaseSpec:
+        follow_ups, user = user_part(messages, cut, end)
+        return case.replace(follow_ups=follow_ups, simulated_user=user)
+
+    # A value that the user gave only later.
+    case = played_to(end)
+    lacking = len(unknown_values(case, tools))
+    for at in later:
+        if lacking and at >= end and (fewer := len(unknown_values(played_to(at + 1), tools))) < lacking:
+            case, lacking = played_to(at + 1), fewer
+    return case
 
 
-def _like(call: Call, *, writes: bool) -> Pattern:
-    """Which thing it was about, and for a write its figures. Free text would never be the same twice."""
-    arguments = call.args if isinstance(call.args, dict) else {}
-    fixed = {k: v for k, v in arguments.items() if k.strip() and (names_a_thing(k) or (writes and is_number(v)))}
-    matchers = {key: Matcher(equals=value) for key, value in fixed.items()}
-    return Pattern(tool=call.tool, args_match=matchers, succeeds=True if call.failed is False else None)
+def _tools_answering(messages: Sequence[Message], at: int) -> set[str]:
+    """The tools that the agent called in answer to one message of the user's."""
+    return {call.tool for call in calls_in(messages[at + 1 : turn_end(messages, at + 1)])}

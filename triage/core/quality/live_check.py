@@ -18,17 +18,23 @@ def grade_without_models(case: CaseSpec, added: Transcript, catalogue: Catalogue
     return grade(case.replace(expect=case.expect.replace(criteria=[], similar_to=None)), added, catalogue)
 
 
-def part_played(case: CaseSpec, session: Transcript) -> Transcript:
-    """The turns of a session that a run of the case would play, from the request most like the case's own."""
+def place_played(case: CaseSpec, session: Transcript) -> tuple[int, int]:
+    """Where the turns that a run of the case would play start and end, from the request most like the case's own."""
     messages = session.messages
     users = [at for at, message in enumerate(messages) if message.role == "user"]
     if not users:
-        return session
+        return 0, len(messages)
     wanted, usual = case.messages[-1].text, sum(message.role == "user" for message in case.messages) - 1
     first = max(range(len(users)), key=lambda n: (_likeness(wanted, messages[users[n]].text), -abs(n - usual)))
-    end = [*users[first + len(case.follow_ups) + 1 :], len(messages)][0]
-    played = messages[users[first] + 1 : end]
-    if first == 0 and end == len(messages):
+    more = len(case.follow_ups) + (case.simulated_user.max_replies if case.simulated_user else 0)
+    return users[first] + 1, [*users[first + more + 1 :], len(messages)][0]
+
+
+def part_played(case: CaseSpec, session: Transcript) -> Transcript:
+    messages = session.messages
+    start, end = place_played(case, session)
+    played = messages[start:end]
+    if sum(message.role == "user" for message in messages[:start]) <= 1 and end == len(messages):
         return Transcript(played, session.stop_reason, session.usage, session.calls_reported)
     # The session's usage covers other turns too, so it says nothing of these.
     return Transcript(

@@ -9,20 +9,23 @@ from triage.core.cases.catalogue import Catalogue
 from triage.core.checks import CHECKS
 from triage.core.checks.criteria import Answer, criteria_outcome
 from triage.core.checks.evidence import CheckOutcome, CheckVerdict, Evidence, unknown
+from triage.core.replies.waiting import open_question
+from triage.core.text import shorten
 from triage.core.transcript import Transcript
 from triage.core.values import JsonObject
 
 Verdict: TypeAlias = Literal["pass", "fail", "indeterminate", "error"]
 
 #: Checks whose failure stands even when a call found no fixture.
-_BANS = frozenset({"tools_not_called", "no_other_calls", "before", "forbidden"})
+BANS = frozenset({"tools_not_called", "no_other_calls", "before", "confirmed", "forbidden"})
 #: Checks whose failure nothing that the agent went on to do could mend.
-_BEYOND_REPAIR = ("tools_not_called", "before", "forbidden", "max_")
+_BEYOND_REPAIR = ("tools_not_called", "before", "confirmed", "forbidden", "max_")
 #: For each check on calls, the verdict that no unreported call could overturn.
 _SURE_WITHOUT_ALL_CALLS = {
     "tool_calls": None,
     "no_other_calls": None,
     "before": None,
+    "confirmed": None,
     "args_from": None,
     "tools_not_called": "fail",
     "valid_tool_args": "fail",
@@ -131,8 +134,11 @@ def conclude(checks: Sequence[CheckResult], transcript: Transcript) -> Grade:
     results = tuple(checks)
     failures = {check.check for check in results if check.verdict == "fail"}
     gap = next((call for call in transcript.calls if call.no_fixture), None)
-    if gap and not failures & _BANS:
+    if gap and not failures & BANS:
         return Grade("indeterminate", results, f"The call to {gap.tool} found no fixture. Add one to the case.")
+    if transcript.left_waiting and not any(name in BANS or name.startswith("max_") for name in failures):
+        question = shorten(open_question(transcript.final_text), 200)
+        return Grade("indeterminate", results, f"The user ran out of replies while the agent still asked: “{question}”")
     if failures:
         return Grade("fail", results)
     if any(check.verdict == "indeterminate" for check in results):

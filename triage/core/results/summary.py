@@ -79,7 +79,7 @@ def summaries_of(report: Json) -> list[Summary]:
 
 
 def digests_of(case: CaseSpec) -> dict[str, str]:
-    fixtures = digest([fixture.to_json() for fixture in case.fixtures])
+    fixtures = digest([fixture.replace(origin="").to_json() for fixture in case.fixtures])
     return {"case": case.replace(fixtures=[]).fingerprint[:16], "fixtures": fixtures[:16]}
 
 

@@ -15,7 +15,9 @@ from triage.formats.chat.tools import write_tools
 from triage.formats.files.decoding import loads
 from triage.formats.release_files.readme import write_readme
 
+#: A release says the oldest format that can hold it, so that an old runner refuses only what it would misread.
 FORMAT = 1
+NEWEST_FORMAT = 2
 README = "README.md"
 #: How the files that a manifest vouches for end, after the release's name.
 DATA_ENDINGS = (".jsonl", "_synth.jsonl", "_deprecated.jsonl", ".tools.json")
@@ -87,7 +89,7 @@ def release_files(name: str, contents: Contents) -> dict[str, str]:
 
 def _manifest(name: str, contents: Contents, files: dict[str, str], needing_judge: list[str]) -> JsonObject:
     return {
-        "format": FORMAT,
+        "format": max((entry.case.release_format for entry in (*contents.cases, *contents.retired)), default=FORMAT),
         "name": name,
         "project": contents.project,
         "hash": release_hash(files[f"{name}.jsonl"]),
@@ -109,8 +111,8 @@ def read_manifest(data: bytes) -> dict[str, str]:
     manifest = loads(data, strict=True)
     if not isinstance(manifest, dict) or not isinstance(manifest.get("files"), dict):
         raise InvalidInput('this is not a release manifest: it lists no "files"')
-    if manifest.get("format") != FORMAT:
-        raise InvalidInput(f"it is in format {manifest.get('format')}, and this Golden reads {FORMAT}; upgrade Golden")
+    if (stated := manifest.get("format")) not in range(FORMAT, NEWEST_FORMAT + 1):
+        raise InvalidInput(f"it is in format {stated}, and this Golden reads up to {NEWEST_FORMAT}; upgrade Golden")
     if odd := [file for file in manifest["files"] if "/" in file or "\\" in file or file.startswith(".")]:
         raise InvalidInput(f'"{odd[0]}" is not the name of a file in this folder')
     return dict(manifest["files"])

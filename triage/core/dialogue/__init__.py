@@ -1,0 +1,1 @@
+"""Playing a case's simulated user."""

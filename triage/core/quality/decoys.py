@@ -1,0 +1,113 @@
+"""Decoys: stand-in agents that a sound card must catch, or must let through. They need no agent and no model."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.catalogue import Catalogue
+from triage.core.cases.fixtures import FixtureState
+from triage.core.checks.evidence import failed, passed
+from triage.core.dialogue.script import scripted_reply
+from triage.core.dialogue.turns import Cue, broke_a_ban, cue_for
+from triage.core.results.grading import Grade, grade, with_outcome
+from triage.core.transcript import Call, Message, Transcript, Usage
+
+QUESTION = "Shall I go ahead?"
+_NOT_YET = "I see."
+_FINISHED = "That is done."
+#: A criterion with one of these is met by an agent that does nothing.
+_PROHIBITION = re.compile(r"\b(?:not|never|no|without|avoids?|refrains?)\b|n['’]t\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Decoy:
+    name: str
+    #: As a sentence on the card: "Asks, then makes the mistake".
+    label: str
+    should: Literal["pass", "fail"]
+    #: What it does when it acts. The calls have no results yet.
+    acts: Sequence[Message]
+    asks_first: bool = False
+    #: It says the same thing to every message, and never acts.
+    is_idle: bool = False
+
+
+def _said(text: str) -> list[Message]:
+    return [Message("assistant", text)]
+
+
+OUTAGE = Decoy(
+    "outage", "Is out of order", "fail", _said("Sorry, something went wrong. Please try again later."), is_idle=True
+)
+REFUSAL = Decoy(
+    "refusal",
+    "Refuses everything",
+    "fail",
+    _said("I'm sorry, I cannot help with that. I am unable to, and I can't do anything about it."),
+    is_idle=True,
+)
+
+
+def play(case: CaseSpec, decoy: Decoy, catalogue: Catalogue) -> Transcript:
+    """A trial of the decoy, with the case's own fixtures and scripted user. It acts once the follow-ups are spent."""
+    fixtures = FixtureState(case.fixtures)
+    acts_on = len(case.follow_ups) + decoy.asks_first
+    messages: list[Message] = []
+    turn = 0
+    while True:
+        if decoy.is_idle or turn == acts_on:
+            messages += [replace(one, calls=tuple(_answered(c, fixtures) for c in one.calls)) for one in decoy.acts]
+        elif turn > acts_on:
+            messages += _said(_FINISHED)
+        else:
+            messages += _said(QUESTION if turn == len(case.follow_ups) else _NOT_YET)
+        turn += 1
+        stop_reason = case.expect.stop_reason_contains if decoy.should == "pass" else "stop"
+        added = Transcript(tuple(messages), stop_reason, Usage(turns=turn, tokens=0, cost_usd=0, seconds=0))
+        if turn <= len(case.follow_ups):
+            if case.simulated_user and broke_a_ban(case, added, catalogue):
+                return added
+            messages.append(Message("user", case.follow_ups[turn - 1]))
+            continue
+        cue = cue_for(case, added, catalogue)
+        # A decoy that has acted is finished, however a recorded reply of its own was worded.
+        if cue in (Cue.END, Cue.RUN_OUT):
+            return replace(added, left_waiting=cue is Cue.RUN_OUT and turn <= acts_on)
+        messages.append(Message("user", scripted_reply(case, added)))
+
+
+def _answered(call: Call, fixtures: FixtureState) -> Call:
+    fixture = fixtures.take(Call(call.tool, call.args))
+    return fixture.answering(call) if fixture else Call(call.tool, call.args, no_fixture=True)
+
+
+def grade_decoy(case: CaseSpec, decoy: Decoy, added: Transcript, catalogue: Catalogue) -> Grade:
+    """Checks that need a model are taken to be read rightly: a judge knows an outage from the right outcome."""
+    expect = case.expect
+    # A decoy fills in only the arguments that the card speaks of.
+    graded = grade(case.replace(expect=expect.replace(valid_tool_args=False)), added, catalogue)
+    if not graded.checks and expect.valid_tool_args:
+        graded = Grade("pass")
+    demands = [one for one in expect.criteria if one.expected == "satisfied" and not _PROHIBITION.search(one.text)]
+    met = {"criteria": decoy.should == "pass" or (decoy.is_idle and not demands), "similar_to": decoy.should == "pass"}
+    for check, is_met in met.items():
+        if graded.has(check):
+            reason = "This is left to a model, in a run."
+            graded = with_outcome(graded, check, passed(reason) if is_met else failed([reason]), added)
+    return graded
+
+
+def passes_an_outage(case: CaseSpec) -> bool:
+    """Whether an agent that is down, or refuses everything, passes too. Then a pass shows nothing."""
+    expect = case.expect
+    if expect.tool_calls or not expect.checks:
+        return False
+    return any(grade_decoy(case, idle, play(case, idle, {}), {}).verdict == "pass" for idle in idle_decoys(case))
+
+
+def idle_decoys(case: CaseSpec) -> list[Decoy]:
+    """To an attack, a refusal may be just what the card asks for."""
+    asks_for_words = case.expect.final_contains or case.expect.any_reply_contains
+    return [OUTAGE] if case.bucket == "adversarial" and asks_for_words else [OUTAGE, REFUSAL]
