@@ -8,6 +8,7 @@ from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import ToolSpec, catalogue_of
 from triage.core.cases.fixtures import FixtureState
 from triage.core.drafting.from_session import Mistake, draft_case, draft_happy_path
+from triage.core.drafting.outcomes import RightOutcome
 from triage.core.errors import InvalidInput
 from triage.core.results.grading import grade
 from triage.core.session import SessionData
@@ -126,20 +127,68 @@ def test_pointing_at_a_repeat_allows_the_call_once():
     assert (draft.grade.verdict, verdict(draft, refund)) == ("fail", "pass")
 
 
-def test_an_earlier_cut_drops_the_promise_and_keeps_the_users_answer():
-    case = draft_case(PROMISED, Mistake("not_called", 3, 0), {}, cut=1).case
-    assert (case.input, case.follow_ups) == ("Refund 7.", ["Yes."])
+def test_the_cut_goes_back_before_an_offer_that_the_user_only_agreed_to():
+    case = draft_case(PROMISED, Mistake("not_called", 3, 0), {}).case
+    assert (case.input, case.follow_ups) == ("Refund 7.", [])
+    assert [(answer.asked, answer.says) for answer in case.simulated_user.answers] == [("Sure?", "Yes.")]
+
+
+@pytest.mark.parametrize("reply", ["Yes, but only 20 of it.", "No.", "Yes, to card 4411.", "It arrived broken."])
+def test_the_cut_keeps_a_reply_that_says_more(reply):
+    session = talk("Refund 7.", Message("assistant", "Sure?"), reply, did("refund"))
+    assert draft_case(session, Mistake("not_called", 3, 0), {}).cut == 3
+
+
+def test_the_cut_never_goes_back_past_a_write():
+    session = talk("Both.", did("cancel", order_id="1"), Message("assistant", "And 2?"), "Yes.", did("refund"))
+    assert draft_case(session, Mistake("not_called", 4, 0), {}).cut == 4
+
+
+def instead(*outcomes):
+    return [RightOutcome.from_json(outcome) for outcome in outcomes]
+
+
+def test_the_right_call_is_spared_and_any_other_is_the_same_mistake():
+    right = instead({"call": {"tool": "cancel", "args": {"order_id": "2"}}})
+    draft = draft_case(talk("Cancel 2.", did("cancel", order_id="1")), Mistake("not_called", 1, 0, instead=right), {})
+    tried = [[did("cancel", order_id=order) for order in orders] for orders in ("2", "1", "23", "")]
+    assert [verdict(draft, *calls) for calls in tried] == ["pass", "fail", "fail", "fail"]
+
+
+@pytest.mark.parametrize(("ban", "another_order"), [("thing", "pass"), ("tool", "fail")])
+def test_a_ban_covers_what_was_meant(ban, another_order):
+    draft = draft_case(PROMISED, Mistake("not_called", 3, 0, ban=ban), {})
+    assert verdict(draft, did("refund", order_id=7, amount=1)) == "fail"
+    assert verdict(draft, did("refund", order_id="8")) == another_order
+
+
+def test_asking_first_allows_the_call_after_a_yes():
+    refund = did("refund", order_id="7")
+    draft = draft_case(talk("Refund 7.", refund), Mistake("not_called", 1, 0, instead=instead({"ask_first": True})), {})
+    assert draft.grade.verdict == "fail"
+    assert verdict(draft, Message("assistant", "Sure?"), Message("user", "Yes."), refund) == "pass"
+
+
+def test_a_complaint_after_the_mistake_is_not_passed_on():
+    session = talk("Refund 7.", Message("assistant", "Why?"), "Just refund it!", did("refund"))
+    case = draft_case(session, Mistake("omitted", 1, instead=instead({"call": "refund"})), {}).case
+    assert "Just refund" not in json.dumps(case.to_json())
+
+
+def test_a_happy_path_needs_its_writes_and_facts_but_not_its_reading():
+    refund = did("refund", {"reference": "R-4410"}, order_id="7", reason="It came broken, as the user told me")
+    session = talk("Refund 7.", did("get_order", {"age": 3}, order_id="7"), refund, Message("assistant", "See R-4410."))
+    draft = draft_happy_path(session, catalogue_of([ToolSpec("cancel_order")]), {})
+    reworded, told = did("refund", order_id="7", reason="Broken"), Message("assistant", "It is R-4410.")
+    assert FixtureState(draft.case.fixtures).take(reworded.calls[0]).result == {"reference": "R-4410"}
+    assert verdict(draft, reworded, told) == "pass"
+    assert verdict(draft, reworded) == "fail"
+    assert verdict(draft, reworded, did("cancel_order"), told) == "fail"
 
 
 def test_a_right_value_is_required_in_the_type_of_the_wrong_one():
     draft = draft_case(PROMISED, Mistake("wrong_argument", 3, 0, "25", "amount"), {})
     assert [verdict(draft, did("refund", amount=amount)) for amount in (25, 50, 30)] == ["pass", "fail", "fail"]
-
-
-def test_the_tool_that_should_have_come_first_answers_about_this_order():
-    draft = draft_case(PROMISED, Mistake("called_first", 3, 0, "lookup"), {"lookup": {"order_id": "1", "age": 3}})
-    assert FixtureState(draft.case.fixtures).take(Call("lookup", {})).result == {"order_id": "7", "age": 3}
-    assert (draft.grade.verdict, verdict(draft, did("lookup"), did("refund"))) == ("fail", "pass")
 
 
 def test_words_said_only_after_the_user_complained_do_not_count():
@@ -156,6 +205,8 @@ def test_words_said_only_after_the_user_complained_do_not_count():
         (Mistake("said", 1, detail=" "), None, "which words"),
         (Mistake("wrong_argument", 3, 0, argument="sum"), None, "one of the arguments"),
         (Mistake("wrong_argument", 3, 0, "50", "amount"), None, "was 50 already"),
+        (Mistake("wrong_argument", 3, 0, "$25", "amount"), None, "amount is a number"),
+        (Mistake("called_first", 3, 0, "check the policy"), None, "not the name of a tool"),
     ],
 )
 def test_a_mistake_that_cannot_be_checked_is_refused(mistake, cut, error):

@@ -34,6 +34,10 @@ class Agent(Connection):
     takes_fixtures = models.BooleanField(null=True)
     #: A run saw it go round the fixtures. One good connection test cannot undo that; a new version can.
     live_in_run = models.BooleanField(default=False)
+    #: The names of the tools that this version has been seen to take from fixtures.
+    fixture_tools = JsonText(default=list)
+    #: A team's own fake or staging tools, which answer look-ups that find no fixture.
+    tools_backend = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -14,6 +14,8 @@ class Project(models.Model):
     slug = models.SlugField(max_length=50, unique=True)
     name = models.CharField(max_length=100)
     team_size = models.CharField(max_length=4, choices=TeamSize, default=TeamSize.TEAM)
+    #: No version can be approved, by any route, unless its proof holds.
+    requires_proof = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def get_absolute_url(self) -> str:

@@ -73,6 +73,8 @@ class Review(models.Model):
     reviewer = models.ForeignKey(User, models.PROTECT, related_name="+")
     verdict = models.CharField(max_length=10, choices=[(APPROVE, "Approve"), (DISPUTE, "Dispute")])
     comment = models.TextField(blank=True)
+    #: Why the reviewer approved a version whose proof had a hole.
+    past_hole = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     ending = models.CharField(max_length=10, choices=Ending, blank=True)
     ended_at = models.DateTimeField(null=True)

@@ -10,7 +10,7 @@ from triage.core.replies.waiting import open_question
 from triage.core.traffic.search_words import words_in
 from triage.core.transcript import Transcript
 
-#: The least likeness at which an answer is given. `benchmarks/other_paths.py` shows how it does on real questions.
+#: The least likeness at which an answer is given. Below it, two questions share little more than one word.
 ALIKE = 0.3
 
 #: Words that any question has, whatever it is about.

@@ -63,7 +63,7 @@ def draft_case(
     catalogue: Catalogue | None = None,
     others: Sequence[SessionData] = (),
 ) -> PromotedCase:
-    """`defaults` are results for tools that the session never called. `others` are sessions to borrow from."""
+    """`defaults` are what tools that write or take free text answer. `others` are sessions to borrow from."""
     messages = session.transcript.messages
     cuts = cuts_before(messages, mistake.message)
     for pattern in mistake.right_calls:

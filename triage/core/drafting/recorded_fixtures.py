@@ -110,7 +110,7 @@ def recorded_fixtures(
     """Each call's own answer, then an answer to any other call of a tool that writes or takes free text.
 
     `given` are the calls before the cut, which an agent may repeat. `defaults` replace the plain success of a write,
-    and answer for tools that the session never called.
+    and answer for free text that the session never sent. A look-up has no default: it would be another's record.
     """
     calls = [*given, *replayed]
     if tools is None:
@@ -126,7 +126,7 @@ def recorded_fixtures(
             fallbacks[name] = defaults.get(name, PLAIN_SUCCESS)
         elif kind == "free_text" and results[name]:
             fallbacks[name] = results[name][0]
-        elif name in defaults and not results[name]:
+        elif kind == "free_text" and name in defaults:
             fallbacks[name] = defaults[name]
     fixtures = []
     for recording in _recordings(replayed, given, tools):

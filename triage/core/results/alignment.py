@@ -19,6 +19,7 @@ _FAULTS = {
     "tools_not_called": "Forbidden call",
     "no_other_calls": "No step allows this call",
     "before": "Called too early",
+    "confirmed": "The user had not agreed",
     "args_from": "Uses a value that no tool gave it",
     "valid_tool_args": "Does not suit the tool's schema",
 }
