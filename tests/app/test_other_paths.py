@@ -70,9 +70,13 @@ def promote_all(team, folder):
         made = team.author.call("POST", f"/sessions/{line['id']}/promote", body | {"title": line["id"]})
         if made.status_code == 200:
             case = CaseSpec.from_json(made.json()["case"])
-            holds = team.viewer.get(f"/cases/{case.id}/proof")["holds"]
+            proof = team.viewer.get(f"/cases/{case.id}/proof")
+            if not proof["holds"]:
+                print(line["id"], proof["holes"][0])
             step = stored[line["id"]].messages[body["message"]]
-            cards.append(Card(case, holds, line["case_id"], line["id"], (step.text, step.calls)))
+            cards.append(Card(case, proof["holds"], line["case_id"], line["id"], (step.text, step.calls)))
+        else:
+            print(line["id"], made.json()["detail"])
     attempts = [(line["case_id"], line["id"], stored[line["id"]]) for line in lines]
     return cards, attempts, {ban.tool for task in tasks.values() for ban in task.expect.no_other_calls}
 

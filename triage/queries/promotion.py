@@ -45,12 +45,16 @@ def tool_defaults(project: Project) -> dict[str, Json]:
 def draft_from(session: Session, mistake: Mistake, cut: int | None = None) -> PromotedCase:
     project = session.project
     catalogue = project_catalogue(project)
-    mistake = with_stand_ins(mistake, session.transcript, session.replaced, redactor_for(project))
+    redactor = redactor_for(project)
+    wanted = [sample_call(pattern) for pattern in mistake.right_calls]
+    wanted += [Call(call.tool, redactor.value(call.args)) for call in wanted]
+    others = sessions_to_borrow_from(project, _with_calls(session, wanted))
+    transcripts = [other.transcript for other in others]
+    mistake = with_stand_ins(mistake, session.transcript, transcripts, session.replaced, redactor)
     for pattern in mistake.right_calls:
         faults = list(misfits(pattern, catalogue[pattern.tool])) if pattern.tool in catalogue else []
         if faults:
             raise InvalidInput(*(f"No agent could make the call that it should have: {fault}." for fault in faults))
-    others = sessions_to_borrow_from(project, _with_calls(session, [sample_call(one) for one in mistake.right_calls]))
     return _with_intent(draft_case(session.to_core(), mistake, {}, cut, catalogue=catalogue, others=others), session)
 
 

@@ -12,13 +12,15 @@ from triage.core.cases.patterns import Pattern
 from triage.core.cases.tool_kinds import kind_of, names_a_thing
 from triage.core.text import Edges, found, normalise
 from triage.core.transcript import calls_in
-from triage.core.values import MISSING, Json, as_number, as_text, leaves
+from triage.core.values import MISSING, Json, as_number, as_text, is_number, leaves
 
 _DATE = re.compile(r"\d{4}-\d\d-(\d\d)")
 _DAY_NAME = re.compile(r"today|tomorrow|yesterday|next|(?:mon|tues|wednes|thurs|fri|satur|sun)day")
 _FIGURE = re.compile(r"(?<![\w.-])\d+(?:\.\d+)?(?![\w-])")
 #: Up to this, a whole number is a count that the agent can make for itself.
 _LARGEST_COUNT = 12
+#: From this many prices and sums, almost any total can be reached.
+_MANY_FIGURES = 10
 
 
 class Unknown(NamedTuple):
@@ -70,6 +72,7 @@ class _Knowledge:
             sources.append([catalogue[calling].schema, catalogue[calling].description])
         self._text = normalise("\n".join(as_text(leaf) for leaf in leaves(sources, keys=True) if leaf is not None))
         self._figures = {Decimal(figure) for figure in _FIGURE.findall(self._text)}
+        self._amounts = [abs(Decimal(str(leaf))) for leaf in leaves(sources) if is_number(leaf)]
         self._has_a_date = bool(case.now or _DATE.search(self._text))
 
     def has(self, name: str, value: Json) -> bool:
@@ -88,9 +91,12 @@ class _Knowledge:
         return is_code or not (re.search(r"\d", value) or value != value.lower())
 
     def _can_work_out(self, number: Decimal) -> bool:
-        """A count, or a known figure, or the sum or difference of two, perhaps times or over a count."""
+        """A count, a total of many figures, or the sum or difference of two, perhaps times or over a count."""
         if number <= _LARGEST_COUNT and number == number.to_integral_value():
             return True
+        if len(set(self._amounts)) >= _MANY_FIGURES and number <= sum(self._amounts):
+            has_cents = any(amount != amount.to_integral_value() for amount in self._amounts)
+            return has_cents or number == number.to_integral_value()
         counts = range(1, _LARGEST_COUNT + 1)
         for part in {number / count for count in counts} | {number * count for count in (2, 4, 10)}:
             if part in self._figures and part > _LARGEST_COUNT:

@@ -23,7 +23,9 @@ _SMALLEST_FACT = 13
 def happy_checks(given: Sequence[Message], done: Transcript, tools: Catalogue) -> Expect:
     """Look-ups are not required, since an agent that reads less and does the same is no worse."""
     writes = [call for call in done.calls if kind_of(call.tool, tools) == "writes"]
-    steps = [required_write(call, tools) for call in writes if not call.failed]
+    made = [call for call in writes if not call.failed]
+    # A hand-over is the outcome only where nothing else was done.
+    steps = [required_write(call, tools) for call in [call for call in made if not hands_over(call.tool)] or made]
     tried = {call.tool for call in writes if call.failed}
     banned = []
     for name in sorted({*tools, *(call.tool for call in writes)}):
