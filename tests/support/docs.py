@@ -1,11 +1,15 @@
-"""The docs' examples, taken from the pages. Each is fenced with a language and a tag, as in "json case"."""
+"""The docs' examples, taken from the pages. Each is fenced with a language and a tag, as in "json case".
+
+A release's own tests read today's pages, and refuse a backtick fence that none of them takes. So an example that is
+newer than the first release is fenced with tildes. Today's tests must take both kinds.
+"""
 
 import re
 import subprocess
 
 from tests.support.shared import ROOT
 
-_FENCED = re.compile(r"^ *```(\S*) *(.*)\n((?s:.*?))^ *```$", re.MULTILINE)
+_FENCED = re.compile(r"^ *(?:```|~~~)(\S*) *(.*)\n((?s:.*?))^ *(?:```|~~~)$", re.MULTILINE)
 
 
 def tags_in(page):
