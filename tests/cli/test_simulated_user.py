@@ -7,9 +7,11 @@ from click.testing import CliRunner
 
 from goldenapp.cli import main
 from goldenapp.demo.agent import Tools
+from tests.support.docs import example
 from tests.support.models import in_order, model_server, said
 from tests.support.people import a_case
 from triage.core.cases.case import CaseSpec
+from triage.core.quality.proof import prove
 from triage.formats.release_files.contents import Contents, ReleasedCase, release_files
 
 pytestmark = pytest.mark.standalone
@@ -178,3 +180,8 @@ def test_prove(tmp_path, fields, hole):
     result = CliRunner().invoke(main, ["prove", str(tmp_path / "cases.jsonl")])
     assert (hole or "refund-late: holds") in result.stdout
     assert result.exit_code == (1 if hole else 0)
+
+
+def test_the_manuals_example_holds():
+    case = CaseSpec.from_json(json.loads(example("docs/case-format.md", "simulated-user")))
+    assert prove(case, {}).holes == []
