@@ -6,6 +6,7 @@ import pytest
 
 from triage.core.cases.case import CaseSpec
 from triage.core.edits.describe import Effect, describe_changes
+from triage.core.edits.merging import merge_edits
 from triage.core.results.grading import grade
 from triage.core.transcript import Transcript
 
@@ -24,7 +25,21 @@ def amount(**matcher):
     return {"tool": "pay", "args_match": {"amount": matcher}}
 
 
+def agreed(call, *phrases):
+    return checks(confirmed=[{"call": call, "with": list(phrases)}])
+
+
+def user(**fields):
+    return {"simulated_user": fields} | checks(tools_not_called=["pay"])
+
+
 STRICT_THEN_LOOSE = [
+    (user(), checks(tools_not_called=["pay"])),
+    (user(), user(max_replies=3)),
+    (agreed("pay", "yes"), checks()),
+    (agreed("pay", "yes"), agreed("pay", "yes", "ok")),
+    (agreed("pay", "yes please"), agreed("pay", "please")),
+    (agreed("pay", "yes"), agreed(amount(min=100), "yes")),
     (checks(tool_calls=["look", "pay"]), checks(tool_calls=["pay"])),
     (checks(tool_calls=["pay"]), checks()),
     (checks(tool_calls=["pay", "pay"]), checks(tool_calls=["pay"])),
@@ -125,6 +140,7 @@ def test_every_field_of_a_case_is_compared():
         variants={"prefixes": ["hi"]},
         input="i",
         follow_ups=["f"],
+        simulated_user={},
         notes="n",
         entry_state={"a": 1},
         profile_facts=["p"],
@@ -171,3 +187,46 @@ def test_a_change_that_is_not_called_out_lets_no_new_transcript_pass():
             assert all(grade(old, t).verdict == "pass" for t in passing), (old.expect, new.expect)
             passes += len(passing)
     assert passes > 1000
+
+
+ID, WHY = {"asked": "Your id?", "says": "7"}, {"asked": "Why?", "says": "It broke"}
+LOOK = {"tool": "look", "args": {"id": 1}, "result": "long " * 100}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "effect", "words"),
+    [
+        (user(), user(otherwise="No."), Effect.MAY_LOOSEN, "Was: Yes, please go ahead. Now: No."),
+        (user(answers=[ID]), user(answers=[ID | {"says": "8"}]), Effect.MAY_LOOSEN, "answers was changed"),
+        (user(answers=[ID, WHY]), user(answers=[WHY]), Effect.MAY_LOOSEN, "answers was removed"),
+        (user(), user(played_by="model"), Effect.MAY_LOOSEN, "now played by a model"),
+        (user(), user(goal="A refund"), Effect.HARMLESS, "goal was added"),
+        (user(played_by="model"), user(played_by="model", goal="Leave"), Effect.MAY_LOOSEN, "goal was added"),
+        (checks(tool_calls=["pay"]), user() | checks(tool_calls=["pay"]), Effect.MAY_LOOSEN, "now replies"),
+        ({"fixtures": [LOOK | {"until": "pay"}]}, {"fixtures": [LOOK]}, Effect.MAY_LOOSEN, "until pay. Now: always"),
+        ({"fixtures": [LOOK]}, {"fixtures": [LOOK | {"after": "pay"}]}, Effect.MAY_LOOSEN, "Now: only after pay"),
+        ({"fixtures": [LOOK]}, {"fixtures": [LOOK | {"origin": "session 4"}]}, Effect.HARMLESS, "added: session 4"),
+        ({"fixtures": [LOOK]}, {"fixtures": [LOOK | {"args": {}}, LOOK]}, Effect.MAY_LOOSEN, "look was added"),
+    ],
+)
+def test_a_change_to_the_user_or_a_fixture_is_told_once(old, new, effect, words):
+    [change] = describe_changes(case(**old), case(**new))
+    assert change.effect is effect
+    assert words in change.sentence
+
+
+def test_edits_to_different_parts_of_the_user_combine():
+    merge = merge_edits(case(**user()), case(**user(goal="Mine")), case(**user(max_replies=9)))
+    assert merge.combined["simulated_user"] == {"goal": "Mine", "max_replies": 9}
+    assert merge.clashes == {}
+
+
+def test_a_user_with_nothing_but_defaults_survives_a_merge():
+    merge = merge_edits(case(**user(goal="Old")), case(**user()), case(**user(goal="Old"), title="Theirs"))
+    assert merge.combined["simulated_user"] == {}
+
+
+def test_turning_the_user_off_clashes_with_an_edit_to_it():
+    merge = merge_edits(case(**user()), case(**checks(tools_not_called=["pay"])), case(**user(goal="Theirs")))
+    assert merge.clashes == {"simulated_user": {"goal": "Theirs"}}
+    assert "simulated_user" not in merge.combined

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from triage.core.cases.expect import Expect
+from triage.core.cases.expect import Confirmation, Expect
 from triage.core.cases.patterns import Pattern
 from triage.core.cases.sentences import describe_check, describe_pattern
 from triage.core.edits import strictness
@@ -18,6 +18,7 @@ _KEEPS: dict[str, Callable[[Any, Any], bool]] = {
     "no_other_calls": lambda old, new: new is True or (old is not True and strictness.ban_keeps(old, new)),
     "tools_not_called": strictness.ban_keeps,
     "before": strictness.order_keeps,
+    "confirmed": strictness.confirmation_keeps,
     "final_contains": strictness.mention_keeps,
     "any_reply_contains": strictness.mention_keeps,
     "forbidden": strictness.forbidden_keeps,
@@ -46,6 +47,8 @@ def _items(check: str, expect: Expect) -> dict[str, tuple[Any, str]]:
 
 def _subject(item: Any) -> Json:
     """What an item is about, so that an edit shows as one change rather than a removal and an addition."""
+    if isinstance(item, Confirmation):
+        return item.call.tool
     return getattr(item, "id", None) or getattr(getattr(item, "then", item), "tool", None)
 
 

@@ -4,12 +4,13 @@ It errs towards telling: a change to what is sent or checked counts as loosening
 """
 
 from collections.abc import Iterator
-from itertools import zip_longest
 
 from triage.core.cases.case import WEIGHTS, Attachment, CaseSpec, KnownFailing
-from triage.core.cases.sentences import describe_fixture, describe_message, describe_trials, show
+from triage.core.cases.sentences import describe_message, describe_trials, show
 from triage.core.edits.change import Change, Effect, loosens_if
 from triage.core.edits.checks import check_changes
+from triage.core.edits.fixtures import fixture_changes
+from triage.core.edits.simulated_user import user_changes
 from triage.core.edits.variants import variant_changes
 from triage.core.results.gate import passes_needed, trials_to_run
 from triage.core.values import Json, digest
@@ -43,7 +44,8 @@ def describe_changes(old: CaseSpec, new: CaseSpec) -> list[Change]:
         *_trial_changes(old, new),
         *_mark_changes(old.known_failing, new.known_failing),
         *_field_changes(old, new, _SITUATION, Effect.MAY_LOOSEN),
-        *_fixture_changes(old, new),
+        *user_changes(old, new),
+        *fixture_changes(old.fixtures, new.fixtures),
         *_label_changes(old, new),
         *_field_changes(old, new, _PROSE, Effect.HARMLESS),
     ]
@@ -125,14 +127,3 @@ def _lines(value: Json) -> str:
 def _describe_attachment(file: Attachment) -> str:
     content = show(file.text) if file.text is not None else f"a file with the checksum {digest(file.base64)[:8]}"
     return f"{file.name} ({file.media_type}): {content}"
-
-
-def _fixture_changes(old: CaseSpec, new: CaseSpec) -> Iterator[Change]:
-    """The first fixture that fits answers, so a tool's fixtures are compared in their order."""
-    for tool in dict.fromkeys(fixture.tool for fixture in (*old.fixtures, *new.fixtures)):
-        was, now = ([fixture for fixture in case.fixtures if fixture.tool == tool] for case in (old, new))
-        for pair in zip_longest(was, now):
-            if len({digest(fixture and fixture.to_json()) for fixture in pair}) > 1:
-                before, after = (describe_fixture(fixture) if fixture else "" for fixture in pair)
-                verb = "changed" if before and after else "added" if after else "removed"
-                yield Change("fixtures", f"A fixture of {tool} was {verb}", Effect.MAY_LOOSEN, before, after)

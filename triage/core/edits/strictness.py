@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from triage.core.bipartite import all_placed
-from triage.core.cases.expect import Before, Mention
+from triage.core.cases.expect import Before, Confirmation, Mention
 from triage.core.cases.patterns import Matcher, Pattern
 from triage.core.checks.pairing import Group
 from triage.core.text import Edges, found, normalise
@@ -54,6 +54,12 @@ def ban_keeps(old: Pattern, new: Pattern) -> bool:
 
 def order_keeps(old: Before, new: Before) -> bool:
     return is_within(new.first, old.first) and is_within(old.then, new.then)
+
+
+def confirmation_keeps(old: Confirmation, new: Confirmation) -> bool:
+    """It covers every call that it did, and each phrase that will now do holds one that did before."""
+    no_new_phrase = all(any(_is_part(was, now, Edges.WHOLE_WORDS) for was in old.phrases) for now in new.phrases)
+    return no_new_phrase and is_within(old.call, new.call)
 
 
 def mention_keeps(old: Mention, new: Mention) -> bool:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from triage.core.cases.sentences import describe_expect, describe_fixture
+from triage.core.cases.sentences import describe_expect
+from triage.core.cases.stand_in_words import describe_fixture_and_origin
 from triage.core.cases.variants.rules import InvalidSwap, VariantRule, VariantRules
 from triage.core.edits.change import Change, Effect
 from triage.core.edits.checks import check_changes
@@ -27,11 +28,11 @@ def _in_words(rule: VariantRule) -> str:
     if not isinstance(rule.value, InvalidSwap):
         return rule.label
     checks = (sentence.text for sentence in describe_expect(rule.value.expect))
-    return "\n".join([rule.label, *map(describe_fixture, rule.value.fixtures), *checks])
+    return "\n".join([rule.label, *map(describe_fixture_and_origin, rule.value.fixtures), *checks])
 
 
 def _own_changes(old: InvalidSwap, new: InvalidSwap) -> Iterator[Change]:
     yield from check_changes(old.expect, new.expect)
     if digest(old.to_json().get("fixtures")) != digest(new.to_json().get("fixtures")):
-        before, after = ("\n".join(map(describe_fixture, swap.fixtures)) for swap in (old, new))
+        before, after = ("\n".join(map(describe_fixture_and_origin, swap.fixtures)) for swap in (old, new))
         yield Change("variants", "The fixtures were changed", Effect.MAY_LOOSEN, before, after)
