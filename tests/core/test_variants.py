@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from tests.support import docs
 from tests.support.strategies import cases
 from triage.core.cases.variants.making import with_variants
+from triage.core.cases.variants.previews import previews
 from triage.core.cases.variants.swapping import Exchange
 from triage.core.edits.describe import Effect, describe_changes
 from triage.core.errors import InvalidInput
@@ -234,3 +235,46 @@ def test_the_variants_of_any_case_can_be_written_and_read_back(data, draw):
     rules = EVERY_KIND | {"noise": ["lowercase", "no_punctuation", "typos"], "swaps": [{"from": word, "to": "8675309"}]}
     variants = with_variants(read_case(data | {"variants": rules})[0])[1:]
     assert write_cases(read_cases(write_cases(variants).encode()).cases) == write_cases(variants) != ""
+
+
+def about(order):
+    """The parts of a case that name an order outside its input and its fixtures' own calls."""
+    refund = {"tool": "refund", "args_contain": {"order_id": order}}
+    answers = [{"asked": f"Is it order {order}?", "says": f"Yes, {order}."}]
+    return {
+        "simulated_user": {"goal": f"Return {order}", "otherwise": f"Do {order}.", "answers": answers},
+        "fixtures": [{"tool": "balance", "result": 0, "after": refund, "until": [refund], "origin": "session 7"}],
+        "expect": {"confirmed": [{"call": refund, "with": [f"yes, {order}"]}]},
+    }
+
+
+def test_a_swap_reaches_the_user_the_limits_of_fixtures_and_what_needs_a_yes():
+    variant = only_variant({"swaps": [SWAP]}, **about("7")).to_json()
+    assert {field: variant[field] for field in about("7")} == about("5530")
+
+
+def test_a_swap_reaches_the_users_default_reply():
+    variant = only_variant({"swaps": [{"from": "ahead", "to": "onward"}]}, simulated_user={})
+    assert variant.simulated_user.otherwise == "Yes, please go onward."
+
+
+def test_a_swapped_answer_loses_its_origin():
+    fixtures = [{"tool": "lookup", "result": {"order_id": "7"}, "origin": "session a"}]
+    assert only_variant({"swaps": [SWAP]}, fixtures=fixtures).fixtures[0].origin == ""
+
+
+def test_a_swap_that_a_fixtures_limit_would_not_follow_is_a_fault():
+    until = {"tool": "refund", "args_match": {"order_id": {"regex": "^7$"}}}
+    [gap] = case({"swaps": [SWAP]}, fixtures=[{"tool": "lookup", "result": "ok", "until": until}]).gaps
+    assert "regular expression" in gap
+
+
+def test_an_invalid_value_that_the_user_never_says_is_a_fault():
+    unsaid = {"goal": "Refund 7", "answers": [{"asked": "Order 7?", "says": "Yes"}]}
+    [gap] = case({"invalid": [INVALID]}, input="A refund, please", simulated_user=unsaid).gaps
+    assert "never told" in gap
+
+
+def test_a_preview_shows_the_users_changed_replies():
+    [preview] = previews(case({"swaps": [SWAP]}, **about("7")))
+    assert "Asked “Is it order 5530?”, says “Yes, 5530.”" in preview.differences["User replies"]

@@ -34,6 +34,7 @@ def assert_survives(originals):
 @settings(max_examples=120)
 @given(cases())
 @example(LOOKALIKES)
+@example({"id": "a-user-with-only-defaults", "simulated_user": {}})
 @example({"id": "an-unfinished-draft"})
 def test_any_valid_case_survives_export_and_import_as_jsonl_and_as_csv(data):
     assert_survives([read_case(data)[0]])

@@ -83,6 +83,7 @@ _CHECKS = {
     "tools_not_called": _few(_patterns),
     "before": _few(_some_of({"first": _patterns, "then": _patterns})),
     "args_from": _few(_some_of({"tool": _tools, "path": phrases, "from": _tools})),
+    "confirmed": _few(_some_of({"call": _patterns, "with": _few(phrases)})),
     "final_contains": _mentions,
     "any_reply_contains": _mentions,
     "forbidden": _few(phrases),
@@ -100,9 +101,23 @@ _CHECKS = {
 _expectations = st.lists(st.sampled_from(list(_CHECKS)), min_size=1, max_size=6, unique=True).flatmap(
     lambda names: _some_of({name: _CHECKS[name] for name in names})
 )
+_awaited_call = _tools | _some_of({"tool": _tools}, succeeds=st.just(True), **_argument_limits)
+_awaited = _awaited_call | _few(_awaited_call)
+_simulated_users = _some_of(
+    goal=texts,
+    max_replies=st.integers(1, 50),
+    otherwise=phrases,
+    answers=_few(_some_of({"asked": phrases, "says": phrases}), 0),
+    played_by=st.sampled_from(["script", "model"]),
+)
 _fixtures = st.sampled_from(["result", "error"]).flatmap(
     lambda answer: _some_of(
-        {"tool": _tools, answer: values if answer == "result" else phrases}, times=st.integers(1, 3), **_argument_limits
+        {"tool": _tools, answer: values if answer == "result" else phrases},
+        times=st.integers(1, 3),
+        after=_awaited,
+        until=_awaited,
+        origin=texts,
+        **_argument_limits,
     )
 )
 _calls = _some_of({"tool": _tools, "args": _objects(values)}) | _some_of(
@@ -136,11 +151,12 @@ def cases():
         intent=texts,
         provenance=_some_of({"kind": kinds}, ref=texts),
         follow_ups=_few(phrases),
+        simulated_user=_simulated_users,
         entry_state=_objects(values),
         profile_facts=_few(phrases),
         now=st.sampled_from(["2026-03-01T09:30:00Z", "2026-03-01", "2026-03-01 09:30:00.250+05:30"]),
         attachments=_few(_attachments),
-        fixtures=_few(_fixtures),
+        fixtures=_few(_fixtures) | st.lists(_fixtures, min_size=4, max_size=4),
         trials=_some_of({"run": st.integers(3, 9)}, need=st.integers(1, 3)),
         notes=_some_of(
             trajectory=_prose,

@@ -15,6 +15,9 @@ def search_text(case: CaseSpec) -> str:
     parts += [sentence.text for sentence in describe_expect(case.expect)]
     parts += [*(fixture.tool for fixture in case.fixtures), *(message.text for message in case.messages)]
     parts += [*case.follow_ups, *case.profile_facts, *map(as_text, leaves(case.notes.to_json()))]
+    if user := case.simulated_user:
+        parts += [user.goal, *(answer.says for answer in user.answers), user.to_json().get("otherwise", "")]
+    parts += dict.fromkeys(fixture.origin for fixture in case.fixtures if fixture.origin)
     return normalise(" ".join(parts)[:_MAX_PROSE]) + "".join(map(_tag_line, (*case.tags, *case.safety)))
 
 

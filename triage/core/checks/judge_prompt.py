@@ -58,6 +58,8 @@ class Question:
     @property
     def data(self) -> str:
         known = {name: value for name in ("now", "entry_state", "profile_facts") if (value := getattr(self.case, name))}
+        if self.case.simulated_user and self.case.simulated_user.goal:
+            known["user_goal_not_shown_to_the_agent"] = self.case.simulated_user.goal
         files = [{"attachment": one.name, "text": one.text} for one in self.case.attachments]
         context = [*([known] if known else []), *files, *(message.to_json() for message in self.case.messages)]
         lines = [dumps({"part": "context"} | line) for line in context]

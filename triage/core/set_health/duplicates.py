@@ -30,15 +30,23 @@ class Sketch:
     earlier: str
     #: Of two alike, the one with the lower rank is the one to keep.
     rank: tuple[bool, int, int]
+    #: What the simulated user can go on to say.
+    replies: str = ""
 
     @classmethod
     def of(cls, pk: int, case: CaseSpec) -> Self:
         *earlier, last = [message.text for message in case.messages if message.role == "user"]
         answers = sorted({(fixture.tool, "error" in fixture.to_json()) for fixture in case.fixtures})
         files = [attachment.to_json() for attachment in case.attachments]
-        frame = digest([map_leaves(case.expect.to_json(), _without_numbers), [*map(list, answers)], files])
+        # A user who agrees, one who refuses and one who never replies put the agent to different tests.
+        otherwise, replies = None, []
+        if user := case.simulated_user:
+            otherwise, replies = _plain([user.otherwise]), [answer.says for answer in user.answers]
+            if user.played_by == "model":
+                replies.append(user.goal)
+        frame = digest([map_leaves(case.expect.to_json(), _without_numbers), [*map(list, answers)], files, otherwise])
         rank = (not case.safety, -WEIGHTS[case.severity], pk)
-        return cls(pk, frame, _plain([last, *case.follow_ups]), _plain(earlier), rank)
+        return cls(pk, frame, _plain([last, *case.follow_ups]), _plain(earlier), rank, _plain(replies))
 
 
 @dataclass(frozen=True)
@@ -94,9 +102,9 @@ def _pairs(sketches: list[Sketch]) -> Iterator[DuplicatePair]:
 
 
 def _closest(sketch: Sketch, runs: set[str], shared_bands: Counter[Sketch]) -> DuplicatePair | None:
-    earlier = _runs(sketch.earlier)
-    pairs = (
-        DuplicatePair(sketch.id, one.id, min(overlap(runs, _runs(one.request)), overlap(earlier, _runs(one.earlier))))
-        for one, _ in shared_bands.most_common(_COMPARED)
-    )
+    own = (runs, _runs(sketch.earlier), _runs(sketch.replies))
+    pairs = []
+    for one, _ in shared_bands.most_common(_COMPARED):
+        theirs = map(_runs, (one.request, one.earlier, one.replies))
+        pairs.append(DuplicatePair(sketch.id, one.id, min(map(overlap, own, theirs))))
     return max((pair for pair in pairs if pair.likeness >= ALIKE), key=lambda pair: pair.likeness, default=None)

@@ -86,7 +86,10 @@ class Terms:
         tools = case.expect.tools
         broken = {fixture.tool for fixture in case.fixtures if "error" in fixture.model_fields_set}
         deeds = Message("assistant", calls=tuple(Call(tool, failed=tool in broken) for tool in tools | broken))
-        return cls.of([*case.messages, *(Message("user", text) for text in case.follow_ups), deeds])
+        later = list(case.follow_ups)
+        if case.simulated_user:
+            later += [answer.says for answer in case.simulated_user.answers]
+        return cls.of([*case.messages, *(Message("user", text) for text in later), deeds])
 
     @property
     def deeds(self) -> list[str]:

@@ -36,6 +36,7 @@ FIELDS = {
         "user_input user_message user_says message prompt question query request utterance task",
     ),
     "follow_ups": Field("Follow-up messages", cells.sentences, "follow_up followups"),
+    "simulated_user": Field("The user's replies", cells.structure),
     "entry_state": Field("Entry state", cells.state),
     "profile_facts": Field("Persona facts", cells.sentences, "persona"),
     "now": Field("Time of the case", cells.text),
@@ -53,6 +54,7 @@ FIELDS = {
     ),
     "before": Field("Only after", cells.structure),
     "args_from": Field("Argument comes from", cells.structure),
+    "confirmed": Field("Only once the user agrees", cells.structure),
     "final_contains": Field(
         "The reply must mention",
         cells.phrases,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.sentences import describe_expect, describe_fixture, describe_message, show
+from triage.core.cases.stand_in_words import describe_user
 from triage.core.cases.variants.making import attempts
 from triage.core.cases.variants.rules import VariantRule
 from triage.core.values import JsonObject
@@ -44,6 +45,7 @@ def _lines(case: CaseSpec) -> dict[str, list[str]]:
     return {
         "Earlier": [describe_message(message) for message in case.messages[:-1]],
         "User says": [case.messages[-1].text, *case.follow_ups],
+        "User replies": describe_user(case.simulated_user) if case.simulated_user else [],
         "Agent knows": [*(f"{name} {show(value)}" for name, value in case.entry_state.items()), *case.profile_facts],
         "Files": [f"{file.name}: {file.text}" for file in case.attachments if file.text],
         "Tools answer": [describe_fixture(fixture) for fixture in case.fixtures],

@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from itertools import product
 
 from triage.core.cases.patterns import Matcher
-from triage.core.cases.variants.swapping import GIVEN, Exchange, pattern_values, patterns_in, swap_case, values_in
+from triage.core.cases.variants.swapping import (
+    GIVEN,
+    Exchange,
+    pattern_values,
+    patterns_in,
+    spelt_out,
+    swap_case,
+    values_in,
+)
 from triage.core.text import Edges, found, normalise, shorten
 from triage.core.values import Json, JsonObject, as_number, as_text, is_number, leaves
 
@@ -19,13 +27,13 @@ _NAMES_AN_ID = re.compile(r"(?i:(?:^|[_.])(?:id|number|code|ref))$|[a-z]I[dD]$")
 
 def unsaid_fault(case: JsonObject, swap: Exchange) -> str | None:
     """For an invalid value, which changes only what the agent is given."""
-    if not _holds(case, swap.old, GIVEN):
+    if not _holds(_as_heard(case), swap.old, GIVEN):
         return f"the agent is never told “{shorten(swap.old)}” as a whole value"
     return None
 
 
 def swap_fault(case: JsonObject, swap: Exchange) -> str | None:
-    if not _holds(case, swap.old, _SENT):
+    if not _holds(_as_heard(case), swap.old, _SENT):
         return f"“{shorten(swap.old)}” is not a whole value in the input or the fixtures"
     if _holds(case, swap.new, (*_SENT, "expect")):
         return f"“{shorten(swap.new)}” is in the case already, so two things would become one"
@@ -34,7 +42,18 @@ def swap_fault(case: JsonObject, swap: Exchange) -> str | None:
 
 
 def _holds(case: JsonObject, value: str, fields: tuple[str, ...]) -> bool:
-    return swap_case(case, Exchange(value, "\0"), fields) != case
+    return swap_case(case, Exchange(value, "\0"), fields) != spelt_out(case)
+
+
+def _as_heard(case: JsonObject) -> JsonObject:
+    """Without what the simulated user never says: the questions that it listens for, and a script's goal."""
+    if "simulated_user" not in case:
+        return case
+    user = dict(case["simulated_user"])
+    user["answers"] = [{"says": answer["says"]} for answer in user.get("answers", ())]
+    if user.get("played_by") != "model":
+        user.pop("goal", None)
+    return case | {"simulated_user": user}
 
 
 def _wrong_kind(case: JsonObject, swap: Exchange) -> Iterator[str]:

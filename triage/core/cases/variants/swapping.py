@@ -10,10 +10,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
+from triage.core.cases.origins import recording_of
+from triage.core.cases.simulated_user import SimulatedUser
 from triage.core.values import Json, JsonObject, as_number, is_number, map_leaves
 
 #: What the agent is given, its fixtures apart.
-GIVEN = ("input", "follow_ups", "entry_state", "profile_facts", "attachments")
+GIVEN = ("input", "follow_ups", "simulated_user", "entry_state", "profile_facts", "attachments")
 _EVERYWHERE = (*GIVEN, "fixtures", "expect", "notes", "reference_response")
 
 # A sign between two letters or digits joins them into one value: A-17, 7.5, 1,007, 7:30, ann@example.com.
@@ -49,7 +51,18 @@ class Exchange:
 
 
 def swap_case(case: JsonObject, exchange: Exchange, fields: Collection[str] = _EVERYWHERE) -> JsonObject:
-    return map_values(case, exchange, fields, rename=lambda key: exchange.new if key == exchange.old else key)
+    swapped = map_values(case, exchange, fields, rename=lambda key: exchange.new if key == exchange.old else key)
+    for was, now in zip(case.get("fixtures", ()), swapped.get("fixtures", ()), strict=True):
+        if "origin" in was and recording_of(was) != recording_of(now):
+            del now["origin"]
+    return swapped
+
+
+def spelt_out(case: JsonObject) -> JsonObject:
+    """With the user's `otherwise` even where it is the default, so that a swap reaches it."""
+    if "simulated_user" not in case:
+        return case
+    return case | {"simulated_user": {"otherwise": SimulatedUser().otherwise} | case["simulated_user"]}
 
 
 def values_in(case: JsonObject, fields: Collection[str]) -> list[Json]:
@@ -76,19 +89,21 @@ def map_values(case: JsonObject, change: Change, fields: Collection[str], rename
         "no_other_calls": pattern,
         "tools_not_called": pattern,
         "before": {"first": pattern, "then": pattern},
+        "confirmed": {"call": pattern, "with": plain},
         "criteria": {"text": plain},
         "similar_to": {"text": plain},
     }
     message = {"content": plain, "calls": {"args": plain, "result": data}}
     shape = dict.fromkeys(("follow_ups", "profile_facts", "notes", "reference_response"), plain) | {
         "input": lambda said: plain(said) if isinstance(said, str) else _shaped(said, message),
+        "simulated_user": dict.fromkeys(("goal", "otherwise", "answers"), plain),
         "entry_state": data,
         "attachments": {"text": plain},
-        "fixtures": pattern | {"result": data, "error": data},
+        "fixtures": pattern | {"result": data, "error": data, "after": pattern, "until": pattern},
         "expect": checks
         | dict.fromkeys(("final_contains", "any_reply_contains", "forbidden", "stop_reason_contains"), plain),
     }
-    return dict(_shaped(case, {field: shape[field] for field in fields}))
+    return dict(_shaped(spelt_out(case), {field: shape[field] for field in fields}))
 
 
 def _shaped(value: Json, shape: Json) -> Json:
@@ -106,7 +121,12 @@ def patterns_in(case: JsonObject) -> Iterator[JsonObject]:
     steps = [one for step in expect.get("tool_calls", ()) for one in step.get("any_order", [step])]
     limited = expect["no_other_calls"] if isinstance(expect.get("no_other_calls"), list) else []
     ordered = [one for rule in expect.get("before", ()) for one in rule.values()]
-    every = (*steps, *limited, *expect.get("tools_not_called", ()), *ordered, *case.get("fixtures", ()))
+    confirmed = [rule["call"] for rule in expect.get("confirmed", ())]
+    every = [*steps, *limited, *expect.get("tools_not_called", ()), *ordered, *confirmed]
+    for fixture in case.get("fixtures", ()):
+        every.append(fixture)
+        for awaited in (fixture.get("after", []), fixture.get("until", [])):
+            every += awaited if isinstance(awaited, list) else [awaited]
     return (pattern for pattern in every if isinstance(pattern, dict))
 
 
