@@ -1,4 +1,4 @@
-// The editor's rows: adding, removing and reordering them, and completing them from the tool catalogue.
+// The editor's rows: adding, removing and reordering them, completing them from the tool catalogue, and marking their slips.
 (() => {
   const form = document.getElementById("editor");
   const undo = document.getElementById("undo");
@@ -16,7 +16,13 @@
     Object.assign(row.firstElementChild, { name: rows.dataset.name, value: `${kind}:${token}` });
     rows.querySelector("ol").append(row);
     if (kind === "any_order") addRow(row.querySelector(".rows"), "required");
-    row.querySelector("input:not([type=hidden]), textarea")?.focus();
+    return row;
+  }
+
+  function addAndFocus(button) {
+    const row = addRow(button.closest(".rows"), button.dataset.add);
+    row.querySelectorAll(".condition .value").forEach(guessKind);
+    [...row.querySelectorAll("input:not([type=hidden]), textarea")].find((field) => field.offsetParent)?.focus();
   }
 
   // Drafts save themselves, so a slip of the hand must be easy to take back.
@@ -35,7 +41,7 @@
   }
 
   form.addEventListener("click", ({ target }) => {
-    if (target.matches("[data-add]")) return addRow(target.closest(".rows"), target.dataset.add);
+    if (target.matches("[data-add]")) return addAndFocus(target);
     if (target.matches("[data-remove]")) removeRow(target.closest("li"));
     else if (target.matches("[data-move]")) moveRow(target.closest("li"), target);
     else if (target === undo) (putBack(), (undo.hidden = true));
@@ -53,18 +59,68 @@
     target.list.replaceChildren(...[...argumentsNear(target).keys()].map((path) => new Option("", path)));
   });
 
+  // The type that the catalogue gives a value in a condition, or in one of that value's items or fields.
+  function typeOf(value) {
+    const condition = value.closest(".condition");
+    if (!condition) return {};
+    const test = condition.querySelector("select").value;
+    if (test === "regex") return { type: "string" };
+    if (["min", "max"].includes(test)) return { type: "number" };
+    const types = argumentsNear(condition);
+    const outer = value.parentElement.closest(".value");
+    const isInner = outer && condition.contains(outer);
+    const own = value.parentElement.matches(".pair") ? value.parentElement.querySelector("input").value : "0";
+    let path = isInner ? `${typeOf(outer).path}.${own}` : condition.querySelector("input").value.replace(/\.\d+(?=\.|$)/g, ".0");
+    if (!isInner && test === "contains" && types.get(path) === "array" && value.firstElementChild.value !== "items") path += ".0";
+    return { path, type: types.get(path) };
+  }
+
+  const KINDS = { string: "text", number: "number", integer: "number", boolean: "yes", array: "items", object: "fields" };
+
   // The number 7 does not equal the text "7". A new value takes its kind from the schema, or else from its looks.
+  // Typed text is never put out of sight, nor are rows that hold something.
   function guessKind(value) {
     const [kind, text] = value.children;
-    const condition = value.closest(".condition");
-    if (kind.dataset.chosen || text.defaultValue || !["text", "number"].includes(kind.value)) return;
-    const test = condition?.querySelector("select").value;
-    const ownValue = condition && !value.closest(".pair");
-    const type = ownValue && argumentsNear(value).get(condition.querySelector("input").value);
-    const wantsText = test === "regex" || (type === "string" && !["min", "max"].includes(test));
-    kind.value = !wantsText && /^-?(0|[1-9]\d*)(\.\d+)?$/.test(text.value) ? "number" : "text";
-    if (type === "boolean" && !text.value) kind.value = "yes";
+    const inRows = [...value.querySelectorAll("li textarea")].some((field) => field.value);
+    if (kind.dataset.chosen || text.defaultValue || inRows || (!kind.dataset.guessed && !["text", "number"].includes(kind.value))) return;
+    const { path, type } = typeOf(value);
+    const looks = /^-?(0|[1-9]\d*)(\.\d+)?$/.test(text.value) ? "number" : "text";
+    const wanted = KINDS[type] ?? looks;
+    const next = text.value && !["text", "number"].includes(wanted) ? looks : wanted;
+    if (next === kind.value) return;
+    Object.assign(kind, { value: next }).dataset.guessed = "yes";
+    if (next === "items" || next === "fields") startRows(value.querySelector(`:scope > [data-for=${next}] > .rows`), next, path);
   }
+
+  // A list starts with one item, and a group with the fields that its schema names.
+  function startRows(rows, kind, path) {
+    rows.querySelector("ol").replaceChildren();
+    if (kind === "items") return guessKind(addRow(rows, "item").querySelector(".value"));
+    for (const inner of argumentsNear(rows).keys()) {
+      const name = inner.slice(path.length + 1);
+      if (!inner.startsWith(`${path}.`) || name.includes(".")) continue;
+      const row = addRow(rows, "field");
+      row.querySelector(".pair > input").value = name;
+      guessKind(row.querySelector(".value"));
+    }
+  }
+
+  // Why the server refused a field, beside that field.
+  document.addEventListener("fields-checked", ({ detail }) => {
+    for (const old of form.querySelectorAll(".fault")) old.remove();
+    for (const field of form.querySelectorAll("[aria-invalid]")) for (const name of ["aria-invalid", "aria-describedby"]) field.removeAttribute(name);
+    for (const [at, [name, cause]] of detail.faults.entries()) {
+      const within = [...form.elements].filter((field) => field.type !== "hidden" && `${field.name}.`.startsWith(`${name}.`));
+      if (!within.length) continue;
+      for (let fold = within[0].closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+      const field = within.find((one) => one.offsetParent && [`${name}.text`, `${name}.value.text`].includes(one.name)) ?? within[0];
+      field.setAttribute("aria-invalid", "true");
+      field.setAttribute("aria-describedby", `fault-${at}`);
+      const fault = Object.assign(document.createElement("small"), { id: `fault-${at}`, className: "fault is-error", textContent: cause });
+      (field.parentElement.matches(".line") ? field.parentElement.querySelector(":scope > :is(.rows, [data-for])") : null)?.before(fault);
+      if (!fault.isConnected) field.parentElement.append(fault);
+    }
+  });
 
   form.addEventListener("input", ({ target }) => {
     if (target.matches(".value > select")) target.dataset.chosen = "yes";

@@ -30,6 +30,8 @@
       const response = await fetch(form.getAttribute("action"), { method: "POST", body, headers: { "HX-Request": "true" } });
       const next = response.headers.get("HX-Redirect");
       if (next) return leave(next);
+      const checked = JSON.parse(response.headers.get("HX-Trigger") ?? "{}")["fields-checked"];
+      document.dispatchEvent(new CustomEvent("fields-checked", { detail: checked ?? { faults: [] } }));
       if (response.headers.get("Content-Type")?.startsWith("text/plain")) showProblem(await response.text(), intent);
       else if (response.ok || response.status === 409) showAnswer(await response.text());
       else showProblem(`The server answered ${response.status}. Nothing here is lost; try again.`, intent);
@@ -39,6 +41,17 @@
     answered = upTo;
     if (byId("fields").inert || !focused.isConnected) refocus(focused);
     showStatus();
+  }
+
+  // Until its fields arrive, the row's hidden copy is what is saved.
+  async function unfold(folded) {
+    const { name, value } = folded.querySelector("input");
+    const body = new URLSearchParams({ intent: "unfold", row: name, copy: value, csrfmiddlewaretoken: form.elements.csrfmiddlewaretoken.value });
+    const response = await fetch(form.getAttribute("action"), { method: "POST", body, headers: { "HX-Request": "true" } }).catch(() => null);
+    if (!response?.ok || response.redirected || response.headers.has("HX-Redirect")) return showProblem("The fixture could not be opened. Nothing here is lost; try again.");
+    const fields = Object.assign(document.createElement("template"), { innerHTML: await response.text() }).content.firstElementChild;
+    folded.replaceWith(fields);
+    fields.querySelector("select").focus();
   }
 
   function refocus(element) {
@@ -98,6 +111,9 @@
   });
   form.addEventListener("focusout", ({ target }) => {
     if (["case.title", "case.id"].includes(target.name) && !byId("state").dataset.case && edits) soon();
+  });
+  form.addEventListener("click", ({ target }) => {
+    if (target.matches("[data-unfold]")) unfold(target.closest(".folded"));
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();

@@ -37,6 +37,13 @@ class Editor:
         self.values = ({} if redrawn else self.values) | form_values(answer.text)
         return answer
 
+    def unfold(self, at):
+        """Open a fixture, if it is folded."""
+        row = f"case.fixtures.{at}"
+        if row in self.values:
+            asked = {"intent": "unfold", "row": row, "copy": self.values.pop(row)}
+            self.values |= form_values(self.web.post(self.url, asked).text)
+
 
 def stored(team):
     return team.author.get("/cases/refund-late")
@@ -52,7 +59,9 @@ def test_any_case_is_unchanged_by_opening_and_saving_it(team, tab):
     def check(case):
         key = team.author.post("/cases", case | {"id": f"{case['id']}-{next(numbers)}"})["case"]["id"]
         before = Version.objects.values("body", "revision").get(case__key=key)
-        answer = Editor(team.author, key, tab).post("save")
+        editor = Editor(team.author, key, tab)
+        editor.unfold(0)
+        answer = editor.post("save")
         assert answer.headers.get("HX-Redirect"), answer.text
         assert Version.objects.values("body", "revision").get(case__key=key) == before
 

@@ -4,6 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.app.test_editor import AWKWARD, MARKUP
+from tests.app.test_editor_stand_ins import TOOLS as TYPED_TOOLS
+from tests.app.test_editor_stand_ins import a_promoted_case
 from tests.support.agents import careful
 from tests.support.examples import a_session
 from tests.support.people import a_case
@@ -164,3 +166,50 @@ def test_trying_a_draft_offers_the_fixture_that_it_lacked(team, page_as, serve_a
     tried.get_by_role("button", name="Pin as should pass").click()
     expect(page.get_by_role("region", name="Live check")).to_contain_text("Passes, as it should")
     expect(page.get_by_role("region", name="Strength check")).to_be_visible()
+
+
+def test_arguments_take_their_type_and_slips_are_named_beside_them(team, page_as):
+    team.reviewer.post("/tools", TYPED_TOOLS)
+    team.author.post("/cases", a_case())
+    page = page_as(team.author)
+    page.goto("/p/shop/case/refund-late/edit/")
+    step = add(page, "Must call", "Add a call")
+    step.get_by_label("Tool").fill("refund")
+    typed = {}
+    for argument, text in (("amount", "$50"), ("flights", "HAT110, HAT172")):
+        step.get_by_role("button", name="Add an argument").click()
+        step.get_by_label("Argument", exact=True).last.fill(argument)
+        typed[argument] = step.locator("textarea:visible").nth(len(typed))
+        typed[argument].fill(text)
+    ban = page.get_by_role("group", name="Must never call").get_by_label("Tool")
+    ban.fill("check the policy")
+    expect(page.locator(".fault")).to_contain_text(["is not a number", "several items", "not the name of a tool"])
+    expect(page.locator(".fault:visible")).to_have_count(3)
+    expect(typed["amount"]).to_have_value("$50")
+
+    ban.fill("cancel")
+    typed["amount"].fill("50")
+    typed["flights"].fill("HAT110")
+    step.locator("[data-add=item]:visible").click()
+    page.keyboard.type("172")
+    saved(page)
+    expect(page.locator(".fault")).to_have_count(0)
+    [call] = team.author.get("/cases/refund-late")["case"]["expect"]["tool_calls"]
+    assert call["args_match"] == {"amount": {"equals": 50}, "flights": {"equals": ["HAT110", "172"]}}
+
+
+def test_one_fixture_of_a_promoted_card_is_opened_and_changed(team, page_as):
+    before = team.author.post("/cases", a_promoted_case())["case"]
+    page = page_as(team.author)
+    page.goto("/p/shop/case/refund-late/edit/")
+    page.get_by_text("What the tools answer").click()
+    page.get_by_role("button", name="Open this fixture").nth(1).click()
+    page.locator('[name="case.fixtures.1.value.text"]').fill("lost")
+    answer = add(page, "Answers Each is given once", "Add an answer")
+    answer.get_by_role("textbox", name="Asked").fill("Why?")
+    answer.get_by_role("textbox", name="Says").fill("It broke.")
+    saved(page)
+    before["fixtures"][1]["result"] = "lost"
+    del before["fixtures"][1]["origin"]
+    before["simulated_user"]["answers"].append({"asked": "Why?", "says": "It broke."})
+    assert team.author.get("/cases/refund-late")["case"] == before

@@ -7,6 +7,8 @@ from django import forms
 from django.http import QueryDict
 
 from triage.core.cases.case import CaseSpec
+from triage.core.cases.catalogue import Catalogue
+from triage.core.cases.origins import recordings_by_origin, without_stale_origins
 from triage.core.errors import InvalidInput
 from triage.formats.case_files.jsonl import read_case
 from triage.formats.case_files.yaml_text import read_case_yaml
@@ -51,13 +53,27 @@ class EditorForm(forms.Form):
         return Base(values["base_version"] or 0, values["base_revision"] or 0, values["base_body"] or "{}")
 
 
-def posted_case(data: QueryDict) -> tuple[CaseSpec, list[str]]:
+def posted_case(data: QueryDict, catalogue: Catalogue | None = None) -> tuple[CaseSpec, list[str]]:
     """The case on whichever tab was open, and any warnings about how it was written."""
     if "yaml" in data:
-        return read_case_yaml(data.get("yaml", ""))
-    if "case.title" not in data:
+        spec, warnings = read_case_yaml(data.get("yaml", ""))
+    elif "case.title" in data:
+        spec, warnings = read_card(data, catalogue), []
+    else:
         raise InvalidInput("The form came without the case. Nothing was changed.")
-    return read_card(data), []
+    return spec.replace(fixtures=without_stale_origins(spec.fixtures, _origins_as_drawn(data))), warnings
+
+
+def drawn_origins(spec: CaseSpec) -> str:
+    """Goes along with the fields, which still name an origin after an autosave has dropped it."""
+    return json.dumps(recordings_by_origin(spec.fixtures))
+
+
+def _origins_as_drawn(data: QueryDict) -> dict[str, list[str]]:
+    origins = loads(data.get("origins") or "{}")
+    if not isinstance(origins, dict) or not all(isinstance(digests, list) for digests in origins.values()):
+        raise InvalidInput("The form came damaged. Nothing was changed; reload the page.")
+    return origins
 
 
 class PinForm(forms.Form):

@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 from django.http import QueryDict
 
+from triage.core.cases.catalogue import Catalogue
+from triage.core.cases.origins import recordings_by_origin, without_stale_origins
 from triage.core.cases.variants.rewording import REWORDINGS
 from triage.core.cases.variants.rules import VariantRules
 from triage.core.errors import InvalidInput
 from triage.core.values import Json, JsonObject
-from triage.formats.files.decoding import clean
 from triage.forms.editor.calls import FIXTURE
 from triage.forms.editor.checks import CHECKS
 from triage.forms.editor.controls import Posted, Shown, Text, Tick
-from triage.forms.editor.groups import ControlGroup, RowKind, Rows, every_row, in_words
+from triage.forms.editor.groups import ControlGroup, RowKind, Rows, every_row, in_words, read_form
 
 
 @dataclass(frozen=True)
@@ -77,18 +78,18 @@ def show_rules(rules: VariantRules) -> Shown:
     return Shown(RULES, "rules", rules.to_json())
 
 
-def read_rules(data: QueryDict, saved: VariantRules) -> VariantRules:
+def read_rules(data: QueryDict, saved: VariantRules, catalogue: Catalogue | None = None) -> VariantRules:
     """Ticks have no order, so those of `saved` keep theirs: saving an untouched form changes nothing."""
-    try:
-        written = clean(RULES.read(Posted(data), "rules"))
-    except RecursionError:
-        raise InvalidInput("A value is nested too deeply.") from None
+    written = read_form(RULES, Posted(data, catalogue=catalogue or {}), "rules")
     if set(written["noise"]) == set(saved.noise):
         written["noise"] = saved.noise
     try:
-        return VariantRules.from_json(written)
+        rules = VariantRules.from_json(written)
     except InvalidInput as error:
         raise InvalidInput(*map(_reworded, error.problems)) from None
+    origins = recordings_by_origin(fixture for swap in saved.invalid for fixture in swap.fixtures)
+    invalid = [swap.replace(fixtures=without_stale_origins(swap.fixtures, origins)) for swap in rules.invalid]
+    return rules.replace(invalid=invalid)
 
 
 def _reworded(problem: str) -> str:

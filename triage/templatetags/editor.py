@@ -15,7 +15,7 @@ register = template.Library()
 
 @register.filter
 def has_more_about_calls(expect: Shown) -> bool:
-    return _uses_any(expect, "before", "no_other_calls", "args_from", "valid_tool_args")
+    return _uses_any(expect, "before", "confirmed", "no_other_calls", "args_from", "valid_tool_args")
 
 
 @register.filter

@@ -11,14 +11,17 @@ from django_htmx.http import trigger_client_event
 
 from triage.actions.runs import plan_newest, start_run
 from triage.core.cases.case import CaseSpec, Provenance
+from triage.core.cases.simulated_user import SimulatedUser
 from triage.core.edits.merging import Merge
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.quality.impossible_args import argument_types
 from triage.core.values import storable_text
 from triage.formats.case_files.yaml_text import dump_yaml
 from triage.forms.base import cleaned
-from triage.forms.cases import Base, EditorForm, posted_case
+from triage.forms.cases import Base, EditorForm, drawn_origins, posted_case
 from triage.forms.editor.card import BLANK_ROWS, place_in_words, show_card
+from triage.forms.editor.controls import FieldsRefused
+from triage.forms.editor.fixture_list import unfolded
 from triage.models.cases import Case
 from triage.models.people import Role
 from triage.queries.agents import get_agent, list_agents
@@ -28,8 +31,9 @@ from triage.queries.runs import get_run
 from triage.queries.tools import project_catalogue
 from triage.views.base import BOTH, Request, done, number_in, route
 from triage.views.editor_draft import EditorDraft
+from triage.views.editor_faults import with_faults
 
-_NEW_CASE = CaseSpec(provenance=Provenance(kind="edge_case"))
+_NEW_CASE = CaseSpec(provenance=Provenance(kind="edge_case"), simulated_user=SimulatedUser())
 #: Shown on the YAML tab even when empty, as a start.
 _OUTLINE = {"title": "", "input": "", "expect": {"tool_calls": [], "tools_not_called": [], "final_contains": []}}
 
@@ -62,15 +66,22 @@ def _unanswered_arguments(request: Request, tool: str) -> Any:
 def _context(draft: EditorDraft, tab: str | None) -> dict[str, Any]:
     """With a tab, its fields are drawn afresh."""
     context: dict[str, Any] = {"draft": draft, "evidence": draft.evidence, "editing": True}
+    if tab:
+        context["origins"] = drawn_origins(draft.spec)
     if tab == "yaml":
         written = draft.spec.replace(version=None).to_json()
         return context | {"yaml": dump_yaml(written if draft.case else _OUTLINE | written)}
-    return context | ({"card": show_card(draft.spec)} if tab else {})
+    return context | ({"card": show_card(draft.spec, draft.new_fixtures)} if tab else {})
 
 
 def _posted(request: Request, case: Case | None) -> HttpResponse:
+    if request.POST.get("intent") == "unfold":
+        return HttpResponse(str(unfolded(request.POST)))
     form = EditorForm(request.POST)
-    spec, notes = posted_case(request.POST)
+    try:
+        spec, notes = posted_case(request.POST, project_catalogue(request.project))
+    except FieldsRefused as error:
+        return with_faults(HttpResponse(str(error), "text/plain; charset=utf-8", status=error.status), error)
     draft = EditorDraft(request.member, case, spec, form.base(), notes)
     try:
         return _act(request, draft, cleaned(form))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from triage.actions.cases import create_case, edit_case
 from triage.core.cases.case import CaseSpec, Trials
+from triage.core.cases.fixtures import Fixture
 from triage.core.edits.merging import Merge, merge_edits
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.naming import suggest_id
@@ -30,6 +31,14 @@ class EditorDraft:
     base: Base
     #: Things to tell the author.
     notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._first_fixtures = self.spec.fixtures
+
+    @property
+    def new_fixtures(self) -> list[Fixture]:
+        """Those that this request added, which the author has yet to look at."""
+        return [fixture for fixture in self.spec.fixtures if fixture not in self._first_fixtures]
 
     @property
     def evidence(self) -> CaseQuality:

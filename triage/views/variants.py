@@ -15,6 +15,7 @@ from triage.models.people import Role
 from triage.queries.cases import get_case, get_version
 from triage.queries.tools import project_catalogue
 from triage.views.base import POST, Request, done, route
+from triage.views.editor_faults import with_faults
 
 
 def case_variants(request: Request, key: str) -> HttpResponse:
@@ -34,16 +35,17 @@ def case_variants_try(request: Request, key: str) -> HttpResponse:
     """What the rules in the form would make. Half-written ones are no error yet."""
     spec = get_case(request.project, key).latest.spec
     try:
-        found = previews(spec.replace(variants=read_rules(request.POST, spec.variants)))
+        rules = read_rules(request.POST, spec.variants, project_catalogue(request.project))
+        found = previews(spec.replace(variants=rules))
     except InvalidInput as error:
-        return render(request, "variants/_list.html", {"unfinished": error.problems})
-    return render(request, "variants/_list.html", {"previews": found})
+        return with_faults(render(request, "variants/_list.html", {"unfinished": error.problems}), error)
+    return with_faults(render(request, "variants/_list.html", {"previews": found}), None)
 
 
 def case_variants_save(request: Request, key: str) -> HttpResponse:
     case, form = get_case(request.project, key), EditorForm(request.POST)
     spec, seen = case.latest.spec, form.base()
-    spec = spec.replace(variants=read_rules(request.POST, spec.variants))
+    spec = spec.replace(variants=read_rules(request.POST, spec.variants, project_catalogue(request.project)))
     if faults := [f"{one.rule.label}: {one.fault}." for one in previews(spec) if one.fault]:
         raise InvalidInput(*faults)
     version = edit_case(

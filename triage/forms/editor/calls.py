@@ -1,16 +1,44 @@
 """Call patterns in the form: a tool, conditions on its arguments, and its outcome."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from triage.core.cases.sentences import show
 from triage.core.errors import InvalidInput
-from triage.core.values import Json, JsonObject
-from triage.forms.editor.controls import Choice, Number, Posted, Text
+from triage.core.quality.impossible_args import argument_types
+from triage.core.quality.typed_values import tool_name_slip, value_slips
+from triage.core.values import MISSING, Json, JsonObject, digest
+from triage.forms.editor.controls import Carried, Choice, Number, Posted, SpellingMark, Text
 from triage.forms.editor.groups import ControlGroup, RowKind, Rows
-from triage.forms.editor.values import ITEM, VALUE, distinct
+from triage.forms.editor.values import ARGUMENT_VALUE, ITEM, VALUE, distinct
 
-TOOL = Text("Tool", suggest="tools", placeholder="Tool")
+
+@dataclass(frozen=True)
+class ToolName(Text):
+    """Refuses a sentence, unless the case had it already: any case can be opened and saved."""
+
+    suggest: str = "tools"
+    placeholder: str = "Tool"
+
+    @property
+    def template(self) -> str:
+        return "editor/controls.html#text"
+
+    def context(self, name: str, value: Json) -> dict[str, Json]:
+        context = super().context(name, value)
+        if value is not MISSING and tool_name_slip(value, {}):
+            context["was"] = json.dumps(value)
+        return context
+
+    def read(self, posted: Posted, name: str) -> Json:
+        tool = super().read(posted, name)
+        if posted.text(f"{name}~was") != json.dumps(tool) and (slip := tool_name_slip(tool, posted.catalogue)):
+            raise InvalidInput(slip)
+        return tool
+
+
+TOOL = ToolName("Tool")
 ARGUMENT = Text("Argument", suggest="arguments", placeholder="Argument")
 
 _TESTS = {
@@ -30,14 +58,39 @@ _TESTS = {
 _PART_OF_TEST = dict.fromkeys(_TESTS, "value") | {"one_of": "choices", "given": "", "absent": "", "no_args": ""}
 
 
+def _mark(tool: str, row: JsonObject) -> str:
+    return digest([tool, row])[:12]
+
+
+def _type_slips(row: JsonObject, types: dict[str, str]) -> Iterator[str]:
+    test = row["test"]
+    if test in ("min", "max") and row["value"] is not None:
+        yield from value_slips({"the limit": "number"}, "the limit", row["value"])
+    elif test == "one_of":
+        for choice in row["choices"]:
+            yield from value_slips(types, row["path"], choice)
+    elif test in ("equals", "args", "contains", "args_contain"):
+        yield from value_slips(types, row["path"], row["value"], loosely=test in ("contains", "args_contain"))
+
+
 @dataclass(frozen=True)
 class Condition(ControlGroup):
+    """Refuses a value of the wrong type, unless the case had it already: a real agent may have sent just that."""
+
     def wanted(self, key: str, read: JsonObject) -> bool:
         return key in ("path", "test") or key == _PART_OF_TEST[read["test"]]
 
     def read(self, posted: Posted, name: str) -> Json:
         posted.filled += posted.text(f"{name}.test") == "no_args"
-        return super().read(posted, name)
+        row = super().read(posted, name)
+        pattern = name.rpartition(".conditions.")[0]
+        tool = posted.text(f"{pattern}.tool").strip()
+        if not row["path"] or _mark(tool, row) in posted.text(f"{pattern}.drawn"):
+            return row
+        types = argument_types(posted.catalogue[tool]) if tool in posted.catalogue else {}
+        if slip := next(_type_slips(row, types), None):
+            raise InvalidInput(slip)
+        return row
 
 
 _CONDITION = Condition(
@@ -45,12 +98,14 @@ _CONDITION = Condition(
     {
         "path": ARGUMENT,
         "test": Choice("Condition", _TESTS, rare=("args_contain",)),
-        "value": VALUE,
+        "value": ARGUMENT_VALUE,
         "choices": Rows("", {"Add a choice": ITEM}),
     },
     "calls.html#condition",
 )
 _CONDITIONS = Rows("", {"Add an argument": RowKind("condition", _CONDITION)})
+#: `drawn` marks the conditions that the form was drawn with.
+_CALL_PARTS = {"tool": TOOL, "conditions": _CONDITIONS, "drawn": Carried("")}
 
 
 def _rows_of(pattern: JsonObject) -> Iterator[JsonObject]:
@@ -96,14 +151,49 @@ class CallPattern(ControlGroup):
 
     def split(self, value: Json) -> JsonObject:
         pattern = {"tool": value} if isinstance(value, str) else value
-        return {**pattern, "conditions": list(_rows_of(pattern))}
+        rows = list(_rows_of(pattern))
+        drawn = [_mark(pattern["tool"], row) for row in rows]
+        return {**pattern, "conditions": rows, "drawn": drawn or MISSING}
 
     def join(self, parts: JsonObject) -> Json:
+        parts.pop("drawn", None)
         return _limits_of(parts.pop("conditions")) | parts
 
 
 def call_pattern(label: str, outcomes: dict[bool | None, str]) -> CallPattern:
-    return CallPattern(label, {"tool": TOOL, "succeeds": Choice("Outcome", outcomes), "conditions": _CONDITIONS})
+    return CallPattern(label, _CALL_PARTS | {"succeeds": Choice("Outcome", outcomes)})
+
+
+@dataclass(frozen=True)
+class AwaitedCall(CallPattern):
+    """Only a call that succeeds counts, whether or not the file says so."""
+
+    def join(self, parts: JsonObject) -> Json:
+        return super().join(parts) | {"succeeds": parts["succeeds"] or None}
+
+
+@dataclass(frozen=True)
+class AwaitedCalls(ControlGroup):
+    """A fixture's `after` or `until`: one pattern, or a list of them."""
+
+    layout: str = "calls.html#awaited"
+
+    def split(self, value: Json) -> JsonObject:
+        if isinstance(value, list):
+            return {"calls": value, "listed": len(value) == 1}
+        return {"calls": [value]}
+
+    def join(self, parts: JsonObject) -> Json:
+        if len(parts["calls"]) == 1 and not parts["listed"]:
+            return parts["calls"][0]
+        return parts["calls"] or None
+
+
+def _awaited_calls(label: str, hint: str) -> AwaitedCalls:
+    return AwaitedCalls("", {"calls": Rows(label, {"Add a call": _AWAITED}, hint=hint), "listed": SpellingMark("")})
+
+
+_AWAITED = RowKind("awaited", AwaitedCall("", _CALL_PARTS | {"succeeds": SpellingMark("")}))
 
 
 @dataclass(frozen=True)
@@ -131,12 +221,13 @@ ANY_ORDER = RowKind(
 )
 _ATTEMPTS: dict[bool | None, str] = {None: "even if it fails", True: "if it succeeds", False: "if it fails"}
 BANNED = RowKind("banned", call_pattern("", _ATTEMPTS))
+MAY_CALL = call_pattern("May call", _ATTEMPTS)
 ONLY_AFTER = RowKind(
     "only_after",
     ControlGroup(
         "",
         {
-            "then": call_pattern("May call", _ATTEMPTS),
+            "then": MAY_CALL,
             "first": call_pattern("Only after", {None: "did not fail", True: "succeeded", False: "failed"}),
         },
         "calls.html#only_after",
@@ -147,11 +238,13 @@ FIXTURE = RowKind(
     FixturePattern(
         "",
         {
-            "tool": TOOL,
+            **_CALL_PARTS,
             "answer": Choice("Answer", {"result": "answers", "error": "fails with"}),
             "value": VALUE,
-            "conditions": _CONDITIONS,
             "times": Number("How many times", placeholder="Every time"),
+            "after": _awaited_calls("Only after", "Each of these must have succeeded in the trial."),
+            "until": _awaited_calls("Only until", "Once one of these succeeds, the answer is out of date."),
+            "origin": Carried(""),
         },
         "calls.html#fixture",
     ),

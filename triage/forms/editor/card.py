@@ -1,21 +1,23 @@
 """The whole case as a form."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
 from django.http import QueryDict
 
 from triage.core.cases.case import WEIGHTS, Bucket, CaseSpec, Notes, ProvenanceKind
+from triage.core.cases.catalogue import Catalogue
+from triage.core.cases.fixtures import Fixture
 from triage.core.errors import InvalidInput
 from triage.core.text import as_label
 from triage.core.values import MISSING, Json, JsonObject
 from triage.formats.case_files.jsonl import read_case
-from triage.formats.files.decoding import clean
-from triage.forms.editor.calls import FIXTURE
 from triage.forms.editor.checks import CHECKS
 from triage.forms.editor.controls import Choice, Number, Posted, Shown, SpellingMark, Text
-from triage.forms.editor.groups import ControlGroup, RowKind, Rows, every_row, in_words
-from triage.forms.editor.situation import ATTACHMENT, CONVERSATION
+from triage.forms.editor.fixture_list import FIXTURES, as_rows
+from triage.forms.editor.groups import ControlGroup, RowKind, Rows, every_row, in_words, read_form
+from triage.forms.editor.situation import ATTACHMENT, CONVERSATION, USER_REPLIES
 from triage.forms.editor.values import FIELD, Fields
 
 
@@ -64,14 +66,11 @@ CARD = ControlGroup(
         ),
         "profile_facts": Rows("About the user", {"Add a fact": _SENTENCE}),
         "follow_ups": Rows("Then the user says", {"Add a follow-up": _SENTENCE}, hint="Each is sent after a reply."),
+        "simulated_user": USER_REPLIES,
         "now": Text("The time is", placeholder="Such as 2026-03-01T09:30:00Z", empty=None),
         "attachments": Rows("Attachments", {"Add a file": ATTACHMENT}),
         "expect": CHECKS,
-        "fixtures": Rows(
-            "Fixtures",
-            {"Add a fixture": FIXTURE},
-            hint="They stand in for the real tools. The first that fits a call answers it.",
-        ),
+        "fixtures": FIXTURES,
         "trials": ControlGroup(
             "Trials",
             {
@@ -106,8 +105,8 @@ CARD = ControlGroup(
 BLANK_ROWS = list(every_row(CARD, {}).values())
 
 
-def show_card(spec: CaseSpec) -> Shown:
-    return Shown(CARD, "case", spec.to_json())
+def show_card(spec: CaseSpec, open_fixtures: Sequence[Fixture] = ()) -> Shown:
+    return Shown(CARD, "case", spec.to_json() | {"fixtures": as_rows(spec.fixtures, open_fixtures)})
 
 
 def place_in_words(path: str) -> str:
@@ -115,11 +114,8 @@ def place_in_words(path: str) -> str:
     return ", ".join(in_words(CARD, path.split("."))) or as_label(path.rpartition(".")[2])
 
 
-def read_card(data: QueryDict) -> CaseSpec:
-    try:
-        written = clean(CARD.read(Posted(data), "case"))
-    except RecursionError:
-        raise InvalidInput("A value is nested too deeply.") from None
+def read_card(data: QueryDict, catalogue: Catalogue | None = None) -> CaseSpec:
+    written = read_form(CARD, Posted(data, catalogue=catalogue or {}), "case")
     try:
         return read_case(written)[0]
     except InvalidInput as error:

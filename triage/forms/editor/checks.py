@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from triage.core.naming import first_free, suggest_id
 from triage.core.values import Json, JsonObject
-from triage.forms.editor.calls import ANY_ORDER, ARGUMENT, BANNED, ONLY_AFTER, REQUIRED, TOOL, Steps
+from triage.forms.editor.calls import ANY_ORDER, ARGUMENT, BANNED, MAY_CALL, ONLY_AFTER, REQUIRED, TOOL, Steps, ToolName
 from triage.forms.editor.controls import Choice, Number, Posted, SpellingMark, Text, Tick
 from triage.forms.editor.groups import ControlGroup, RowKind, Rows
 
@@ -22,6 +22,14 @@ class Mention(ControlGroup):
 
     def join(self, parts: JsonObject) -> Json:
         return [parts["words"], *parts["others"]] if parts["others"] or parts["listed"] else parts["words"]
+
+
+@dataclass(frozen=True)
+class Agreement(Mention):
+    """Always a list, even of one phrase."""
+
+    def join(self, parts: JsonObject) -> Json:
+        return [parts["words"], *parts["others"]]
 
 
 @dataclass(frozen=True)
@@ -47,13 +55,12 @@ class Criteria(Rows):
         return criteria
 
 
-_MENTION = RowKind(
-    "mention",
-    Mention(
-        "",
-        {"words": _WORDS, "others": Rows("", {"Or other words": _PHRASE}), "listed": SpellingMark("")},
-        "calls.html#mention",
-    ),
+_MENTION_PARTS = {"words": _WORDS, "others": Rows("", {"Or other words": _PHRASE}), "listed": SpellingMark("")}
+_MENTION = RowKind("mention", Mention("", _MENTION_PARTS, "calls.html#mention"))
+_CONFIRMED = ControlGroup(
+    "",
+    {"call": MAY_CALL, "with": Agreement("The user has said", _MENTION_PARTS, "calls.html#mention")},
+    "calls.html#confirmed",
 )
 _FINDINGS = {"satisfied": "must be true", "not_satisfied": "must be false", "indeterminate": "must be undecidable"}
 _CRITERION = ControlGroup(
@@ -67,7 +74,7 @@ _CRITERION = ControlGroup(
 )
 _SOURCED = ControlGroup(
     "",
-    {"tool": TOOL, "path": ARGUMENT, "from": Text("Source tool", suggest="tools", placeholder="Tool")},
+    {"tool": TOOL, "path": ARGUMENT, "from": ToolName("Source tool")},
     "calls.html#sourced",
 )
 _CITATION = ControlGroup("", {"tool": TOOL, "path": Text("Field of its answer", placeholder="Field of its answer")})
@@ -84,6 +91,11 @@ CHECKS = ControlGroup(
         "tools_not_called": Rows("Must never call", {"Add a tool": BANNED}),
         "final_contains": Rows("The reply must mention", {"Add words": _MENTION}, hint="In the agent's last message."),
         "before": Rows("Only after", {"Add a rule": ONLY_AFTER}, hint="One tool may be called only after another."),
+        "confirmed": Rows(
+            "Only once the user agrees",
+            {"Add a call that needs a yes": RowKind("confirmed", _CONFIRMED)},
+            hint="The user's latest message must hold the words.",
+        ),
         "no_other_calls": OtherCalls(
             "Other calls",
             {"rule": Choice("Calls beyond the expected ones", _RULES), "tools": Rows("", {"Add a tool": BANNED})},

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from django.http import QueryDict
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
+from triage.core.cases.catalogue import Catalogue
 from triage.core.cases.sentences import show
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
@@ -19,11 +21,33 @@ from triage.formats.files.decoding import loads
 _LINE_END = re.compile(r"\r\n?")
 
 
+class FieldsRefused(InvalidInput):
+    """Slips in a form, with what to say beside each control, by its name."""
+
+    def __init__(self, *problems: str, faults: Mapping[str, str]) -> None:
+        super().__init__(*problems)
+        self.faults = faults
+
+
 @dataclass
 class Posted:
     data: QueryDict
     #: How many controls read so far held something, which tells a row that was left blank.
     filled: int = 0
+    catalogue: Catalogue = field(default_factory=dict)
+    #: What is wrong with each control that could not be read, by its name.
+    faults: dict[str, str] = field(default_factory=dict)
+
+    @contextmanager
+    def blaming(self, name: str) -> Iterator[None]:
+        """Note a slip against this control, unless one inside it has been blamed."""
+        known = len(self.faults)
+        try:
+            yield
+        except InvalidInput as error:
+            if len(self.faults) == known:
+                self.faults[name] = str(error)
+            raise
 
     def text(self, name: str) -> str:
         return storable_text(_LINE_END.sub("\n", self.data.get(name, "")))
@@ -156,3 +180,15 @@ class Tick(Control):
 @dataclass(frozen=True)
 class SpellingMark(Tick):
     """Unseen. Remembers which of two spellings with one meaning a value had."""
+
+
+@dataclass(frozen=True)
+class Carried(Control):
+    """Unseen. Comes back as it was given."""
+
+    def context(self, name: str, value: Json) -> dict[str, Json]:
+        return {"copy": "" if value is MISSING else json.dumps(value)}
+
+    def read(self, posted: Posted, name: str) -> Json:
+        copy = posted.text(name)
+        return loads(copy) if copy else MISSING

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from triage.core.errors import InvalidInput
 from triage.core.values import MISSING, Json, JsonObject
-from triage.forms.editor.controls import Control, Posted, Shown
+from triage.formats.files.decoding import clean
+from triage.forms.editor.controls import Choice, Control, FieldsRefused, Posted, Shown
 
 #: Stands for a row's name in the blank rows that the browser copies.
 NEW_ROW = "@row@"
@@ -41,12 +42,18 @@ class ControlGroup(Control):
 
     def read(self, posted: Posted, name: str) -> Json:
         filled, parts = posted.filled, dict[str, Json]()
+        problems: list[str] = []
         for key, part in self.parts.items():
             try:
-                if self.wanted(key, parts) and (value := part.read(posted, f"{name}.{key}")) is not MISSING:
-                    parts[key] = value
+                with posted.blaming(f"{name}.{key}"):
+                    if self.wanted(key, parts) and (value := part.read(posted, f"{name}.{key}")) is not MISSING:
+                        parts[key] = value
             except InvalidInput as error:
-                raise (error.at(part.label) if part.label else error) from None
+                problems += (error.at(part.label) if part.label else error).problems
+                if isinstance(part, Choice):
+                    break  # it decides which of the other parts are in view
+        if problems:
+            raise InvalidInput(*problems)
         return MISSING if self.optional and posted.filled == filled else self.join(parts)
 
 
@@ -78,28 +85,44 @@ class Rows(Control):
     def kind_of(self, item: Json) -> RowKind:
         return next(iter(self.kinds.values()))
 
+    def kind_named(self, kind_id: str) -> RowKind | None:
+        return next((kind for kind in self.kinds.values() if kind.id == kind_id), None)
+
     def context(self, name: str, value: Json) -> dict[str, Json]:
         kinds = [(at, self.kind_of(item), item) for at, item in enumerate([] if value is MISSING else value)]
         return {"rows": [(f"{kind.id}:{at}", Shown(kind.control, f"{name}.{at}", item)) for at, kind, item in kinds]}
 
     def read(self, posted: Posted, name: str) -> Json:
-        items = []
+        items, problems = [], list[str]()
         for number, entry in enumerate(dict.fromkeys(posted.data.getlist(name)), 1):
             try:
                 items.append(self._read_row(posted, name, entry))
             except InvalidInput as error:
-                raise error.at(f"row {number}") from None
+                problems += error.at(f"row {number}").problems
+        if problems:
+            raise InvalidInput(*problems)
         return [item for item in items if item is not MISSING]
 
     def _read_row(self, posted: Posted, name: str, entry: str) -> Json:
         kind_id, _, token = entry.partition(":")
-        kind, filled = next((kind for kind in self.kinds.values() if kind.id == kind_id), None), posted.filled
+        kind, filled = self.kind_named(kind_id), posted.filled
         if kind is None:
             raise InvalidInput("this kind of row does not belong here")
-        item = kind.control.read(posted, f"{name}.{token}")
+        with posted.blaming(f"{name}.{token}"):
+            item = kind.control.read(posted, f"{name}.{token}")
         if not token.startswith("n"):
             posted.filled += 1
         return item if posted.filled > filled else MISSING
+
+
+def read_form(control: Control, posted: Posted, name: str) -> Json:
+    """All that was typed, or every slip in it."""
+    try:
+        return clean(control.read(posted, name))
+    except RecursionError:
+        raise InvalidInput("A value is nested too deeply.") from None
+    except InvalidInput as error:
+        raise FieldsRefused(*error.problems, faults=posted.faults) from None
 
 
 def every_row(control: Control, found: dict[str, RowKind]) -> dict[str, RowKind]:

@@ -1,10 +1,11 @@
-"""What a case sends to the agent: the conversation so far, and attachments."""
+"""What a case sends to the agent: the conversation so far, the user's replies, and attachments."""
 
 from dataclasses import dataclass
 
+from triage.core.cases.simulated_user import SimulatedUser
 from triage.core.values import Json, JsonObject
 from triage.forms.editor.calls import TOOL
-from triage.forms.editor.controls import Choice, SpellingMark, Text
+from triage.forms.editor.controls import Choice, Number, SpellingMark, Text, Tick
 from triage.forms.editor.groups import ControlGroup, RowKind, Rows
 from triage.forms.editor.values import VALUE
 
@@ -56,6 +57,18 @@ class AttachmentControl(ControlGroup):
         return {"name": parts["file"], "media_type": parts["media_type"], parts["encoding"]: parts["body"]}
 
 
+@dataclass(frozen=True)
+class UserReplies(ControlGroup):
+    def split(self, value: Json) -> JsonObject:
+        return {"on": True, **value}
+
+    def wanted(self, key: str, read: JsonObject) -> bool:
+        return key == "on" or read["on"]
+
+    def join(self, parts: JsonObject) -> Json:
+        return parts if parts.pop("on") else None
+
+
 _CALL = EarlierCall(
     "",
     {"tool": TOOL, "args": VALUE, "outcome": Choice("Outcome", _OUTCOMES), "result": VALUE},
@@ -92,4 +105,28 @@ ATTACHMENT = RowKind(
         },
         "calls.html#attachment",
     ),
+)
+_ANSWER = ControlGroup(
+    "",
+    {
+        "asked": Text("Asked", lines=True, placeholder="Such as: What is your order number?"),
+        "says": Text("Says", lines=True, placeholder="Such as: It is 8821."),
+    },
+    "calls.html#user_answer",
+)
+_USUAL = SimulatedUser()
+USER_REPLIES = UserReplies(
+    "The user's replies",
+    {
+        "on": Tick("The user replies when the agent asks something"),
+        "goal": Text("Their goal", lines=True, hint="For reviewers, the judge, and a model that plays them."),
+        "answers": Rows(
+            "Answers",
+            {"Add an answer": RowKind("user_answer", _ANSWER)},
+            hint="Each is given once, to the question most like it.",
+        ),
+        "otherwise": Text("To any other question", lines=True, placeholder=_USUAL.otherwise, empty=None),
+        "max_replies": Number("Most replies", placeholder=str(_USUAL.max_replies)),
+        "played_by": Choice("Played by", {"script": "A script: the same every time", "model": "A model"}),
+    },
 )

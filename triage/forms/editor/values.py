@@ -51,9 +51,10 @@ class Fields(Rows):
 @dataclass(frozen=True)
 class Value(ControlGroup):
     layout: str = "controls.html#value"
+    most_rows: int = _MOST_ROWS
 
     def split(self, value: Json) -> JsonObject:
-        if isinstance(value, dict | list) and sum(1 for _ in leaves(value)) > _MOST_ROWS:
+        if isinstance(value, dict | list) and sum(1 for _ in leaves(value)) > self.most_rows:
             return {"kind": "outline", "text": dump_yaml(value)}
         if isinstance(value, dict | list):
             kind = "fields" if isinstance(value, dict) else "items"
@@ -84,6 +85,8 @@ _parts: dict[str, Control] = {
     "text": Text("Value", lines=True, placeholder="Value"),
 }
 VALUE = Value("", _parts)
+#: An argument stays in rows for as long as a page can bear it.
+ARGUMENT_VALUE = Value("", _parts, most_rows=200)
 FIELD = RowKind(
     "field", ControlGroup("", {"key": Text("Name", placeholder="Name"), "value": VALUE}, "controls.html#pair")
 )
