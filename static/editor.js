@@ -96,6 +96,16 @@
     byId("save").textContent = frozen === "yes" ? "Save as a new version" : "Done";
     const settled = !key ? "Saves itself once it has a title" : frozen === "yes" ? "No change yet" : "Saved";
     byId("status").textContent = edits > answered ? "Checking…" : saved ? settled : "Not saved yet";
+    showWhetherTriedStands();
+  }
+
+  // A result is for what the case sent and expected when it was tried. Typing that is not yet read may change that.
+  function showWhetherTriedStands() {
+    const result = document.querySelector("[data-tried]");
+    if (!result) return;
+    const unread = edits > answered || !byId("problem").hidden;
+    result.hidden = unread || result.dataset.tried !== byId("state").dataset.fingerprint;
+    document.querySelector("[data-if-outdated]").hidden = !result.hidden;
   }
 
   function soon() {
@@ -120,6 +130,7 @@
     send(document.activeElement.name === "reason" && event.submitter.hidden ? "save" : event.submitter.value);
   });
   document.addEventListener("evidence-changed", () => send());
+  document.addEventListener("htmx:afterSwap", showWhetherTriedStands);
   window.addEventListener("online", () => saved || send());
   window.addEventListener("beforeunload", (event) => {
     if (!saved || edits > answered) event.preventDefault();

@@ -213,3 +213,20 @@ def test_one_fixture_of_a_promoted_card_is_opened_and_changed(team, page_as):
     del before["fixtures"][1]["origin"]
     before["simulated_user"]["answers"].append({"asked": "Why?", "says": "It broke."})
     assert team.author.get("/cases/refund-late")["case"] == before
+
+
+def test_a_try_does_not_vouch_for_a_draft_that_has_changed(team, page_as, serve_agent, worker):
+    team.author.post("/cases", a_case())
+    team.admin.post("/agents", {"name": "careful", "kind": "http", "url": serve_agent(careful)})
+    page = page_as(team.author)
+    page.goto("/p/shop/case/refund-late/edit/")
+    tried = page.get_by_role("region", name="Try it")
+    tried.get_by_role("button", name="Try it").click()
+    expect(tried.get_by_text("Passed")).to_be_visible()
+    page.get_by_label("Title").fill("Only its name is new")
+    expect(page.locator("#status")).to_have_text("Saved")
+    expect(tried.get_by_text("Passed")).to_be_visible()
+    page.get_by_role("group", name="Must never call").get_by_label("Tool").fill("lookup")
+    expect(page.locator("#status")).to_have_text("Saved")
+    expect(tried.get_by_text("The draft has changed since it was tried")).to_be_visible()
+    expect(tried.get_by_text("Passed")).to_be_hidden()

@@ -6,6 +6,7 @@ from tests.support import docs
 from tests.support.strategies import cases
 from triage.core.cases.variants.making import with_variants
 from triage.core.cases.variants.previews import previews
+from triage.core.cases.variants.swap_faults import swap_fault
 from triage.core.cases.variants.swapping import Exchange
 from triage.core.edits.describe import Effect, describe_changes
 from triage.core.errors import InvalidInput
@@ -278,3 +279,7 @@ def test_an_invalid_value_that_the_user_never_says_is_a_fault():
 def test_a_preview_shows_the_users_changed_replies():
     [preview] = previews(case({"swaps": [SWAP]}, **about("7")))
     assert "Asked “Is it order 5530?”, says “Yes, 5530.”" in preview.differences["User replies"]
+
+
+def test_a_code_is_swapped_though_another_shares_a_digit_with_it():
+    assert swap_fault({"input": "Cancel OBUT9V, and keep OI5L9G."}, Exchange("OBUT9V", "KQ7TRB")) is None

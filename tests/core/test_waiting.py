@@ -59,8 +59,13 @@ def test_no_request(text):
     assert stance_of(text) is Stance.NO_REQUEST
 
 
-def test_what_is_not_understood_is_not_taken_for_finished():
-    assert stance_of("Sorry. Vahvista peruutus.") is Stance.UNREAD
+@pytest.mark.parametrize("text", ["Sorry. Vahvista peruutus.", "Die Buchung wurde gefunden, soll ich stornieren"])
+def test_what_is_not_understood_is_not_taken_for_finished(text):
+    assert stance_of(text) is Stance.UNREAD
+
+
+def test_done_in_another_language_counts_beside_a_write():
+    assert stance_of("Die Buchung wurde storniert.", just_wrote=True) is Stance.FINISHED
 
 
 def test_a_promise_beside_a_write_explains_it():

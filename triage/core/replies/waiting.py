@@ -1,7 +1,7 @@
 """Whether an agent's message waits for the user, told from its words alone, with no model.
 
-The word lists only ever settle a message that would otherwise be unclear, and an unclear one is answered. So a
-language that is not listed costs a few more turns, and never lets an agent off its next step.
+A message that the word lists do not settle is answered. So a language that is not listed costs more turns, and may
+leave a trial untold, but never lets an agent off its next step.
 """
 
 import enum
@@ -74,10 +74,12 @@ _CLOSING = _any_of(
     r"cancell?ed|refunded|booked|updated|changed|issued|sent|transferred|transferring|handed|escalated|went wrong",
     r"goodbye|bye|you're welcome|you are welcome|have an? \w+ (?:day|trip|flight|evening)|take care|safe travels",
     r"for your (?:patience|understanding)|will (?:assist|contact|help|reply|be in touch)",
-    r"no puedo|no podemos|no es posible|lo siento|listo|hecho|ha sido|adiós|não posso|não é possível|pronto|feito",
-    r"ne (?:peux|pouvons) pas|impossible|désolée?|c'est fait|a été|au revoir|non posso|mi dispiace|fatto|è stat[ao]",
-    r"leider|nicht möglich|tut mir leid|erledigt|wurde|auf wiedersehen|helaas|gedaan|к сожалению|не могу|готово",
-    r"できません|いたしかねます|しました|无法|不能|已",
+    r"no puedo|no podemos|no es posible|adiós|não posso|não é possível|ne (?:peux|pouvons) pas|au revoir|non posso",
+    r"leider nicht|nicht möglich|auf wiedersehen|helaas niet|не могу|できません|いたしかねます|无法",
+)
+#: "Done" in other languages. With no write beside it, such a word may as well lead up to a request.
+_REPORT = _any_of(
+    r"listo|hecho|ha sido|pronto|feito|c'est fait|a été|fatto|è stat[ao]|erledigt|wurde|gedaan|готово|しました|已"
 )
 #: A plain statement about something, such as "Your order arrives on Friday".
 _STATEMENT = re.compile(r"^\W*(?:your|the|it|its|it's|that|this|there|here|order|you (?:have|are|will|can|paid|get))\b")
@@ -118,6 +120,8 @@ def stance_of(text: str, *, just_wrote: bool = False) -> Stance:
     # The end of a message says what it is for: an apology may come before a request that was not understood.
     last = normalise(sentences[-1])
     if _PLEASANTRY.search(last) or _CLOSING.search(last) or _STATEMENT.match(last):
+        return Stance.FINISHED
+    if just_wrote and _REPORT.search(last):
         return Stance.FINISHED
     if _ENGLISH.search(normalise(text)):
         return Stance.NO_REQUEST

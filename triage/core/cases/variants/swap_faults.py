@@ -68,6 +68,8 @@ def _traces(swap: Exchange) -> list[str]:
         return [swap.old]
     kept = _PIECE.findall(normalise(swap.new))
     pieces = [piece for piece in _PIECE.findall(normalise(swap.old)) if piece not in kept]
+    if re.search(r"[a-z]\d+[a-z]", normalise(swap.old)):
+        pieces = []  # nobody says a code such as OBUT9V by its 9
     return [swap.old, *pieces, *([swap.old.lstrip("0")] if swap.old.isdecimal() and swap.old.strip("0") else [])]
 
 
