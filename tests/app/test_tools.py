@@ -6,6 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.support.examples import a_session
+from tests.support.forms import form_values
 
 SCHEMA = {"type": "object", "properties": {"order_id": {"type": "string"}}, "required": ["order_id"]}
 MCP = {"name": "refund", "inputSchema": SCHEMA, "annotations": {"readOnlyHint": True}}
@@ -78,3 +79,34 @@ def test_only_reviewers_change_the_catalogue(team):
     assert [team.author.call(*change).status_code for change in changes] == [403] * 3
     assert [team.reviewer.call(*change).status_code for change in changes] == [200] * 3
     assert not listed(team)
+
+
+def test_kinds_are_proposed_until_one_press_confirms_them_and_leads_back(team):
+    team.reviewer.post("/tools", [{"name": "think"}, {"name": "refund"}])
+    team.author.post("/sessions", a_session("one", "lookup"))
+    first_set = team.project.url("first_set")
+    assert listed(team)["refund"]["proposal"] == {"kind": "writes", "why": "its name says “refund”"}
+    assert [tool["name"] for tool in team.viewer.get("/tools")["only_in_sessions"]] == ["lookup"]
+    assert "ask a reviewer or an admin" in team.author.web.get(first_set).text
+
+    shown = form_values(team.reviewer.web.get(team.project.url("tools"), {"next": first_set}).text)
+    assert team.reviewer.web.post(team.project.url("tools_confirm"), shown).url == first_set
+    kinds = {name: tool["kind"] for name, tool in listed(team).items() if tool["confirmed"]}
+    assert kinds == {"lookup": "looks_up", "refund": "writes", "think": "free_text"}
+    assert "Nobody has confirmed" not in team.author.web.get(first_set).text
+
+
+def test_confirming_leads_back_only_to_a_page_of_the_project(team):
+    answer = team.reviewer.web.post(team.project.url("tools_confirm"), {"next": "/p/shop/../elsewhere/"})
+    assert answer.url == team.project.url("tools")
+
+
+def test_the_api_sets_kinds_one_by_one_or_all_at_once(team):
+    team.reviewer.post("/tools", [MCP])
+    assert team.reviewer.put("/tools/refund", {"kind": "free_text"})["kind"] == "free_text"
+    assert team.reviewer.put("/tools/refund", {"writes": True})["kind"] == "writes"
+    assert team.reviewer.call("PUT", "/tools/refund", {"writes": True, "kind": "looks_up"}).status_code == 422
+    assert team.reviewer.call("PUT", "/tool-kinds", {"kinds": {"refund": "looks_up", "x": "writes"}}).status_code == 422
+    assert listed(team)["refund"]["kind"] == "writes"
+    team.reviewer.put("/tool-kinds", {"kinds": {"refund": "looks_up"}})
+    assert listed(team)["refund"]["writes"] is False

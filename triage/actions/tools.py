@@ -1,14 +1,18 @@
 """Keeping a project's catalogue of tools."""
 
+from collections.abc import Mapping
+
 from django.db import transaction
 
 from triage.actions.audit import record
 from triage.actions.locks import lock
 from triage.core.cases.catalogue import MAX_NAME_LENGTH, Catalogue, learn_tools
+from triage.core.cases.tool_kinds import ToolKind
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
 from triage.models.people import Member, Role
 from triage.models.tools import Tool
+from triage.queries.tool_kinds import list_known_tools
 from triage.queries.tools import recent_calls
 
 
@@ -51,6 +55,23 @@ def mark_tool(*, by: Member, tool: Tool, writes: bool) -> None:
     tool.writes, tool.marked = writes, True
     tool.save(update_fields=["writes", "marked"])
     record(by, "tool.marked", tool.name, writes=writes)
+
+
+def confirm_tools(*, by: Member, kinds: Mapping[str, ToolKind]) -> None:
+    """Say what each of these tools does. One that only sessions show joins the catalogue."""
+    by.require(Role.REVIEWER)
+    known = {tool.spec.name: tool.spec for tool in list_known_tools(by.project)}
+    if unknown := sorted(kinds.keys() - known.keys()):
+        raise InvalidInput(f'Neither the catalogue nor a recent session has a tool "{shorten(unknown[0], 60)}".')
+    with transaction.atomic():
+        rows = {row.name: row for row in lock(by.project).tools.all()}
+        for name, kind in kinds.items():
+            row = rows.get(name) or Tool(project=by.project, name=name, schema=known[name].schema, learnt=True)
+            said = (kind == "writes", kind == "free_text", True)
+            if (row.writes, row.free_text, row.marked) != said:
+                row.writes, row.free_text, row.marked = said
+                row.save()
+                record(by, "tool.marked", name, writes=row.writes, kind=kind)
 
 
 @transaction.atomic

@@ -1,4 +1,10 @@
 from django import forms
+from django.http import QueryDict
+
+from triage.core.cases.tool_kinds import ToolKind
+from triage.core.errors import InvalidInput
+
+KINDS: dict[ToolKind, str] = {"writes": "Writes", "looks_up": "Looks up", "free_text": "Takes free text"}
 
 
 class ToolsFileForm(forms.Form):
@@ -13,3 +19,16 @@ class ToolForm(forms.Form):
 
 class MarkForm(ToolForm):
     does = forms.ChoiceField(choices=[("reads", "Reads"), ("writes", "Writes")])
+
+
+def posted_kinds(data: QueryDict) -> dict[str, ToolKind]:
+    """Each tool's kind, from the fields named `kind:TOOL`."""
+    kinds = {}
+    for field, posted in data.items():
+        if not field.startswith("kind:"):
+            continue
+        kind = next((kind for kind in KINDS if kind == posted), None)
+        if kind is None:
+            raise InvalidInput("Say of each tool whether it writes, looks up or takes free text.")
+        kinds[field.removeprefix("kind:")] = kind
+    return kinds

@@ -6,6 +6,7 @@ from triage.forms.base import cleaned
 from triage.forms.rounds import SurveyForm
 from triage.models.people import Role
 from triage.queries.first_set import reading_list, survey_of
+from triage.queries.tool_kinds import count_unconfirmed
 from triage.views.base import POST, Request, done, route
 
 
@@ -17,6 +18,7 @@ def first_set(request: Request) -> HttpResponse:
         "picks": survey.picks if survey else USUAL_PICKS,
         "max_picks": MAX_PICKS,
         "has_sessions": request.project.sessions.exists(),
+        "unconfirmed_tools": count_unconfirmed(request.project),
     }
     return render(request, "first_set/first_set.html", context)
 
