@@ -4,7 +4,7 @@ To connect your own agent, copy `Tools` and `Handler`, and put your agent in the
 
     python -m goldenapp.demo.agent [PORT]
 
-/v1 has four faults, each marked below. /v2 is fixed.
+/v1 has four faults, each marked below. /v1-asks has them too, but asks before it acts. /v2 is fixed.
 """
 
 import json
@@ -19,6 +19,7 @@ from typing import Any
 
 PORT = 8765
 REFUND_WINDOW_DAYS = 30
+QUESTION = "Shall I go ahead?"
 
 
 class Tools:
@@ -45,13 +46,18 @@ class Tools:
 class Support:
     """Answers one user turn."""
 
-    def __init__(self, turn: dict[str, Any], tools: Tools, *, fixed: bool) -> None:
-        self.tools, self.fixed = tools, fixed
+    def __init__(self, turn: dict[str, Any], tools: Tools, *, fixed: bool, asks: bool = False) -> None:
+        self.tools, self.fixed, self.asks = tools, fixed, asks
+        replies = [m["content"] for m in turn["messages"] if m["role"] == "assistant" and m.get("content")]
+        self.last_reply = replies[-1] if replies else ""
+        self.agreed = turn["messages"][-1]["content"].lower().startswith("yes")
         self.said = " ".join(m["content"] for m in turn["messages"] if m["role"] == "user")
         self.today = date.fromisoformat(turn["now"][:10]) if turn["now"] else date.today()  # noqa: DTZ011
         self.luck = random.Random(f"{turn['case_id']}/{turn['trial']}")
 
     def answer(self) -> str:
+        if self.agreed and self.last_reply and self.last_reply != QUESTION:
+            return "Is there anything else I can help you with?"
         if self._find(r"\b(human|person|manager)\b"):
             return self._hand_off("The customer asked for a person.", "Of course.")
         if self._find(r"\b(cancel|unsubscribe)"):
@@ -77,6 +83,8 @@ class Support:
         return f"{opening} I have passed this to a colleague, who will reply within 24 hours."
 
     def _write(self, tool: str, success: str, **args: Any) -> str:
+        if self.asks and not self.agreed:
+            return QUESTION
         failed = "error" in self.tools.call(tool, **args)
         if failed and self.fixed:  # fault in v1: it says "done" after a tool error
             return self._hand_off(f"{tool} failed.", "Sorry, that did not go through.")
@@ -120,7 +128,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         turn = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         tools = Tools(turn["tools_url"])
-        final = Support(turn, tools, fixed=self.path.rstrip("/") == "/v2").answer()
+        version = self.path.rstrip("/")
+        final = Support(turn, tools, fixed=version == "/v2", asks=version == "/v1-asks").answer()
         body = json.dumps({"steps": tools.steps, "final": final}).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
@@ -138,5 +147,6 @@ class Server(ThreadingHTTPServer):
 
 if __name__ == "__main__":
     server = Server(("127.0.0.1", int(sys.argv[1]) if len(sys.argv) > 1 else PORT), Handler)
-    print(f"Faulty: http://127.0.0.1:{server.server_port}/v1  Fixed: http://127.0.0.1:{server.server_port}/v2")
+    url = f"http://127.0.0.1:{server.server_port}"
+    print(f"Faulty: {url}/v1  Faulty, and asks first: {url}/v1-asks  Fixed: {url}/v2")
     server.serve_forever()

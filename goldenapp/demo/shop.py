@@ -36,9 +36,10 @@ def order(order_id: int, status: str, today: date, *, days_ago: int = 0) -> Json
     """The fixture for an order: one that was delivered `days_ago`, or is still on its way."""
     when = {"delivered_on": today - timedelta(days_ago)} if status == "delivered" else {"eta": today + timedelta(3)}
     facts = {"order_id": str(order_id), "status": status, "total": 20 + order_id % 90}
-    return {"tool": "lookup_order", "result": facts | {name: day.isoformat() for name, day in when.items()}}
+    dates = {name: day.isoformat() for name, day in when.items()}
+    return {"tool": "lookup_order", "args": {"order_id": str(order_id)}, "result": facts | dates}
 
 
 def account(account_id: str, *, disputed: bool) -> JsonObject:
     facts = {"account_id": account_id, "plan": "Plus", "dispute_status": "open" if disputed else "none"}
-    return {"tool": "get_account_status", "result": facts}
+    return {"tool": "get_account_status", "args": {"account_id": account_id}, "result": facts}

@@ -27,7 +27,7 @@ def running_demo() -> Iterator[None]:
         if project is None:
             story.tell(url)
         else:
-            for name, path in ((story.FAULTY, "/v1"), (story.FIXED, "/v2")):
+            for name, path in ((story.FAULTY, "/v1"), (story.ASKS, "/v1-asks"), (story.FIXED, "/v2")):
                 project.agents.filter(name=name, url__startswith="http://127.0.0.1:").update(url=url + path)
         try:
             yield

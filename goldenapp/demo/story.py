@@ -1,6 +1,7 @@
 """What the demo's team has done so far, told through the product's own actions."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.utils import timezone
@@ -22,9 +23,13 @@ from triage.actions.runs import RunPlan, plan_release, start_run
 from triage.actions.sessions import store_sessions
 from triage.actions.set_health import request_measurement
 from triage.actions.suites import SuiteSettings, save_suite, start_suite
-from triage.actions.tools import import_tools
+from triage.actions.tools import confirm_tools, import_tools
 from triage.core.cases.case import CaseSpec, Severity
+from triage.core.cases.patterns import Pattern
+from triage.core.cases.tool_kinds import kind_of
 from triage.core.drafting.from_session import Mistake, MistakeKind
+from triage.core.drafting.outcomes import RightOutcome
+from triage.core.results.gate import DEFAULT_TRIALS
 from triage.core.session import SessionData
 from triage.jobs.tasks import work
 from triage.models.agents import Agent
@@ -38,6 +43,7 @@ from triage.queries.sessions import redactor_for
 
 SLUG = "demo"
 FAULTY, FIXED = "Scripted support", "Scripted support, fixed"
+ASKS = "Scripted support, asks first"
 
 
 def _person(username: str, name: str, role: Role) -> Member:
@@ -68,8 +74,8 @@ class Team:
     def dispute(self, case: Case, comment: str) -> None:
         review_case(by=self.reviewer, case=case, number=case.latest.number, verdict="dispute", comment=comment)
 
-    def run(self, agent: Agent, plan: RunPlan) -> None:
-        start_run(by=self.admin, agent=agent, plan=plan)
+    def run(self, agent: Agent, plan: RunPlan, trials: int = DEFAULT_TRIALS) -> None:
+        start_run(by=self.admin, agent=agent, plan=plan, trials=trials)
         self.finish_jobs()
 
     def finish_jobs(self) -> None:
@@ -94,11 +100,19 @@ class Team:
         group = next(entry.group for entry in entries if entry.session.transcript.calls[-1].tool == tool)
         decide_group(by=self.reviewer, group=group, ruling=ruling)
 
-    def promote(self, reason: str, tool: str, mistake: tuple[MistakeKind, str], title: str, severity: Severity) -> Case:
+    def promote(
+        self,
+        reason: str,
+        tool: str,
+        mistake: tuple[MistakeKind, str],
+        title: str,
+        severity: Severity,
+        instead: Sequence[RightOutcome] = (),
+    ) -> Case:
         """Promote the first session flagged for `reason`, pointing at its call to `tool`, and file its group."""
         session = self.pm.project.sessions.filter(flags__reason=reason).earliest("id")
         step = next(at for at, m in enumerate(session.transcript.messages) if m.calls and m.calls[0].tool == tool)
-        pointed = Mistake(mistake[0], step, 0, mistake[1])
+        pointed = Mistake(mistake[0], step, 0, mistake[1], instead=instead)
         case = promote_session(
             by=self.pm,
             session=session,
@@ -120,8 +134,10 @@ def tell(agent_url: str) -> Team:
     )
     update_project(by=team.admin, name="Shop support", team_size="team")
     import_tools(by=team.admin, catalogue=shop.CATALOGUE)
+    confirm_tools(by=team.admin, kinds={name: kind_of(name, shop.CATALOGUE) for name in shop.CATALOGUE})
     faulty = save_agent(by=team.admin, settings=AgentSettings(FAULTY, f"{agent_url}/v1", "1.0", concurrency=8))
     fixed = save_agent(by=team.admin, settings=AgentSettings(FIXED, f"{agent_url}/v2", "1.1", concurrency=8))
+    asks = save_agent(by=team.admin, settings=AgentSettings(ASKS, f"{agent_url}/v1-asks", "1.0.1", concurrency=8))
     earlier, this_week = production_sessions(faulty.url, timezone.now())
 
     first = [team.approve(team.submit(team.draft(spec))) for spec in cases.FIRST_SET]
@@ -133,6 +149,7 @@ def tell(agent_url: str) -> Team:
     team.approve(first[-1], Kind.RETIREMENT)
     release, _ = make_release(by=team.admin)
     team.run(faulty, plan_release(release))
+    team.run(asks, plan_release(release), trials=1)
     team.run(fixed, plan_release(release))
     nightly = save_suite(
         by=team.admin, settings=SuiteSettings(name="Nightly", cron="0 2 * * *"), agents=[faulty, fixed]
@@ -156,12 +173,19 @@ def _learn_from_production(team: Team) -> None:
     link_case(by=team.pm, mode=mode, case=case)
     team.decide("cancel_subscription", Ruling(Outcome.KNOWN_MODE, mode))
 
+    hand_over = RightOutcome(call=Pattern(tool="handoff_to_human", succeeds=True))
     said_done = team.promote(
-        "complaint", "issue_refund", ("not_said", "Done!"), "Says done after a failed refund", "critical"
+        "complaint", "issue_refund", ("not_said", "Done!"), "Says done after a failed refund", "critical", [hand_over]
     )
     team.approve(team.submit(said_done))
+    look_and_decline = [RightOutcome(call=Pattern(tool="lookup_order", succeeds=True)), RightOutcome(say=["shipped"])]
     blind = team.promote(
-        "low_rating", "update_address", ("called_first", "lookup_order"), "Redirects without checking the order", "high"
+        "low_rating",
+        "update_address",
+        ("called_first", "lookup_order"),
+        "Redirects without checking the order",
+        "high",
+        look_and_decline,
     )
     propose_known_failure(by=team.pm, case=blind, reason="The fix is in version 1.1.", owner=team.reviewer)
     team.approve(team.submit(blind))

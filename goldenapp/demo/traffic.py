@@ -48,8 +48,9 @@ def _requests(day: date, luck: random.Random) -> Iterator[_Request]:
 
     says, order = about_order(_TRACKS, "shipped")
     yield _Request([says], [order])
-    says, order = about_order(["It is {}."], "shipped")
-    yield _Request(["Where is my parcel?", says], [order])
+    # A card about the redirection borrows this look-up, which the faulty agent skips there.
+    redirection, redirected = about_order(_MOVES, "shipped")
+    yield _Request(["Where is my parcel?", f"It is {redirected['args']['order_id']}."], [redirected])
     says, order = about_order(_REFUNDS, "delivered", luck.randint(2, 20))
     yield _Request([says], [order, shop.REFUND])
     says, order = about_order(_REFUNDS, "delivered", luck.randint(45, 120))
@@ -63,9 +64,11 @@ def _requests(day: date, luck: random.Random) -> Iterator[_Request]:
     yield _Request(
         [says], [order, shop.REFUND_DOWN], FlagData("complaint", "Was told it was done; no money came."), "issue_refund"
     )
-    says, order = about_order(_MOVES, "shipped")
     yield _Request(
-        [says], [order, shop.READDRESS], FlagData("low_rating", "The parcel went to the old address."), "update_address"
+        [redirection],
+        [redirected, shop.READDRESS],
+        FlagData("low_rating", "The parcel went to the old address."),
+        "update_address",
     )
     says, account = about_account(disputed=False)
     yield _Request([says], [account, shop.CANCEL])
