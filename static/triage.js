@@ -53,6 +53,34 @@ function markCut() {
   document.querySelectorAll("#promotion .transcript > li").forEach((line, at) => line.classList.toggle("is-cut", at + 1 === cut));
 }
 
+// From an edit until its own answer comes, the preview is out of date. An earlier answer must not undo the edit.
+let editedSinceSent = false;
+function redraft() {
+  editedSinceSent = true;
+  document.getElementById("preview").ariaBusy = "true";
+  htmx.trigger("#preview", "redraft");
+}
+document.addEventListener("htmx:beforeRequest", ({ target }) => target.id === "preview" && (editedSinceSent = false));
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  if (event.target.id !== "preview") return;
+  if (editedSinceSent) event.preventDefault();
+  else if (event.detail.xhr.status === 200) event.target.ariaBusy = "false";
+});
+
 document.addEventListener("input", ({ target }) => {
-  if (target.matches("#promotion [name=step], #mistake *")) htmx.trigger("#preview", "redraft");
+  if (target.matches("#promotion [name=step], #mistake *")) redraft();
+});
+
+// A row is added by naming its key, and the server draws it.
+let lastRowKey = 0;
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("#mistake :is([data-adds], [data-removes])");
+  if (!button) return;
+  const hidden = (name, value) => Object.assign(document.createElement("input"), { type: "hidden", name, value });
+  const { adds, kind } = button.dataset;
+  const questions = document.getElementById("mistake");
+  if (adds) questions.append(hidden(adds, `${kind ?? "row"}-${++lastRowKey}`));
+  else button.closest("[data-row]").remove();
+  questions.append(hidden("redraw", "yes"));
+  redraft();
 });

@@ -9,6 +9,7 @@ CALL_MISTAKES = [
     ("wrong_argument", "An argument was wrong"),
 ]
 WORD_MISTAKES = [("said", "It should have said something"), ("not_said", "It should not have said something")]
+OMISSION = ("omitted", "It should have done something here")
 
 
 class StepForm(forms.Form):
@@ -24,7 +25,7 @@ class StepForm(forms.Form):
 
 
 class MistakeForm(StepForm):
-    kind = forms.ChoiceField(label="The mistake", choices=CALL_MISTAKES + WORD_MISTAKES)
+    kind = forms.ChoiceField(label="The mistake", choices=[*CALL_MISTAKES, *WORD_MISTAKES, OMISSION])
     tool = forms.CharField(required=False)
     argument = forms.CharField(required=False)
     value = forms.CharField(required=False)

@@ -19,7 +19,7 @@ _KINDS = {
 }
 
 
-def _branches(tool: ToolSpec, schema: Json, depth: int = 0) -> list[JsonObject]:
+def schema_branches(tool: ToolSpec, schema: Json, depth: int = 0) -> list[JsonObject]:
     """The plain schemas that one stands for. Only references inside the tool's own schema are followed."""
     if not isinstance(schema, dict) or depth > _MAX_DEPTH:
         return [{}]
@@ -27,38 +27,38 @@ def _branches(tool: ToolSpec, schema: Json, depth: int = 0) -> list[JsonObject]:
     if "$ref" in schema:
         inner.append(at_path(tool.schema, str(schema["$ref"]).removeprefix("#/").replace("/", ".")))
     own = [schema] if not inner or "properties" in schema else []
-    return own + [branch for one in inner for branch in _branches(tool, one, depth + 1)]
+    return own + [branch for one in inner for branch in schema_branches(tool, one, depth + 1)]
 
 
-def _children(tool: ToolSpec, schema: Json) -> dict[str, JsonObject]:
+def schema_children(tool: ToolSpec, schema: Json) -> dict[str, JsonObject]:
     """What is inside a value, by name. A list's item is "0"."""
     found: dict[str, list[Json]] = {}
-    for branch in _branches(tool, schema):
+    for branch in schema_branches(tool, schema):
         named = branch["properties"] if isinstance(branch.get("properties"), dict) else {}
         for name, part in (named | ({"0": branch["items"]} if isinstance(branch.get("items"), dict) else {})).items():
             found.setdefault(name, []).append(part)
     return {name: {"anyOf": parts} for name, parts in found.items()}
 
 
-def _types(tool: ToolSpec, schema: Json) -> list[str]:
-    kinds = [branch.get("type", "any") for branch in _branches(tool, schema)]
+def schema_types(tool: ToolSpec, schema: Json) -> list[str]:
+    kinds = [branch.get("type", "any") for branch in schema_branches(tool, schema)]
     return [str(one) for kind in kinds for one in (kind if isinstance(kind, list) else [kind]) if one != "null"]
 
 
 def argument_types(tool: ToolSpec, limit: int = 200) -> dict[str, str]:
     """Each argument's dotted path and JSON type, outer ones first. The type is "any" if it has several."""
-    queue, found = list(_children(tool, tool.schema).items()), {}
+    queue, found = list(schema_children(tool, tool.schema).items()), {}
     for path, schema in queue:
-        kinds = set(_types(tool, schema))
+        kinds = set(schema_types(tool, schema))
         found[path] = kinds.pop() if len(kinds) == 1 else "any"
         if path.count(".") < _MAX_DEPTH and len(queue) < limit:
-            queue += [(f"{path}.{name}", part) for name, part in _children(tool, schema).items()]
+            queue += [(f"{path}.{name}", part) for name, part in schema_children(tool, schema).items()]
     return found
 
 
 def _is_open(tool: ToolSpec, schema: Json) -> bool:
     """Whether the schema allows for names that it does not list."""
-    branches = [branch for branch in _branches(tool, schema) if branch.get("type") != "null"]
+    branches = [branch for branch in schema_branches(tool, schema) if branch.get("type") != "null"]
     return any(
         branch.get("additionalProperties")
         or branch.get("patternProperties")
@@ -71,8 +71,8 @@ def _is_open(tool: ToolSpec, schema: Json) -> bool:
 def _schema_at(tool: ToolSpec, path: str) -> JsonObject | None:
     """None if there is no such argument."""
     schema = tool.schema
-    for part in [path] if path in _children(tool, schema) else path.split("."):
-        children = _children(tool, schema)
+    for part in [path] if path in schema_children(tool, schema) else path.split("."):
+        children = schema_children(tool, schema)
         name = "0" if part.isdecimal() and part not in children else part
         if name not in children:
             return {} if _is_open(tool, schema) else None
@@ -103,7 +103,7 @@ def misfits(pattern: Pattern, tool: ToolSpec) -> Iterator[str]:
 
 def _unmeetable(tool: ToolSpec, path: str, matcher: Matcher) -> str | None:
     schema = _schema_at(tool, path) or {}
-    kinds, branches = _types(tool, schema), _branches(tool, schema)
+    kinds, branches = schema_types(tool, schema), schema_branches(tool, schema)
     choices = [matcher.equals] if matcher.equals is not MISSING else matcher.one_of
     if choices and not any(tool.accepts(schema, choice) for choice in choices):
         return f"is never {' or '.join(map(show, choices))}{_what_it_is(branches, kinds)}"
