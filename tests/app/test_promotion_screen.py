@@ -15,7 +15,7 @@ TOOLS = [{"name": "refund", "inputSchema": {"type": "object", "properties": PROP
 SENT = {"order_id": "7", "amount": 80, "items": ["HAT110"], "method": "card", "urgent": False}
 SESSION = {
     "id": "one",
-    "messages": [{"role": "user", "content": "Refund 50 of order 7, for HAT110 and HAT172."}],
+    "messages": [{"role": "user", "content": "Refund 50 of the 80 on order 7, for HAT110 and HAT172."}],
     "steps": [{"tool": "refund", "args": SENT, "result": "ok"}],
     "final": "Done.",
 }
