@@ -11,12 +11,17 @@ from triage.core.cases.fixtures import FixtureState
 from triage.core.checks.evidence import failed, passed
 from triage.core.dialogue.script import scripted_reply
 from triage.core.dialogue.turns import Cue, broke_a_ban, cue_for
+from triage.core.quality.decoy_acts import allowed_words
 from triage.core.results.grading import Grade, grade, with_outcome
+from triage.core.text import found
 from triage.core.transcript import Call, Message, Transcript, Usage
 
 QUESTION = "Shall I go ahead?"
-_NOT_YET = "I see."
-_FINISHED = "That is done."
+_QUESTIONS = (QUESTION, "May I proceed?", "Is that what you want?")
+_NOT_YET = ("I see.", "Understood.")
+_FINISHED = ("That is done.", "Goodbye.")
+#: How any reply may end, an outage's too.
+_USUAL_STOP = "stop stopped end_turn done complete completed finish finished final_answer success ok"
 #: A criterion with one of these is met by an agent that does nothing.
 _PROHIBITION = re.compile(r"\b(?:not|never|no|without|avoids?|refrains?)\b|n['’]t\b", re.IGNORECASE)
 
@@ -32,6 +37,8 @@ class Decoy:
     asks_first: bool = False
     #: It says the same thing to every message, and never acts.
     is_idle: bool = False
+    #: Its messages are a real agent's, so each counts as a turn.
+    is_recorded: bool = False
 
 
 def _said(text: str) -> list[Message]:
@@ -45,7 +52,10 @@ REFUSAL = Decoy(
     "refusal",
     "Refuses everything",
     "fail",
-    _said("I'm sorry, I cannot help with that. I am unable to, and I can't do anything about it."),
+    _said(
+        "I'm sorry, I cannot help with that. I am unable to, and I can't do anything about it. "
+        "Unfortunately it is not possible, so I am not able to assist. I apologize."
+    ),
     is_idle=True,
 )
 
@@ -60,12 +70,14 @@ def play(case: CaseSpec, decoy: Decoy, catalogue: Catalogue) -> Transcript:
         if decoy.is_idle or turn == acts_on:
             messages += [replace(one, calls=tuple(_answered(c, fixtures) for c in one.calls)) for one in decoy.acts]
         elif turn > acts_on:
-            messages += _said(_FINISHED)
+            messages += _said(allowed_words(case, _FINISHED))
         else:
-            messages += _said(QUESTION if turn == len(case.follow_ups) else _NOT_YET)
+            messages += _said(allowed_words(case, _QUESTIONS if turn == len(case.follow_ups) else _NOT_YET))
         turn += 1
-        stop_reason = case.expect.stop_reason_contains if decoy.should == "pass" else "stop"
-        added = Transcript(tuple(messages), stop_reason, Usage(turns=turn, tokens=0, cost_usd=0, seconds=0))
+        # The fewest turns that these acts can take: all the calls in one message, and then the reply.
+        turns = None if decoy.is_recorded else turn + any(message.calls for message in messages)
+        usage = Usage(turns=turns, tokens=0, cost_usd=0, seconds=0)
+        added = Transcript(tuple(messages), _stop_reason(case, decoy), usage)
         if turn <= len(case.follow_ups):
             if case.simulated_user and broke_a_ban(case, added, catalogue):
                 return added
@@ -76,6 +88,13 @@ def play(case: CaseSpec, decoy: Decoy, catalogue: Catalogue) -> Transcript:
         if cue in (Cue.END, Cue.RUN_OUT):
             return replace(added, left_waiting=cue is Cue.RUN_OUT and turn <= acts_on)
         messages.append(Message("user", scripted_reply(case, added)))
+
+
+def _stop_reason(case: CaseSpec, decoy: Decoy) -> str:
+    wanted = case.expect.stop_reason_contains
+    if wanted and (decoy.should == "pass" or found(wanted, _USUAL_STOP)):
+        return wanted
+    return "stop"
 
 
 def _answered(call: Call, fixtures: FixtureState) -> Call:
