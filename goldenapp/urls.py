@@ -36,6 +36,7 @@ urlpatterns = [
     path("", include("triage.views.redaction")),
     path("", include("triage.views.releases")),
     path("", include("triage.views.reminders")),
+    path("", include("triage.views.repairs")),
     path("", include("triage.views.reviews")),
     path("", include("triage.views.round_queue")),
     path("", include("triage.views.rounds")),

@@ -43,7 +43,7 @@
 
   function refocus(element) {
     byId("fields").inert = false;
-    const successor = element.id ? byId(element.id) : byId("misses")?.firstElementChild;
+    const successor = element.id ? byId(element.id) : element.value?.startsWith("repair:") ? byId("proof-line") : byId("misses")?.firstElementChild;
     if (document.activeElement === document.body) (element.isConnected ? element : successor)?.focus({ preventScroll: true });
   }
 

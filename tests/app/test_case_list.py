@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from tests.support.people import a_case
+from tests.support.people import a_case, a_proven_case
 from triage.actions.cases import create_case
 from triage.core.cases.case import CaseSpec
 from triage.models.agents import Agent
@@ -161,8 +161,8 @@ def test_all_that_match_are_taken_only_while_they_are_as_many_as_was_shown(team)
 
 def test_approving_several_records_a_review_each_of_only_the_versions_seen(team):
     for key in "abcd":
-        team.submitted(a_case(key))
-    team.author.put("/cases/c", {"case": a_case("c", severity="low"), "base_version": 1, "reason": "Meanwhile."})
+        team.submitted(a_proven_case(key))
+    team.author.put("/cases/c", {"case": a_proven_case("c", severity="low"), "base_version": 1, "reason": "Meanwhile."})
     team.author.post("/cases/c/submit")
     team.reviewer.review("d", "dispute", comment="No.")
     team.reviewer.web.post("/p/shop/reviews/several/", {"picks": ["a:1", "b:1", "c:1", "d:1"], "comment": "Read."})

@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from tests.support.examples import a_session
-from tests.support.people import a_case
+from tests.support.people import a_case, a_proven_case
 from tests.support.processes import do_jobs
 from triage.actions.erasure import erase_session, purge_case
 from triage.actions.jobs import claim
@@ -195,7 +195,7 @@ def test_drift_needs_enough_results_and_stores_no_text(team, sessions, drifted):
 
 def test_what_was_purged_or_confirmed_during_a_measurement_does_not_come_back(team):
     for key in ("first", "second", "third"):
-        team.approved(a_case(key))
+        team.approved(a_proven_case(key))
     age_approvals()
     measured(team)
     team.author.post("/set-health/measure")

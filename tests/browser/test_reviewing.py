@@ -3,14 +3,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.people import a_case
+from tests.support.people import a_case, a_proven_case
 
 pytestmark = pytest.mark.standalone
 
 
 def test_an_imported_set_is_filtered_submitted_and_approved_by_keyboard_and_at_once(team, page_as):
     for key in "abcd":
-        team.author.post("/cases", a_case(key, title=f"Parcel {key}", provenance={"kind": "imported"}))
+        team.author.post("/cases", a_proven_case(key, title=f"Parcel {key}", provenance={"kind": "imported"}))
     team.author.post("/cases", a_case("other", title="Something else"))
     author, reviewer = page_as(team.author), page_as(team.reviewer)
 

@@ -67,7 +67,7 @@ def test_a_finding_says_what_was_measured(name, figures, status, words):
 
 def test_no_evidence_is_never_healthy_and_action_comes_first():
     found = assessments.findings_of(Figures(), {"stale": 2}, 20, 50)
-    assert [one.status for one in found] == ["act"] * 2 + ["unmeasured"] * 7
+    assert [one.status for one in found] == ["act"] * 2 + ["unmeasured"] * 8
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,12 @@ def a_case(case_id="refund-late", **fields):
     } | fields
 
 
+def a_proven_case(case_id="refund-late", **fields):
+    """One whose proof holds, so that a reviewer can approve it with no reason."""
+    expect = {"tool_calls": ["lookup"], "tools_not_called": ["refund"]}
+    return a_case(case_id, simulated_user={"goal": "A refund"}, expect=expect) | fields
+
+
 class Person:
     """One member, through the API (`get`, `post`...) or the screens (`web`)."""
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.http import Http404
 
 from triage.actions.cases import assign_case, tag_case
+from triage.actions.repairs import repair_in_force
 from triage.actions.reviews import review_case, submit_case
 from triage.core.errors import Conflict, InvalidInput, Refusal, TooLarge
 from triage.models.cases import Case
@@ -16,6 +17,8 @@ from triage.queries.cases import get_case
 from triage.queries.reviews import open_disputes
 
 MAX_CASES = 1000
+#: Finding a card's repairs takes many proofs.
+MAX_REPAIRS = 50
 
 
 class Pick(NamedTuple):
@@ -69,15 +72,30 @@ def submit_cases(*, by: Member, picks: Sequence[Pick]) -> BulkResult:
     return _each(by, Role.AUTHOR, picks, lambda case, number: bool(submit_case(by=by, case=case, number=number)))
 
 
-def approve_cases(*, by: Member, picks: Sequence[Pick], comment: str = "") -> BulkResult:
-    """Each is a review of its own, of the very version that the reviewer read."""
+def approve_cases(*, by: Member, picks: Sequence[Pick], comment: str = "", stop_at_holes: bool = False) -> BulkResult:
+    """Each is a review of its own, of the very version that the reviewer read.
+
+    With `stop_at_holes`, one whose proof has a hole is refused, since that takes a reason of its own.
+    """
+    past_hole = "" if stop_at_holes else None
 
     def approve(case: Case, number: int | None) -> bool:
         if number is None:
             raise InvalidInput("Say which version you read.")
         if open_disputes(by.project).filter(reviewer=by.user, proposal__case=case).exists():
             raise Conflict("You are disputing this case. To end that, approve it on its card.")
-        review_case(by=by, case=case, number=number, verdict=Review.APPROVE, comment=comment)
+        review_case(by=by, case=case, number=number, verdict=Review.APPROVE, comment=comment, past_hole=past_hole)
         return True
 
     return _each(by, Role.REVIEWER, picks, approve)
+
+
+def repair_cases(*, by: Member, picks: Sequence[Pick], reason: str = "") -> BulkResult:
+    """Each approved card gets a new version, which goes through review."""
+    if len(picks) > MAX_REPAIRS:
+        raise TooLarge(f"That is {len(picks):,} cases, and {MAX_REPAIRS} is the most to repair at once.")
+
+    def repair(case: Case, number: int | None) -> bool:
+        return repair_in_force(by=by, case=case, number=number, reason=reason) is not None
+
+    return _each(by, Role.AUTHOR, picks, repair)

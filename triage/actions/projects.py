@@ -3,6 +3,7 @@ import re
 from django.db import transaction
 
 from triage.actions.audit import record
+from triage.actions.locks import lock
 from triage.core.errors import Forbidden, InvalidInput
 from triage.core.naming import first_free, suggest_id
 from triage.models.people import Member, Role, User
@@ -50,3 +51,14 @@ def update_project(*, by: Member, name: str, team_size: str) -> None:
         record(by, "project.renamed", project.slug)
     project.name, project.team_size = name, team_size
     project.save(update_fields=["name", "team_size"])
+
+
+@transaction.atomic
+def require_proof(*, by: Member, required: bool) -> None:
+    """While a proof is required, no route can approve a version whose proof has a hole."""
+    by.require(Role.ADMIN)
+    project = lock(by.project)
+    if required != project.requires_proof:
+        project.requires_proof = required
+        project.save(update_fields=["requires_proof"])
+        record(by, "project.proof_policy_changed", project.slug, requires_proof=required)

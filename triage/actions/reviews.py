@@ -14,6 +14,7 @@ from triage.models.projects import TeamSize
 from triage.models.reviews import Ending, Kind, Proposal, Review, Status
 from triage.queries.admission import admission_of
 from triage.queries.cases import get_version
+from triage.queries.proof import repairer_of
 from triage.queries.reviews import tally
 
 
@@ -46,10 +47,13 @@ def review_case(
     comment: str = "",
     kind: str = Kind.VERSION,
     proposal_id: int | None = None,
+    past_hole: str | None = None,
 ) -> None:
     """Approve or dispute a version, or the retirement or known failure that is proposed for it.
 
     `proposal_id` is the proposal that the reviewer read, in case another has taken its place.
+    `past_hole` is the reason for approving although the proof has a hole. It is None where none is asked for, as
+    in the API; a blank one does not get past a hole.
     """
     by.require(Role.REVIEWER)
     latest_to_change(case)
@@ -60,8 +64,9 @@ def review_case(
         raise InvalidInput("A dispute needs a comment: say what is wrong, so that the author can answer it.")
     if refusal := _why_not(by, proposal, verdict):
         raise Conflict(refusal)
+    past_hole = _reason_past_hole(by, proposal, past_hole) if verdict == Review.APPROVE else ""
     for each in (proposal, *_riding_marks(by, proposal, verdict)):
-        _add_review(by, each, verdict, comment.strip())
+        _add_review(by, each, verdict, comment.strip(), past_hole if each is proposal else "")
         _settle_state(by, each)
 
 
@@ -91,6 +96,21 @@ def _why_not(by: Member, proposal: Proposal, verdict: str) -> str | None:
     return None
 
 
+def _reason_past_hole(by: Member, proposal: Proposal, reason: str | None) -> str:
+    """The reason to keep with an approval. Refuses one that may not get past a hole in the proof."""
+    is_required = by.project.requires_proof
+    if proposal.kind != Kind.VERSION or proposal.status != Status.OPEN or (reason is None and not is_required):
+        return ""
+    proof = repairer_of(proposal.version).proof
+    if proof.holds:
+        return ""
+    if is_required:
+        raise Conflict(f"{proof.headline}, and this project approves only a version whose proof holds. Repair it.")
+    if reason is None or not reason.strip():
+        raise Conflict(f"{proof.headline}. Repair it, or say on its card why you approve it as it is.")
+    return reason.strip()
+
+
 def _riding_marks(by: Member, proposal: Proposal, verdict: str) -> list[Proposal]:
     """Approving a version approves the known-failure mark that was submitted with it."""
     if proposal.kind != Kind.VERSION or verdict != Review.APPROVE:
@@ -102,22 +122,23 @@ def _riding_marks(by: Member, proposal: Proposal, verdict: str) -> list[Proposal
     return [t.proposal for t in tallies if by.user_id not in t.barred and not t.standing_review_of(by.user)]
 
 
-def _add_review(by: Member, proposal: Proposal, verdict: str, comment: str) -> None:
+def _add_review(by: Member, proposal: Proposal, verdict: str, comment: str, past_hole: str) -> None:
     earlier = proposal.reviews.filter(reviewer=by.user, ending=Ending.STANDING)
     # Who approved an accepted change is history; a later dispute is added beside it.
     if proposal.status == Status.ACCEPTED and verdict == Review.DISPUTE:
         earlier.update(ending=Ending.SIGNED, ended_at=timezone.now())
     else:
         earlier.update(ending=Ending.CHANGED, ended_at=timezone.now())
-    Review.objects.create(proposal=proposal, reviewer=by.user, verdict=verdict, comment=comment)
+    Review.objects.create(proposal=proposal, reviewer=by.user, verdict=verdict, comment=comment, past_hole=past_hole)
     action = "approval_given" if verdict == Review.APPROVE else "disputed"
-    record(by, f"{proposal.kind}.{action}", proposal.case.key, version=proposal.version.number)
+    facts = {"past_hole": True} if past_hole else {}
+    record(by, f"{proposal.kind}.{action}", proposal.case.key, version=proposal.version.number, **facts)
 
 
 def _settle_state(by: Member, proposal: Proposal) -> None:
     """Bring a proposal, its version and its case in line with the reviews that stand."""
     standing, case, version = tally(proposal, by.project.team_size), proposal.case, proposal.version
-    if proposal.status == Status.OPEN and standing.is_met and _may_take_effect(proposal):
+    if proposal.status == Status.OPEN and standing.is_met and _may_take_effect(by, proposal):
         _accept(by, proposal)
     if proposal.kind == Kind.VERSION:
         undisputed = State.APPROVED if version.approved_at else State.IN_REVIEW
@@ -127,9 +148,12 @@ def _settle_state(by: Member, proposal: Proposal) -> None:
     save_case(case)
 
 
-def _may_take_effect(proposal: Proposal) -> bool:
-    """A mark on a version that is still in review waits for it, or it would excuse the version in force."""
-    return proposal.kind == Kind.VERSION or proposal.version_id == proposal.case.in_force_id
+def _may_take_effect(by: Member, proposal: Proposal) -> bool:
+    if proposal.kind == Kind.VERSION:
+        # Approvals from before a proof was required must not put it in force when a dispute is dismissed.
+        return not by.project.requires_proof or repairer_of(proposal.version).proof.holds
+    # A mark on a version that is still in review waits for it, or it would excuse the version in force.
+    return proposal.version_id == proposal.case.in_force_id
 
 
 def _accept(by: Member, proposal: Proposal) -> None:

@@ -15,7 +15,7 @@ from triage.models.cases import Case, Version
 from triage.models.jobs import Job
 from triage.models.people import Member, Role
 from triage.models.projects import Project
-from triage.models.set_health import Concern, Kept, LastReview, Snapshot, Targets
+from triage.models.set_health import Concern, Kept, LastReview, ProofOutcome, Snapshot, Targets
 from triage.queries.set_upkeep.last_measured import JOB, is_measuring, last_change, open_concerns, snapshot_of
 from triage.queries.set_upkeep.measurement import Measurement
 
@@ -63,6 +63,7 @@ def store_measurement(lease: Lease, project: Project, found: Measurement) -> Non
     Concern.objects.filter(project=lock(project)).delete()
     Concern.objects.bulk_create(_still_open(project, found), batch_size=500)
     Concern.objects.filter(project=project).exclude(pk__in=open_concerns(project)).delete()
+    _keep_proofs(project, found.proofs)
     values = {
         "measured_at": found.at,
         "seconds": (timezone.now() - found.at).total_seconds(),
@@ -71,6 +72,20 @@ def store_measurement(lease: Lease, project: Project, found: Measurement) -> Non
         "figures_json": found.figures.model_dump(mode="json"),
     }
     Snapshot.objects.update_or_create(project=project, defaults=values)
+
+
+def _keep_proofs(project: Project, outcomes: list[ProofOutcome]) -> None:
+    """Not those of a case that was purged while the measuring went on."""
+    if not outcomes:
+        return
+    in_force = set(project.cases.values_list("in_force", flat=True))
+    ProofOutcome.objects.bulk_create(
+        [outcome for outcome in outcomes if outcome.version_id in in_force],
+        batch_size=500,
+        update_conflicts=True,
+        unique_fields=["version"],
+        update_fields=["basis", "holes"],
+    )
 
 
 def _still_open(project: Project, found: Measurement) -> list[Concern]:

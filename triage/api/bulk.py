@@ -2,7 +2,7 @@
 
 from ninja import Router
 
-from triage.actions.bulk import BulkResult, Pick, approve_cases, assign_cases, submit_cases, tag_cases
+from triage.actions.bulk import BulkResult, Pick, approve_cases, assign_cases, repair_cases, submit_cases, tag_cases
 from triage.api.base import ApiRequest, Body
 from triage.core.values import JsonObject
 from triage.queries.people import member_named
@@ -26,6 +26,10 @@ class CasesBody(Body):
 class TagBody(CasesBody):
     add: list[str] = []
     remove: list[str] = []
+    reason: str = ""
+
+
+class RepairsBody(CasesBody):
     reason: str = ""
 
 
@@ -64,3 +68,9 @@ def submit(request: ApiRequest, body: CasesBody) -> JsonObject:
 def approve(request: ApiRequest, body: ApprovalsBody) -> JsonObject:
     picks = [Pick(one.id, one.version) for one in body.cases]
     return _outcome_json(approve_cases(by=request.member, picks=picks, comment=body.comment))
+
+
+@router.post("/bulk/repair")
+def repair(request: ApiRequest, body: RepairsBody) -> JsonObject:
+    """Close the holes of approved cards, each as a new version that is submitted for review."""
+    return _outcome_json(repair_cases(by=request.member, picks=body.picks, reason=body.reason))

@@ -46,6 +46,7 @@ def _review_json(review: Review) -> JsonObject:
         "reviewer": review.reviewer.username,
         "verdict": review.verdict,
         "comment": review.comment,
+        "past_hole": review.past_hole or None,
         "ending": review.ending or None,
     }
 

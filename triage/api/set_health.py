@@ -10,6 +10,7 @@ from triage.core.cases.case import Severity
 from triage.core.set_health.review import STEP_OF, STEPS, Kind
 from triage.core.values import JsonObject
 from triage.models.projects import Project
+from triage.models.set_health import Concern
 from triage.queries.cases import get_case
 from triage.queries.set_upkeep.last_measured import (
     Health,
@@ -20,6 +21,7 @@ from triage.queries.set_upkeep.last_measured import (
     uncovered_tools,
 )
 from triage.queries.set_upkeep.monthly_review import ReviewItem, concerns_in, describer
+from triage.queries.set_upkeep.proofs import unproven_in
 
 router = Router(tags=["set health"])
 
@@ -93,6 +95,23 @@ def change_targets(request: ApiRequest, body: TargetsBody) -> JsonObject:
     """A setting that is left out goes back to its default."""
     save_targets(by=request.member, **body.model_dump())
     return body.model_dump()
+
+
+def _unproven_json(concern: Concern) -> JsonObject:
+    case = concern.case
+    under_way = case.latest.number if case.latest_id != concern.version_id else None
+    return {
+        "case": case.key,
+        "version": concern.version.number,
+        "holes": concern.facts["holes"],
+        "under_way": under_way,
+    }
+
+
+@router.get("/set-health/unproven")
+def unproven(request: ApiRequest, paging: Query[Paging]) -> JsonObject:
+    """The approved cards whose proof did not hold when last measured. `POST /bulk/repair` repairs them."""
+    return paging.of(unproven_in(request.project), _unproven_json)
 
 
 @router.get("/set-health/review/{step}")

@@ -12,3 +12,7 @@ class ProjectForm(forms.Form):
         widget=forms.RadioSelect,
         help_text="Trying Golden alone? Choose Just me. An admin can change this later, and every release states it.",
     )
+
+
+class ProofPolicyForm(forms.Form):
+    requires_proof = forms.BooleanField(required=False)

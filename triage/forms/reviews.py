@@ -14,6 +14,7 @@ class VersionForm(forms.Form):
 class ReviewForm(VersionForm):
     verdict = forms.ChoiceField(choices=[(one, one) for one in (Review.APPROVE, APPROVE_AND_NEXT, Review.DISPUTE)])
     comment = forms.CharField(required=False)
+    past_hole = forms.CharField(required=False)
     kind = forms.ChoiceField(choices=Kind.choices)
     proposal = forms.IntegerField(required=False)
 

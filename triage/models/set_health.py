@@ -44,7 +44,7 @@ class Concern(models.Model):
     """One item of the monthly review. It lapses when another version of its case comes into force."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="concerns", db_index=False)
-    #: A `core.set_health.review.Kind`.
+    #: A `core.set_health.review.Kind`, or `UNPROVEN`.
     kind = models.CharField(max_length=15)
     case = models.ForeignKey(Case, models.CASCADE, related_name="+")
     version = models.ForeignKey(Version, models.CASCADE, related_name="+")
@@ -54,6 +54,15 @@ class Concern(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "kind", "case"], name="concern_once")]
+
+
+class ProofOutcome(models.Model):
+    """How many holes a version's proof had when it was last worked out, to spare the next measurement that work."""
+
+    version = models.OneToOneField(Version, models.CASCADE, related_name="+")
+    #: A digest of all that the proof rested on.
+    basis = models.CharField(max_length=64)
+    holes = models.PositiveIntegerField()
 
 
 class LastReview(models.Model):

@@ -1,4 +1,4 @@
-"""What is known of a case's quality: its live check, its warnings and its strength."""
+"""What is known of a case's quality: its proof, the real conversations that it grades, and its warnings."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from triage.core.cases.catalogue import Catalogue
 from triage.core.cases.fixtures import Fixture
 from triage.core.quality.case_warnings import CaseWarning, warnings_for
 from triage.core.quality.live_check import LiveResult, check_against, needs_a_model, part_played
+from triage.core.quality.proof import Proof
+from triage.core.quality.repairs import Repairer
 from triage.core.quality.strength import Strength, check_strength
 from triage.core.transcript import Transcript
 from triage.core.values import Json, same
@@ -18,11 +20,16 @@ from triage.models.projects import Project
 from triage.models.runs import Trial
 from triage.models.sessions import Session
 from triage.queries.pins import pins_of
-from triage.queries.proof import mistaken_turns
+from triage.queries.proof import background_of, mistaken_turns
+from triage.queries.proof_panel import HoleGroup, hole_groups
 from triage.queries.sessions import example_results
 from triage.queries.tools import project_catalogue
 
 _RECENT_RESULTS = 10
+#: Warnings of what the proof shows as a hole.
+_SAID_BY_THE_PROOF = ("idle_passes", "no_fixture")
+#: Warnings of a check that can catch nothing, which no decoy shows, since decoys call whatever the card names.
+_GRAVE = ("unknown_tool", "never_fits")
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,18 @@ class CaseQuality:
     @cached_property
     def catalogue(self) -> Catalogue:
         return project_catalogue(self.project)
+
+    @cached_property
+    def repairer(self) -> Repairer:
+        return Repairer(self.spec, self.catalogue, background_of(self.case, self.spec))
+
+    @property
+    def proof(self) -> Proof:
+        return self.repairer.proof
+
+    @cached_property
+    def holes(self) -> list[HoleGroup]:
+        return hole_groups(self.repairer)
 
     @cached_property
     def examples(self) -> list[Example]:
@@ -97,6 +116,14 @@ class CaseQuality:
     def warnings(self) -> list[CaseWarning]:
         seen = (self.passing is not None and not needs_a_model(self.spec)) or self._passed_in_a_run()
         return warnings_for(self.spec, self.catalogue, seen_to_pass=seen)
+
+    @property
+    def further_warnings(self) -> list[CaseWarning]:
+        return [warning for warning in self.warnings if warning.kind not in _SAID_BY_THE_PROOF]
+
+    @property
+    def has_grave_warning(self) -> bool:
+        return any(warning.kind in _GRAVE for warning in self.warnings)
 
     def _passed_in_a_run(self) -> bool:
         alike = Trial.objects.filter(result__case=self.case, result__fingerprint=self.spec.fingerprint)

@@ -9,9 +9,11 @@ from triage.core.drafting.outcomes import words_to_offer
 from triage.core.drafting.user_script import user_part
 from triage.core.quality.live_check import part_played, place_played
 from triage.core.quality.proof import Background, Proof, prove
-from triage.core.transcript import Call, Message
-from triage.models.cases import Case
+from triage.core.quality.repairs import Repairer
+from triage.core.transcript import Call, Message, calls_in
+from triage.models.cases import Case, Version
 from triage.queries.pins import pins_of
+from triage.queries.tools import project_catalogue
 
 
 def mistaken_turns(case: Case, spec: CaseSpec) -> Sequence[Message]:
@@ -48,9 +50,22 @@ def background_of(case: Case | None, spec: CaseSpec) -> Background:
     wrong_call = _wrong_call(case)
     user = user_part(messages, start, end).user if start else None
     return Background(
-        mistaken_turns(case, spec), wrong_call, good_calls, user, words_to_offer(messages[:end], wrong_call)
+        mistake=mistaken_turns(case, spec),
+        wrong_call=wrong_call,
+        good_calls=good_calls,
+        user=user,
+        words=words_to_offer(messages[:end], wrong_call),
+        given=calls_in(messages[:start]),
+        replayed=calls_in(messages[start:]),
+        may_have_old_fixtures=case.mistake is None,
     )
 
 
 def proof_of(case: Case | None, spec: CaseSpec, catalogue: Catalogue) -> Proof:
     return prove(spec, catalogue, background_of(case, spec))
+
+
+def repairer_of(version: Version) -> Repairer:
+    """A saved version's proof, and its repairs."""
+    case = version.case
+    return Repairer(version.spec, project_catalogue(case.project), background_of(case, version.spec))

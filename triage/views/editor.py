@@ -109,6 +109,7 @@ def _rewrite(draft: EditorDraft, intent: str, detail: str) -> bool:
         "combine": draft.combine,
         "fixture": draft.add_fixture,
         "close": draft.close_gap,
+        "repair": draft.repair,
         "every_trial": lambda _: draft.require_every_trial(),
     }
     if intent in changes:

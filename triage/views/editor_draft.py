@@ -103,6 +103,13 @@ class EditorDraft:
             self.spec = self.spec.replace(expect=miss.remedy)
         self.notes.append(f"Added: {'. '.join(miss.added)}." if miss else "The case has changed since. Choose again.")
 
+    def repair(self, repair_id: str) -> None:
+        if repair := self.evidence.repairer.find(repair_id):
+            self.spec = repair.case
+            self.notes.append(f"Repaired: {repair.label}.")
+        else:
+            self.notes.append("The case has changed since. Choose again.")
+
     def require_every_trial(self) -> None:
         trials = trials_to_run(self.spec)
         self.spec = self.spec.replace(trials=Trials(run=trials, need=trials))

@@ -1,4 +1,4 @@
-"""Fragments that show a case's evidence, and the pins that it rests on."""
+"""Fragments that show a case's proof, and the conversations that are pinned to it."""
 
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -18,8 +18,13 @@ from triage.views.base import POST, Request, route
 
 def case_evidence(request: Request, key: str, number: int) -> HttpResponse:
     case = get_case(request.project, key)
-    evidence = CaseQuality(request.project, case, get_version(case, number).spec)
-    return render(request, "editor/evidence.html", {"evidence": evidence})
+    version = get_version(case, number)
+    context = {
+        "evidence": CaseQuality(request.project, case, version.spec),
+        "version": version,
+        "may_repair": request.member.can_write and version.pk == case.latest_id and not case.retirement_id,
+    }
+    return render(request, "proof/_body.html", context)
 
 
 def trial_actions(request: Request, pk: int) -> HttpResponse:
@@ -38,7 +43,7 @@ def trial_pin(request: Request, pk: int) -> HttpResponse:
 
 def pin_search(request: Request, key: str) -> HttpResponse:
     sessions = sessions_to_pin(request.project, storable_text(request.GET.get("words", "")))
-    return render(request, "editor/pins.html#found", {"case": get_case(request.project, key), "sessions": sessions})
+    return render(request, "proof/_pins.html#found", {"case": get_case(request.project, key), "sessions": sessions})
 
 
 def session_pin(request: Request, key: str, pk: int) -> HttpResponse:

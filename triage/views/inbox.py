@@ -25,7 +25,7 @@ def reviews(request: Request) -> HttpResponse:
 
 def reviews_batch(request: Request) -> HttpResponse:
     if request.method == "POST":
-        outcome = approve_cases(by=request.member, **cleaned(BatchForm(request.POST)))
+        outcome = approve_cases(by=request.member, stop_at_holes=True, **cleaned(BatchForm(request.POST)))
         return report(request, outcome, "Approved", request.get_full_path(), " Each has its own recorded review.")
     proposals, imported = batch_for(request.member), "imported" in request.GET
     page = page_of(request, proposals.filter(case__provenance="imported") if imported else proposals, CARDS_A_PAGE)

@@ -2,10 +2,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 
-from triage.actions.projects import check_may_start_project, start_project, update_project
+from triage.actions.projects import check_may_start_project, require_proof, start_project, update_project
 from triage.core.errors import Forbidden
 from triage.forms.base import cleaned
-from triage.forms.projects import ProjectForm
+from triage.forms.projects import ProjectForm, ProofPolicyForm
 from triage.models.people import Role
 from triage.queries.people import memberships_of
 from triage.views.base import POST, Request, done, route, signed_in
@@ -35,9 +35,15 @@ def settings_save(request: Request) -> HttpResponse:
     return done(request, request.project.url("settings"), "Saved.")
 
 
+def proof_policy_save(request: Request) -> HttpResponse:
+    require_proof(by=request.member, required=cleaned(ProofPolicyForm(request.POST))["requires_proof"])
+    return done(request, request.project.url("settings"), "Saved.")
+
+
 urlpatterns = [
     path("", signed_in(home), name="home"),
     path("projects/new/", signed_in(project_new), name="project_new"),
     route("settings/", settings),
     route("settings/save/", settings_save, Role.ADMIN, POST),
+    route("settings/proof/", proof_policy_save, Role.ADMIN, POST),
 ]

@@ -13,6 +13,7 @@ from triage.models.cases import Case, State, Version
 from triage.models.people import Member, Role
 from triage.models.reviews import Kind, Review, Status
 from triage.queries.cases import get_case
+from triage.queries.proof import repairer_of
 from triage.queries.reviews import ReviewTally, baseline_of, next_waiting, tallies_on
 from triage.views.base import POST, Request, done, route
 
@@ -26,6 +27,8 @@ class Panel:
     is_live: bool
     is_hidden: bool
     why_not_approve: str | None
+    #: Approving it takes a reason, since its proof has a hole.
+    needs_reason: bool = False
 
 
 def _panel(member: Member, case: Case, standing: ReviewTally) -> Panel:
@@ -33,7 +36,14 @@ def _panel(member: Member, case: Case, standing: ReviewTally) -> Panel:
     rides = proposal.with_version and not proposal.version.approved_at
     in_force = proposal.kind == Kind.VERSION and proposal.version_id == case.in_force_id and not case.retirement_id
     is_live = (proposal.status == Status.OPEN or in_force) and not rides and proposal.version.state != State.DRAFT
-    return Panel(standing, is_live, standing.is_hidden_from(member), standing.why_not_approve(member.user))
+    why_not = standing.why_not_approve(member.user)
+    could_approve = is_live and member.can_review and not why_not
+    has_hole = False
+    if could_approve and proposal.kind == Kind.VERSION and proposal.status == Status.OPEN:
+        has_hole = not repairer_of(proposal.version).proof.holds
+    if has_hole and member.project.requires_proof:
+        why_not = "This project approves only a version whose proof holds. It needs a repair first."
+    return Panel(standing, is_live, standing.is_hidden_from(member), why_not, has_hole and not why_not)
 
 
 def review_context(request: Request, version: Version) -> dict[str, Any]:

@@ -32,6 +32,8 @@ def next_step_url(project: Project, health: Health, finding: Assessment) -> str:
     match finding.name, finding.status:
         case "trend", "act":
             return project.url("run", health.figures.scores[-1].run)
+        case "proof", _:
+            return project.url("set_unproven")
         case "review", _:
             return project.url("set_review")
         case "size", _:

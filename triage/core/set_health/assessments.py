@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from triage.core.cases.case import Bucket
 from triage.core.set_health.figures import ENOUGH_SESSIONS, Figures
-from triage.core.set_health.review import STEPS
+from triage.core.set_health.review import STEPS, UNPROVEN
 from triage.core.text import counted
 
 MIX = {"production": 50, "edge_case": 30, "known_failure_mode": 20}
@@ -37,9 +37,10 @@ class Assessment:
 
 
 def findings_of(figures: Figures, waiting: Mapping[str, int], fewest: int, most: int) -> list[Assessment]:
-    """Those that need action first, and among them the gravest. `waiting` counts the monthly review's items."""
+    """Those that need action first, and among them the gravest. `waiting` counts the concerns by kind."""
     said = {
         "trend": trend(figures),
+        "proof": proof(figures, waiting.get(UNPROVEN, 0)),
         "tools": tools(figures),
         "modes": modes(figures),
         "intents": intents(figures),
@@ -146,6 +147,14 @@ def trend(figures: Figures) -> Said:
     if now.score < before.score:
         return "act", f"The score fell by {by} {same}.", "See what failed"
     return "ok", f"The score rose by {by} {same}.", ""
+
+
+def proof(figures: Figures, unproven: int) -> Said:
+    if not figures.proofs_checked:
+        return "unmeasured", "No case in force has been played against the decoys.", "See the proofs"
+    if unproven:
+        return "act", f"{counted(unproven, 'approved card')} whose proof does not hold.", "See the repairs"
+    return "ok", "The proof of every case in force holds.", ""
 
 
 def review(waiting: Mapping[str, int]) -> Said:

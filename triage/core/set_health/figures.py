@@ -47,3 +47,5 @@ class Figures(BaseModel):
     cases_with_repeats: int = 0
     agent_versions: int = 0
     fixtures_compared: int = 0
+    #: How many cases were played against the decoys.
+    proofs_checked: int = 0

@@ -5,6 +5,9 @@ from typing import Literal, TypeAlias
 
 Kind: TypeAlias = Literal["stale", "flaky", "duplicate", "drift", "expired", "always_passes"]
 
+#: The concern about a card whose proof has a hole. It has a page of its own, and is no step of the review.
+UNPROVEN = "unproven"
+
 #: How long a finding stays away once someone has chosen to keep the case as it is.
 KEPT_DAYS = 90
 

@@ -24,7 +24,7 @@ JOB = "measure_set"
 class Health:
     snapshot: Snapshot
     targets: Targets
-    #: The monthly review's open items, by kind.
+    #: The open concerns, by kind.
     waiting: dict[str, int]
     is_measuring: bool
     #: The project has changed since it was measured.

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from statistics import median
 
@@ -11,16 +11,17 @@ from django.utils import timezone
 from triage.core.set_health.duplicates import Sketch, near_duplicates
 from triage.core.set_health.figures import Figures
 from triage.core.set_health.history import History
-from triage.core.set_health.review import Kind
+from triage.core.set_health.review import UNPROVEN, Kind
 from triage.core.set_health.shapes import Shape, answers_of
 from triage.core.values import Json, JsonObject
 from triage.models.cases import Case, Version
 from triage.models.projects import Project
-from triage.models.set_health import Concern
+from triage.models.set_health import Concern, ProofOutcome
 from triage.queries.cases import cases_in_force
 from triage.queries.failure_modes import modes_without_case
 from triage.queries.set_upkeep import slow_reads
 from triage.queries.set_upkeep.last_measured import last_change, last_reviewed, targets_of
+from triage.queries.set_upkeep.proofs import SetProver
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Measurement:
     last_change: int
     figures: Figures
     concerns: list[Concern]
+    #: The proofs that were worked out anew.
+    proofs: list[ProofOutcome] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,11 +49,12 @@ class _Card:
     sketch: Sketch
     reviewed_at: datetime | None
     mark_expired: bool
+    holes: int
     #: For each fixture that could be compared with production: its place, its tool, and whether it differs.
     fixtures: list[tuple[int, str, bool]]
 
 
-def _card(case: Case, version: Version, shapes: Mapping[str, Shape]) -> _Card:
+def _card(case: Case, version: Version, shapes: Mapping[str, Shape], prover: SetProver) -> _Card:
     spec = version.spec
     answers = (answer for answer in answers_of(spec.fixtures) if answer[1] in shapes)
     return _Card(
@@ -65,20 +69,22 @@ def _card(case: Case, version: Version, shapes: Mapping[str, Shape]) -> _Card:
         sketch=Sketch.of(case.pk, spec),
         reviewed_at=last_reviewed(case),
         mark_expired=case.mark is not None and case.known_failing is None,
+        holes=prover.holes_in(case, version),
         fixtures=[(at, tool, bool(shapes[tool].differences(result))) for at, tool, result in answers],
     )
 
 
-def _cards(project: Project, shapes: Mapping[str, Shape]) -> Iterator[_Card]:
+def _cards(project: Project, shapes: Mapping[str, Shape], prover: SetProver) -> Iterator[_Card]:
     for case in cases_in_force(project).select_related("last_review").defer("search_text").iterator(100):
         if case.in_force and not case.in_force.spec.parent:
-            yield _card(case, case.in_force, shapes)
+            yield _card(case, case.in_force, shapes, prover)
 
 
 def measure(project: Project) -> Measurement:
     at, change = timezone.now(), last_change(project)
     shapes, witnesses = slow_reads.production_shapes(project)
-    cards = {card.id: card for card in _cards(project, shapes)}
+    prover = SetProver(project)
+    cards = {card.id: card for card in _cards(project, shapes, prover)}
     histories = slow_reads.histories(project, {pk: card.fingerprint for pk, card in cards.items()})
     samples = {tool: {"results": shape.results, "witnesses": witnesses[tool]} for tool, shape in shapes.items()}
     stale_before = at - timedelta(targets_of(project).stale_days)
@@ -88,7 +94,15 @@ def measure(project: Project) -> Measurement:
         for kind, facts in _concerns(card, histories.get(pk, History()), samples, stale_before)
     ]
     figures = _coverage(project, cards) | _progress(project, cards) | _evidence(cards, histories)
-    return Measurement(at, change, Figures(**figures), [*concerns, *_duplicates(project, cards)])
+    concerns += [*_duplicates(project, cards), *_unproven(project, cards)]
+    return Measurement(at, change, Figures(**figures), concerns, prover.fresh)
+
+
+def _unproven(project: Project, cards: Mapping[int, _Card]) -> Iterator[Concern]:
+    for card in cards.values():
+        if card.holes:
+            facts = {"holes": card.holes}
+            yield Concern(project=project, kind=UNPROVEN, case_id=card.id, version_id=card.version, facts=facts)
 
 
 def _concerns(
@@ -144,5 +158,6 @@ def _evidence(cards: Mapping[int, _Card], histories: Mapping[int, History]) -> J
     return {
         "cases_with_repeats": sum(history.recent_trials > 1 for history in histories.values()),
         "agent_versions": max((len(history.passed_on) for history in histories.values()), default=0),
+        "proofs_checked": len(cards),
         "fixtures_compared": sum(len(card.fixtures) for card in cards.values()),
     }
