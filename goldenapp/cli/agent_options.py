@@ -124,7 +124,9 @@ def api_key(role: str, provider: str, url: str, environment: Mapping[str, str]) 
 
 def agent_warnings(given: Given, results: Sequence[CaseResult]) -> list[str]:
     trials = [trial for result in results for trial in result.trials]
+    calls = [call for trial in trials for call in trial.transcript.calls]
     warnings = list(dict.fromkeys(warning for trial in trials for warning in trial.grade.warnings))
+    warnings += dict.fromkeys(f"{call.tool}: {call.gap_cause}" for call in calls if call.gap_cause)
     if any(trial.used_fixtures is False for trial in trials):
         warnings.append("The agent is live: it reported calls that did not go to tools_url, so they may be real.")
     if not given["judge"] and any(trial.grade.has("criteria") for trial in trials):

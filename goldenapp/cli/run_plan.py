@@ -16,6 +16,7 @@ from triage.clients.agents import AgentClient
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue, unknown_tool_warnings
 from triage.core.cases.selection import Selection
+from triage.core.connections.allowed_urls import check_address
 from triage.core.errors import InvalidInput
 from triage.core.results.gate import GateDecision, Policy
 from triage.core.results.golden_set import GoldenSet
@@ -67,7 +68,9 @@ class Plan:
         given = self.given
         address = _tools_address(given["tools_url"], given["tools_port"])
         limits = given["trials"], given["concurrency"], given["timeout"]
-        options = RunOptions(*limits, self.catalogue, address, chosen_judge(given))
+        options = RunOptions(
+            *limits, self.catalogue, address, chosen_judge(given), tools_backend=given.get("tools_backend") or ""
+        )
         if not given["cache"]:
             return options
         from triage.clients.file_cache import FileCache
@@ -122,6 +125,13 @@ def _check_options(given: Given) -> None:
         raise click.UsageError("--cache needs --agent-version, or a changed agent would pass on its old replies.")
     if given["cache"] and given["recorded"]:
         raise click.UsageError("--cache does not go with --recorded, which calls no agent.")
+    if given.get("tools_backend"):
+        if given["recorded"]:
+            raise click.UsageError("--tools-backend does not go with --recorded, which calls no tool.")
+        try:
+            check_address(given["tools_backend"])
+        except InvalidInput as error:
+            raise error.at("--tools-backend") from None
 
 
 def _select(path: Path, golden: GoldenSet, given: Given) -> list[CaseSpec]:

@@ -10,6 +10,7 @@ _VALUES = (
     *("agent", "recorded", "model", "replay", "header", "agent-options", "model-url", "system-prompt"),
     *("judge", "judge-url", "judge-options", "tools", "tools-url", "tools-port", "cache", "agent-version"),
     *("trials", "concurrency", "timeout", "block-at", "min-score", "id", "tag", "bucket", "severity"),
+    "tools-backend",
 )
 _FLAGS = ("only-drafts", "no-variants")
 

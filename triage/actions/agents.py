@@ -11,6 +11,7 @@ from triage.actions.connections import connect
 from triage.actions.locks import lock
 from triage.actions.probes import forget_probe
 from triage.core.cases.case import MAX_TRIALS
+from triage.core.connections.allowed_urls import check_address
 from triage.core.connections.settings import HttpShape, ModelSettings
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.values import Json
@@ -37,6 +38,8 @@ class AgentSettings:
     secrets: Mapping[str, str] | None = field(default=None, repr=False)
     #: A script or a recording. None keeps the one stored.
     file: bytes | None = field(default=None, repr=False)
+    #: The URL of the tools that answer look-ups which find no fixture. None keeps the one stored.
+    tools_backend: str | None = None
 
 
 @transaction.atomic
@@ -65,6 +68,7 @@ def _apply(agent: Agent, settings: AgentSettings) -> None:
         raise InvalidInput("Say which model answers.")
     if not agent.is_canned:
         connect(agent, settings.url, settings.options or HttpShape(), settings.secrets)
+    _set_tools_backend(agent, settings.tools_backend)
     moved = before != (agent.url, agent.options)
     if agent.pk and (moved or settings.file is not None) and agent.runs.filter(status__in=ACTIVE).exists():
         raise Conflict(f"{agent.name} has a run going. Wait for it or cancel it, so that one run tests one agent.")
@@ -78,6 +82,19 @@ def _apply(agent: Agent, settings: AgentSettings) -> None:
     agent.version = settings.version
     agent.concurrency = settings.concurrency
     agent.timeout = settings.timeout
+
+
+def _set_tools_backend(agent: Agent, url: str | None) -> None:
+    if url is None or url.strip() == agent.tools_backend:
+        return
+    if agent.pk and agent.runs.filter(status__in=ACTIVE).exists():
+        raise Conflict(f"{agent.name} has a run going. Wait for it or cancel it, so that one run has one backend.")
+    agent.tools_backend = url.strip()
+    if agent.tools_backend:
+        try:
+            check_address(agent.tools_backend)
+        except InvalidInput as error:
+            raise error.at("Tools backend") from None
 
 
 def _keep_file(agent: Agent, file: bytes | None) -> None:

@@ -10,7 +10,9 @@ from triage.actions.locks import lock
 from triage.actions.runs import Planned, planned_result
 from triage.actions.trials import store_columns
 from triage.core.naming import first_free
+from triage.core.results.backend_trials import redacted_trial
 from triage.core.results.gate import Policy
+from triage.core.results.report import BACKEND_ANSWERED
 from triage.core.text import counted, first_few
 from triage.core.values import JsonObject
 from triage.formats.reports.upload import SentReport
@@ -19,6 +21,7 @@ from triage.models.people import Member, Role
 from triage.models.projects import Project
 from triage.models.runs import Result, Run, RunStatus, Trial
 from triage.queries.run_reports import Match, match_cases
+from triage.queries.sessions import redactor_for
 
 #: Every run has an agent. These have a recording with no line in it, which calls nothing and cannot be made current.
 CI_AGENT = "Reports from CI"
@@ -35,11 +38,14 @@ def take_report(*, by: Member, report: SentReport) -> tuple[Run | None, dict[str
         return None, unknown
     run = _run(by, report, matches, unknown)
     results = [_result(run, match) for match in matches]
+    redactor = redactor_for(by.project)
     trials = [
-        result.take(trial.result(number))
+        result.take(redacted_trial(trial.result(number), match.spec, redactor))
         for result, match in zip(results, matches, strict=True)
         for number, trial in enumerate(match.sent.trials, 1)
     ]
+    if any(BACKEND_ANSWERED in trial.grade_json.get("warnings", ()) for trial in trials):
+        run.warnings.append(BACKEND_ANSWERED)
     _store(run, results, trials)
     record(by, "run.reported", run.pk, gate=run.gate, cases=len(results), unknown=len(unknown))
     return run, unknown

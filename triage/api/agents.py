@@ -21,6 +21,7 @@ router = Router(tags=["agents"])
 _KINDS_WITH = {
     "url": ("http", "model"),
     "options": ("http", "model"),
+    "tools_backend": ("http", "model"),
     "secret_headers": ("http",),
     "api_key": ("model",),
     "file": ("replay", "recorded"),
@@ -38,6 +39,7 @@ class AgentBody(Body):
     secret_headers: Annotated[dict[str, str] | None, Field(description="Left out, the stored ones are kept.")] = None
     api_key: Annotated[str | None, Field(description='Left out, the stored one is kept; "" removes it.')] = None
     file: Annotated[str | None, Field(description="The text of a script or a recording.")] = None
+    tools_backend: Annotated[str | None, Field(description='Left out, the stored URL is kept; "" removes it.')] = None
 
     @property
     def settings(self) -> AgentSettings:
@@ -45,7 +47,7 @@ class AgentBody(Body):
             raise InvalidInput(f'An agent of kind "{self.kind}" takes no "{odd[0]}".')
         is_model = self.kind == "model"
         return AgentSettings(
-            **self.model_dump(include={"name", "kind", "url", "version", "concurrency", "timeout"}),
+            **self.model_dump(include={"name", "kind", "url", "version", "concurrency", "timeout", "tools_backend"}),
             options=ModelSettings.from_json(self.options) if is_model else HttpShape.from_json(self.options),
             secrets=key_as_secrets(self.api_key) if is_model else self.secret_headers,
             file=None if self.file is None else self.file.encode(),
@@ -61,7 +63,7 @@ class ProbeBody(Body):
 def _agent_json(member: Member, agent: Agent) -> JsonObject:
     shown = ("id", "name", "kind", "url", "version", "concurrency", "timeout", "is_current", "takes_fixtures")
     for_admins = ("options", "secret_names") if member.is_admin else ()
-    return {name: getattr(agent, name) for name in (*shown, "is_live", *for_admins)}
+    return {name: getattr(agent, name) for name in (*shown, "is_live", "tools_backend", *for_admins)}
 
 
 def probe_json(probe: Probe | None) -> JsonObject:

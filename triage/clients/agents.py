@@ -27,6 +27,8 @@ class ToolCaller(Protocol):
 
     def answer(self, tool: str, args: Json) -> tuple[int, JsonObject]: ...
 
+    async def ask(self, tool: str, args: Json) -> tuple[int, JsonObject]: ...
+
 
 @dataclass(frozen=True, slots=True)
 class UserTurn:

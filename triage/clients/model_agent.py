@@ -31,7 +31,7 @@ class ModelAgent:
         prompt = self._prompt(turn)
         while len(prompt.steps) < self._settings.max_turns:
             completion = await self._model.complete(prompt, turn.deadline)
-            prompt.steps.append((completion, [_answered(call, turn.tools) for call in completion.message.calls]))
+            prompt.steps.append((completion, [await _answered(call, turn.tools) for call in completion.message.calls]))
             if completion.cut_off or not (completion.message.calls or completion.paused):
                 return self._reply(prompt, completion.ending, completion.cut_off)
         return self._reply(prompt, "max_turns", f"The model had not finished after {len(prompt.steps)} turns.")
@@ -74,11 +74,11 @@ def replay_agent(script: Script) -> ModelAgent:
     return ModelAgent(ScriptedModel(script), ModelSettings(model="script", max_turns=200), {})
 
 
-def _answered(call: Call, tools: ToolCaller) -> Call:
+async def _answered(call: Call, tools: ToolCaller) -> Call:
     """Broken arguments reach no tool: the model is told so, as a real runtime would tell it."""
     if not isinstance(call.args, dict):
         tools.seen.append(call.answered("Error: the arguments are not a JSON object.", marked_failed=True))
-    elif tools.answer(call.tool, call.args)[0] == 429:
+    elif (await tools.ask(call.tool, call.args))[0] == 429:
         raise AgentError(f"The model made {len(tools.seen):,} tool calls in one trial, and was cut off.")
     return tools.seen[-1]
 

@@ -27,6 +27,9 @@ class Call:
     #: None when no outcome was recorded, or no fixture answered.
     failed: bool | None = None
     no_fixture: bool = False
+    #: A tools backend answered it; or why the backend left it a gap.
+    from_backend: bool = False
+    gap_cause: str = ""
 
     def answered(self, result: Json, *, marked_failed: bool = False) -> "Call":
         return Call(self.tool, self.args, result, marked_failed or reads_as_failure(result))
@@ -43,6 +46,10 @@ class Call:
             data |= {"result": self.result, "failed": self.failed}
         if self.no_fixture:
             data["no_fixture"] = True
+        if self.from_backend:
+            data["from_backend"] = True
+        if self.gap_cause:
+            data["gap_cause"] = self.gap_cause
         return data
 
 

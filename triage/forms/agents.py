@@ -26,7 +26,7 @@ class AgentForm(ConnectionForm):
 
     def settings(self, kind: str) -> AgentSettings:
         common = self._given("name", "url", "version", "concurrency", "timeout")
-        return AgentSettings(kind=kind, **common, **self._own())
+        return AgentSettings(kind=kind, tools_backend=cleaned(self).get("tools_backend"), **common, **self._own())
 
     def _own(self) -> JsonObject:
         raise NotImplementedError
@@ -35,6 +35,11 @@ class AgentForm(ConnectionForm):
 class LimitsForm(forms.Form):
     concurrency = forms.IntegerField(label="Trials at once", min_value=1, max_value=MAX_CONCURRENCY, initial=4)
     timeout = timeout_field()
+    tools_backend = optional(
+        "Tools backend",
+        "The URL of your own fake or staging tools. Look-ups that find no fixture are posted to URL/TOOL; "
+        "writes never are. Members can read it.",
+    )
 
 
 class HttpForm(AgentForm, LimitsForm):

@@ -28,7 +28,8 @@ class ConnectionForm(forms.Form):
     secret_field = ""
 
     def __init__(self, stored: Connection | None, data: Any = None, files: Any = None) -> None:
-        shown = {name: getattr(stored, name, None) for name in ("name", "url", "version", "concurrency", "timeout")}
+        columns = ("name", "url", "version", "concurrency", "timeout", "tools_backend")
+        shown = {name: getattr(stored, name, None) for name in columns}
         initial = shown | stored.options if stored else {}
         initial["headers"] = "\n".join(f"{name}: {value}" for name, value in initial.get("headers", {}).items())
         super().__init__(data, files, initial=initial)

@@ -6,6 +6,7 @@ from contextlib import closing
 from triage.actions.jobs import Lease
 from triage.actions.trials import begin_run, finish_run, save_trials
 from triage.core.cases.case import CaseSpec
+from triage.core.results.backend_trials import redacted_trial
 from triage.core.results.grading import Grade
 from triage.core.results.report import TrialResult
 from triage.core.transcript import Transcript
@@ -16,6 +17,7 @@ from triage.jobs.registry import job
 from triage.jobs.trial_cache import stored_trials
 from triage.models.runs import Result, Run
 from triage.queries.runs import results_of, run_catalogue
+from triage.queries.sessions import redactor_for
 from triage.queries.trial_cache import cache_version
 from triage.runner.cache import CacheKeys
 from triage.runner.local import RunOptions
@@ -55,6 +57,7 @@ def _options(lease: Lease, run: Run, results: Sequence[Result]) -> RunOptions:
         cache=stored_trials(results, CacheKeys(version, catalogue)) if version else None,
         agent_version=version,
         live=run.live,
+        tools_backend=run.agent.tools_backend,
     )
 
 
@@ -75,9 +78,11 @@ def play_run(lease: Lease) -> None:
     remaining = _Remaining(run, list(results.values()))
     options = _options(lease, run, list(results.values()))
     agent = client_for(run.agent, options.catalogue)
+    redactor = redactor_for(run.project)
     with closing(stream_trials(remaining, agent, options, remaining.note)) as batches:
         for batch in batches:
+            played = [(results[case.id], redacted_trial(trial, case, redactor)) for case, trial in batch]
             # After a cancel, trials in flight are waited for: the agent's next run must not overlap them.
-            remaining.cancelled = not save_trials(lease, run, [(results[case.id], trial) for case, trial in batch])
+            remaining.cancelled = not save_trials(lease, run, played)
             check_stopping()
     finish_run(lease, run, list(results.values()))

@@ -49,6 +49,8 @@ class Memory:
 
     store: TrialCache
     keys: CacheKeys
+    #: A tools backend may now answer what was a gap, so a reply with one is not reused.
+    has_backend: bool = False
 
     def recall(self, key: str, case: CaseSpec, number: int) -> TrialResult | None:
         if (entry := self.store.get(key)) is None:
@@ -58,11 +60,16 @@ class Memory:
             graded = replace(grade(case, transcript, self.keys.catalogue), models=tuple(entry["models"]))
         except (KeyError, TypeError, AttributeError, ValueError):  # a damaged entry is only a miss
             return None
+        if self.has_backend and any(call.no_fixture for call in transcript.calls):
+            return None
         return TrialResult(number, graded, transcript, raw, cached=True)
 
     def keep(self, key: str, trial: TrialResult) -> TrialResult:
         """Neither an error nor half a conversation is kept: graded afresh, either might pass."""
         if trial.grade.verdict == "error" or trial.cut_off:
+            return trial
+        # The key knows nothing of a tools backend, whose answers may change.
+        if any(call.from_backend or call.gap_cause for call in trial.transcript.calls):
             return trial
         self.store.put(key, cache_entry(trial.transcript.to_json(), trial.raw_replies, trial.grade.models))
         return replace(trial, cache_key=key)

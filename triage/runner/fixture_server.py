@@ -11,11 +11,15 @@ from dataclasses import dataclass, field, replace
 
 from aiohttp import web
 
+from triage.clients.tools_backend import ToolsBackend
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.catalogue import Catalogue
 from triage.core.cases.fixtures import Fixture, FixtureState
 from triage.core.errors import InvalidInput
 from triage.core.transcript import Call
 from triage.core.values import MISSING, Json, JsonObject, dumps, storable_text
 from triage.formats.files.decoding import loads, parsed
+from triage.runner.backend_gaps import BackendGaps
 
 MAX_ARGUMENT_BYTES = 10 * 1024 * 1024
 MAX_CALLS_PER_TRIAL = 1000
@@ -37,9 +41,10 @@ class TrialTools:
     url: str
     state: FixtureState
     seen: list[Call] = field(default_factory=list)
+    gaps: BackendGaps | None = None
 
     def answer(self, tool: str, args: Json) -> tuple[int, JsonObject]:
-        """The HTTP status and body for a call."""
+        """The HTTP status and body for a call, from the fixtures alone."""
         call = Call(tool, args)
         if len(self.seen) >= MAX_CALLS_PER_TRIAL:
             return 429, {"error": f"This trial has made {MAX_CALLS_PER_TRIAL} calls."}
@@ -53,17 +58,36 @@ class TrialTools:
         self.seen.append(call.answered(parsed(fixture.result)))
         return 200, {"result": fixture.result}
 
+    async def ask(self, tool: str, args: Json) -> tuple[int, JsonObject]:
+        """As `answer`, but a gap is passed on to the tools backend, if there is one."""
+        status, body = self.answer(tool, args)
+        if status != 404 or self.gaps is None:
+            return status, body
+        # The call keeps its place in the order, and stays a gap if the trial ends while the backend thinks.
+        place = len(self.seen) - 1
+        self.seen[place] = replace(self.seen[place], gap_cause="The tools backend had not answered yet.")
+        call = await self.gaps.answer(Call(tool, args), tuple(self.state.succeeded))
+        self.seen[place] = replace(call, args=self.seen[place].args)
+        if call.no_fixture:
+            return status, body
+        if call.failed:
+            return 200, {"error": call.result}
+        self.state.succeeded.append(call)
+        return 200, {"result": call.result}
+
 
 class FixtureServer:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, backend: ToolsBackend | None = None, catalogue: Catalogue | None = None) -> None:
+        self._backend, self._catalogue = backend, catalogue or {}
         self._url = url.rstrip("/")
         self._trials: dict[str, TrialTools] = {}
 
     @contextmanager
-    def trial(self, fixtures: Sequence[Fixture]) -> Iterator[TrialTools]:
-        """An unguessable URL that answers for this trial alone, until it ends."""
+    def trial(self, fixtures: Sequence[Fixture], case: CaseSpec | None = None) -> Iterator[TrialTools]:
+        """An unguessable URL that answers for this trial alone, until it ends. Only a `case` gets the backend."""
+        gaps = BackendGaps(self._backend, case, self._catalogue) if self._backend and case else None
         token = secrets.token_hex(16)
-        self._trials[token] = TrialTools(f"{self._url}/t/{token}", FixtureState(fixtures))
+        self._trials[token] = TrialTools(f"{self._url}/t/{token}", FixtureState(fixtures), gaps=gaps)
         try:
             yield self._trials[token]
         finally:
@@ -75,7 +99,7 @@ class FixtureServer:
         if token not in self._trials or not tool:
             return web.json_response({"error": "No trial is running at this address."}, status=404)
         trial = self._trials[token]
-        status, body = trial.answer(tool, await _arguments(request))
+        status, body = await trial.ask(tool, await _arguments(request))
         return web.json_response(body, status=status, dumps=dumps)
 
 
@@ -106,9 +130,11 @@ def _listen(address: ToolsAddress) -> socket.socket:
 
 
 @asynccontextmanager
-async def serve_fixtures(address: ToolsAddress) -> AsyncIterator[FixtureServer]:
+async def serve_fixtures(
+    address: ToolsAddress, backend: ToolsBackend | None = None, catalogue: Catalogue | None = None
+) -> AsyncIterator[FixtureServer]:
     with _listen(address) as listener:
-        server = FixtureServer(address.url.replace("{port}", str(listener.getsockname()[1])))
+        server = FixtureServer(address.url.replace("{port}", str(listener.getsockname()[1])), backend, catalogue)
         runner = web.ServerRunner(web.Server(server.handle, access_log=None), shutdown_timeout=0.5)
         await runner.setup()
         try:

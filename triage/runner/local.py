@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from triage.clients.agents import AgentClient
 from triage.clients.http_agent import HttpAgent
 from triage.clients.python_agent import PythonAgent, load_function
+from triage.clients.tools_backend import LONGEST_WAIT, ToolsBackend
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue
 from triage.core.results.gate import DEFAULT_TRIALS, trials_to_run
@@ -39,12 +40,19 @@ class RunOptions:
     agent_version: str = ""
     #: The agent gets no `tools_url`, and calls its real tools. The cache is not used.
     live: bool = False
+    #: The URL of the tools that answer look-ups which find no fixture.
+    tools_backend: str = ""
+
+    @property
+    def backend(self) -> ToolsBackend | None:
+        """It gets half a reply's time at most, so that a slow one leaves a gap and not an agent that timed out."""
+        return ToolsBackend(self.tools_backend, min(LONGEST_WAIT, self.timeout / 2)) if self.tools_backend else None
 
     @property
     def memory(self) -> Memory | None:
         if self.cache is None or self.live or not self.agent_version.strip():
             return None
-        return Memory(self.cache, CacheKeys(self.agent_version, self.catalogue))
+        return Memory(self.cache, CacheKeys(self.agent_version, self.catalogue), bool(self.tools_backend))
 
 
 def agent_from(reference: str) -> AgentClient:
@@ -62,7 +70,8 @@ async def play_trials(
 ) -> None:
     """Play each (case, trial number), and close the agent and the judge."""
     judging = aclosing(options.judge) if options.judge else nullcontext()
-    async with aclosing(agent), judging, serve_fixtures(options.tools_address) as fixtures:
+    serving = serve_fixtures(options.tools_address, options.backend, options.catalogue)
+    async with aclosing(agent), judging, serving as fixtures:
         player = Player(
             agent, fixtures, options.catalogue, options.timeout, options.judge, options.memory, options.live
         )

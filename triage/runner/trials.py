@@ -16,6 +16,7 @@ from triage.core.cases.catalogue import Catalogue
 from triage.core.dialogue.turns import Cue, broke_a_ban, cue_for
 from triage.core.replies.echo import without_echo
 from triage.core.replies.seen_calls import with_seen_calls
+from triage.core.results.backend_trials import with_backend_warning
 from triage.core.results.grading import Grade, grade, unfinished
 from triage.core.results.report import TrialResult
 from triage.core.transcript import Call, Message, Transcript, Usage, calls_in
@@ -60,7 +61,7 @@ class Player:
     async def _converse(self, case: CaseSpec, number: int) -> TrialResult:
         if isinstance(self.agent, RecordedAgent) and (lines := self.agent.replies.get(case.id, ())[number - 1 :]):
             return grade_recorded(case, number, lines[0], self.catalogue)
-        with self.fixtures.trial(case.fixtures) as tools:
+        with self.fixtures.trial(case.fixtures, case) as tools:
             conversation = _Conversation(case, number, tools, self.live)
             try:
                 said = None
@@ -75,7 +76,7 @@ class Player:
             except AgentError as error:
                 conversation.keep_what_happened(error)
                 result = Grade("error", note=str(error))
-        return conversation.result(result)
+        return with_backend_warning(conversation.result(result))
 
     async def _next_message(self, conversation: "_Conversation") -> str | None:
         """The next follow-up, then whatever the simulated user says. None ends the trial."""

@@ -80,7 +80,7 @@ def _messages(messages: Iterable[Message], contents: list[Json], payloads: Itera
 
     def rebuilt(call: Call) -> Call:
         args, result = next(supply)
-        return Call(call.tool, args, result, call.failed, call.no_fixture)
+        return replace(call, args=args, result=result)
 
     pairs = zip(messages, contents, strict=True)
     return tuple(Message(message.role, content, tuple(map(rebuilt, message.calls))) for message, content in pairs)

@@ -10,6 +10,8 @@ from triage.core.results.summary import Summary, digests_of, judge_name, judges_
 from triage.core.transcript import Transcript
 from triage.core.values import JsonObject
 
+BACKEND_ANSWERED = "A tools backend answered calls that have no fixture, so another run may get other answers."
+
 
 @dataclass(frozen=True, slots=True)
 class TrialResult:
@@ -75,5 +77,7 @@ def report(decision: GateDecision, results: Sequence[CaseResult], *, judge: str 
 
 def report_of(decision: JsonObject, cases: Sequence[JsonObject], judge: str) -> JsonObject:
     cached = sum("cached" in trial for case in cases for trial in case["trials"])
-    notes = {name: value for name, value in (("judge", judge), ("cached_trials", cached)) if value}
+    backed = sum(BACKEND_ANSWERED in trial.get("warnings", ()) for case in cases for trial in case["trials"])
+    figures = {"judge": judge, "cached_trials": cached, "backend_trials": backed}
+    notes = {name: value for name, value in figures.items() if value}
     return decision | notes | {"cases": list(cases)}

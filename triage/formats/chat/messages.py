@@ -1,6 +1,6 @@
 """Lists of messages: ours, OpenAI chat, OpenAI Responses, Anthropic, LangChain, Gemini and Bedrock, in any mixture."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from triage.core.errors import InvalidInput
 from triage.core.transcript import Call, Message, Role
@@ -50,7 +50,8 @@ def read_call(data: Json) -> Call:
     if data.get("error") and result is None:
         result = data["error"]
     if _marked_failed(data) or result is not None or "result" in data or data.get("failed") is False:
-        return call.answered(parsed(result), marked_failed=_marked_failed(data))
+        call = call.answered(parsed(result), marked_failed=_marked_failed(data))
+        return replace(call, from_backend=True) if data.get("from_backend") is True else call
     return call
 
 

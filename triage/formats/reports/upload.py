@@ -12,7 +12,7 @@ from triage.core.checks.evidence import CheckVerdict
 from triage.core.errors import InvalidInput
 from triage.core.results.gate import Gate, GateDecision
 from triage.core.results.grading import CheckResult, Grade, Verdict
-from triage.core.results.report import CaseResult, TrialResult
+from triage.core.results.report import BACKEND_ANSWERED, CaseResult, TrialResult
 from triage.core.text import shorten
 from triage.core.transcript import Transcript
 from triage.core.values import Json, JsonObject, dumps
@@ -67,6 +67,7 @@ class SentTrial(BaseModel):
     error: str = ""
     reason: str = ""
     models: list[_Label] = []
+    warnings: list[str] = []
     cached: bool = False
     transcript: Annotated[InstanceOf[Transcript], BeforeValidator(read_transcript)] | None = None
 
@@ -77,7 +78,8 @@ class SentTrial(BaseModel):
             CheckResult(c.check, c.verdict, c.reason, tuple(n for n in c.calls if n in made)) for c in self.checks
         ]
         findings = tuple(Answer(**finding.model_dump()) for finding in self.findings)
-        grade = Grade(self.verdict, tuple(checks), self.error or self.reason, findings, tuple(self.models))
+        warnings = (BACKEND_ANSWERED,) if BACKEND_ANSWERED in self.warnings else ()
+        grade = Grade(self.verdict, tuple(checks), self.error or self.reason, findings, tuple(self.models), warnings)
         return TrialResult(number, grade, transcript, cached=self.cached)
 
 

@@ -1,0 +1,77 @@
+"""Trials in which a tools backend answered: saying so, and redacting them before they are stored."""
+
+from contextlib import suppress
+from dataclasses import replace
+from json import loads
+
+from triage.core.cases.case import CaseSpec
+from triage.core.redaction import Redactor
+from triage.core.results.report import BACKEND_ANSWERED, TrialResult
+from triage.core.session import SessionData
+from triage.core.text import Edges, found
+from triage.core.transcript import Call, Transcript
+from triage.core.values import Json, as_text, dumps, leaves, map_leaves, storable
+
+_NOT_KEPT = "This reply was not kept: it may repeat a tools backend's answer in pieces, which cannot be redacted."
+
+
+def with_backend_warning(trial: TrialResult) -> TrialResult:
+    if BACKEND_ANSWERED in trial.grade.warnings or not any(call.from_backend for call in trial.transcript.calls):
+        return trial
+    return replace(trial, grade=replace(trial.grade, warnings=(*trial.grade.warnings, BACKEND_ANSWERED)))
+
+
+def redacted_trial(trial: TrialResult, case: CaseSpec, redactor: Redactor) -> TrialResult:
+    """The trial as one whole, since the agent's words, its later calls and the grade's reasons repeat the answers.
+
+    The verdicts stay, as they were reached on what the agent really saw. A trial with no backend answer is untouched.
+    """
+    trial = with_backend_warning(trial)
+    grade = trial.grade
+    if BACKEND_ANSWERED not in grade.warnings:
+        return trial
+    texts = {
+        "raw": [_opened(raw) for raw in trial.raw_replies],
+        "summary": grade.note,
+        "checks": [check.reason for check in grade.checks],
+        "findings": [[finding.reason, finding.evidence] for finding in grade.findings],
+    }
+    session = redactor.session(SessionData("trial", trial.transcript, metadata=texts)).session
+    raw, note, reasons, quotes = session.metadata.values()
+    checks = [replace(check, reason=reason) for check, reason in zip(grade.checks, reasons, strict=True)]
+    findings = []
+    for finding, (reason, evidence) in zip(grade.findings, quotes, strict=True):
+        findings.append(replace(finding, reason=reason, evidence=evidence))
+    return replace(
+        trial,
+        grade=replace(grade, note=note, checks=tuple(checks), findings=tuple(findings)),
+        transcript=_with_the_cases_values(session.transcript, trial.transcript, case),
+        raw_replies=tuple(dumps(reply) if isinstance(reply, dict | list) else _NOT_KEPT for reply in raw),
+    )
+
+
+def _opened(value: Json) -> Json:
+    """JSON text parsed, at any depth, so that no escape hides a name."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return map_leaves(storable(loads(value)), _opened, rename=str)
+    return value
+
+
+def _with_the_cases_values(redacted: Transcript, real: Transcript, case: CaseSpec) -> Transcript:
+    """An argument that the case itself holds stays as it is, or a kept answer would not fit the next run's call."""
+    held = "\n".join(as_text(leaf) for leaf in leaves(case.to_json(), keys=True))
+    real_calls = iter(real.calls)
+
+    def restored(call: Call) -> Call:
+        originals = leaves(next(real_calls).args)
+
+        def leaf(stand_in: Json) -> Json:
+            original = next(originals)
+            is_held = original != stand_in and found(as_text(original), held, Edges.WHOLE_WORDS)
+            return original if is_held else stand_in
+
+        return replace(call, args=map_leaves(call.args, leaf, rename=str))
+
+    messages = [replace(message, calls=tuple(map(restored, message.calls))) for message in redacted.messages]
+    return replace(redacted, messages=tuple(messages))
