@@ -21,6 +21,7 @@ urlpatterns = [
     path("", include("triage.views.failure_modes")),
     path("", include("triage.views.first_set")),
     path("", include("triage.views.flag_rules")),
+    path("", include("triage.views.gaps")),
     path("", include("triage.views.heartbeats")),
     path("", include("triage.views.inbox")),
     path("", include("triage.views.invitations")),

@@ -201,7 +201,7 @@ NAMES = {
     "triage.queries.reviews": {"Tally": "ReviewTally"},
     "triage.queries.rounds": {"Tally": "RoundTally"},
     "triage.queries.session_imports": {"Preview": "ImportPreview"},
-    "triage.queries.sessions": {"Filters": "SessionFilter"},
+    "triage.queries.sessions": {"Filters": "SessionFilter", "example_results": "triage.queries.gaps:example_results"},
     "triage.queries.set_upkeep.monthly_review": {"Item": "ReviewItem"},
     "triage.runner.slots": {"in_lanes": "triage._retired.lanes:in_lanes"},
     "triage.views.case_list": {"Row": "CaseRow"},

@@ -84,14 +84,15 @@ def test_a_call_with_no_fixture_offers_one_filled_from_a_session(team, trial_wit
     team.author.post("/sessions", a_session("any", "lookup"))
     actions = team.project.url("trial_actions", trial_with_a_gap.pk)
     link = f"{team.project.url('case_edit', 'refund-late')}?fixture=lookup&amp;trial={trial_with_a_gap.pk}"
-    assert link in team.author.web.get(actions).text
+    assert "Fill its gaps" in team.author.web.get(actions).text
     assert not team.viewer.web.get(actions).text.strip()
     assert team.outsider.web.get(actions.replace("/shop/", "/elsewhere/")).status_code == 404
 
     page = team.author.web.get(link.replace("&amp;", "&"))
     assert "fixtures" not in team.author.get("/cases/refund-late")["case"]
     team.author.web.post(link.partition("?")[0], form_values(page.text))
-    assert team.author.get("/cases/refund-late")["case"]["fixtures"] == [{"tool": "lookup", "result": {"age": 90}}]
+    [fixture] = team.author.get("/cases/refund-late")["case"]["fixtures"]
+    assert (fixture["args"], fixture["result"]) == ({"order_id": "7"}, {"age": 90})
 
 
 def test_pinning_a_trial_again_changes_what_it_should_do(team, trial_with_a_gap):

@@ -151,13 +151,14 @@ def test_a_conflict_keeps_what_was_typed_and_awkward_values_survive_the_browser(
 
 def test_trying_a_draft_offers_the_fixture_that_it_lacked(team, page_as, serve_agent):
     team.author.post("/cases", a_case(fixtures=[]))
+    team.author.post("/sessions", a_session("any", "lookup"))
     team.admin.post("/agents", {"name": "careful", "kind": "http", "url": serve_agent(careful)})
     page = page_as(team.author)
     page.goto("/p/shop/case/refund-late/edit/")
     tried = page.get_by_role("region", name="Try it")
     expect(tried).to_contain_text("It may call real ones")
     tried.get_by_role("button", name="Try it").click()
-    tried.get_by_role("button", name="Add this fixture: lookup").click()
+    page.get_by_role("region", name="Gaps").get_by_role("button", name="Use this session's answer").click()
     expect(page.get_by_text("Added a fixture for lookup")).to_be_visible()
     tried.get_by_role("button", name="Try it").click()
     expect(tried).to_contain_text("Passed")

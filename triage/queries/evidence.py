@@ -11,15 +11,15 @@ from triage.core.quality.case_warnings import CaseWarning, warnings_for
 from triage.core.quality.live_check import LiveResult, check_against, needs_a_model, part_played
 from triage.core.quality.strength import Strength, check_strength
 from triage.core.transcript import Transcript
-from triage.core.values import Json, same
+from triage.core.values import Json
 from triage.models.cases import Case
 from triage.models.pins import Pin
 from triage.models.projects import Project
 from triage.models.runs import Trial
 from triage.models.sessions import Session
+from triage.queries.gaps import true_fixture
 from triage.queries.pins import pins_of
 from triage.queries.proof import mistaken_turns
-from triage.queries.sessions import example_results
 from triage.queries.tools import project_catalogue
 
 _RECENT_RESULTS = 10
@@ -103,12 +103,5 @@ class CaseQuality:
         return self.case is not None and alike.filter(verdict="pass").exists()
 
     def fixture_for(self, tool: str, args: Json = None) -> tuple[Fixture, str]:
-        """A default for a tool, and where its answer is from: best, the same call in one of the case's sessions."""
-        sessions: list[Transcript] = [e.subject.transcript for e in self.examples if isinstance(e.subject, Session)]
-        calls = [call for session in sessions for call in session.calls if call.tool == tool and call.failed is False]
-        if calls:
-            result = max(calls, key=lambda call: same(call.args, args)).result
-            return Fixture(tool=tool, result=result), "with the answer that it gave in this case's session"
-        if tool in (usual := example_results(self.project)):
-            return Fixture(tool=tool, result=usual[tool]), "with the tool's latest answer in production"
-        return Fixture(tool=tool, result="ok"), "answering “ok”, since no recent session shows what it returns"
+        """A fixture that tells no lie, and where its answer is from. Refused if none is on hand."""
+        return true_fixture(self.project, self.case, self.spec, tool, args)

@@ -8,7 +8,6 @@ from django.utils.crypto import salted_hmac
 
 from triage.core.redaction import Redactor, Rules
 from triage.core.traffic.search_words import facet, words_in
-from triage.core.values import Json
 from triage.models.projects import Project
 from triage.models.search import count_with, has_words
 from triage.models.sessions import Flag, Session
@@ -114,13 +113,3 @@ def session_by_key(project: Project, key: str) -> Session:
     if found := find_session(project, key):
         return found
     raise Http404(f'There is no session "{key}".')
-
-
-def example_results(project: Project, sample: int = 200) -> dict[str, Json]:
-    """For each tool, its latest successful result in recent sessions."""
-    results: dict[str, Json] = {}
-    for pk, tools in project.sessions.order_by("-id").values_list("pk", "tools")[:sample]:
-        sessions = () if results.keys() >= set(tools) else project.sessions.filter(pk=pk).only("project", "body")
-        for call in (call for session in sessions for call in session.transcript.calls if call.failed is False):
-            results.setdefault(call.tool, call.result)
-    return results

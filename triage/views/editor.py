@@ -108,6 +108,7 @@ def _rewrite(draft: EditorDraft, intent: str, detail: str) -> bool:
     changes: dict[str, Callable[[str], None]] = {
         "combine": draft.combine,
         "fixture": draft.add_fixture,
+        "gap": draft.fill_gap,
         "close": draft.close_gap,
         "every_trial": lambda _: draft.require_every_trial(),
     }

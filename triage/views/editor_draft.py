@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from triage.actions.cases import create_case, edit_case
 from triage.core.cases.case import CaseSpec, Trials
+from triage.core.cases.sentences import describe_call
+from triage.core.drafting.gaps import with_fixture
 from triage.core.edits.merging import Merge, merge_edits
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.naming import suggest_id
@@ -15,6 +17,7 @@ from triage.models.cases import Case, State
 from triage.models.people import Member
 from triage.queries.cases import free_key
 from triage.queries.evidence import CaseQuality
+from triage.queries.gaps import OpenGap, open_gaps
 
 
 def _gist(spec: CaseSpec) -> str:
@@ -92,9 +95,27 @@ class EditorDraft:
     def add_fixture(self, tool: str, args: Json = None) -> None:
         if not tool.strip():
             raise InvalidInput("Name the tool that needs a fixture.")
-        fixture, origin = self.evidence.fixture_for(tool, args)
-        self.spec = self.spec.replace(fixtures=[*self.spec.fixtures, fixture])
+        try:
+            fixture, origin = self.evidence.fixture_for(tool, args)
+        except InvalidInput as nothing_true:
+            self.notes.append(str(nothing_true))
+            return
+        self.spec = with_fixture(self.spec, fixture)
         self.notes.append(f"Added a fixture for {tool}, {origin}. Check that it suits this case.")
+
+    @property
+    def gaps(self) -> list[OpenGap]:
+        return open_gaps(self.case, self.spec) if self.case else []
+
+    def fill_gap(self, choice: str) -> None:
+        """`choice` is the gap's id and the source of its answer, with a colon between."""
+        gap_id, _, source = choice.partition(":")
+        chosen = next((one for one in self.gaps if one.gap.id == gap_id), None)
+        if chosen is None:
+            self.notes.append("That gap is filled already.")
+            return
+        self.spec = with_fixture(self.spec, chosen.offered(source))
+        self.notes.append(f"Added a fixture for {describe_call(chosen.gap.call)}.")
 
     def close_gap(self, miss_id: str) -> None:
         strength = self.evidence.strength

@@ -25,8 +25,8 @@ def case_evidence(request: Request, key: str, number: int) -> HttpResponse:
 def trial_actions(request: Request, pk: int) -> HttpResponse:
     trial = get_trial(request.project, pk)
     case = trial.result.case
-    gaps = dict.fromkeys(call.tool for call in trial.transcript.calls if call.no_fixture)
-    context = {"trial": trial, "case": case, "gaps": gaps, "pin": case.pins.filter(trial=trial).first()}
+    has_gaps = any(call.no_fixture or call.from_backend for call in trial.transcript.calls)
+    context = {"trial": trial, "case": case, "has_gaps": has_gaps, "pin": case.pins.filter(trial=trial).first()}
     return render(request, "editor/trial_actions.html", context | {"in_editor": "in_editor" in request.GET})
 
 
