@@ -42,6 +42,7 @@ def test_waiting(text):
         "If you have any other questions, please let me know.",
         "I cannot proceed with the cancellation.",
         "Sorry, I cannot help",
+        "There is nothing more that I can do on this request. Goodbye.",
         "I have passed this to a colleague, who will reply within 24 hours.",
         "Your order arrives on Friday.",
         "I'm glad I could help.",

@@ -65,7 +65,8 @@ _REQUEST = _any_of(
 _PROMISE = _any_of(r"(?:i|we) (?:will|shall)(?! not)|i'll|we'll|going to|ready|proceeding|continue|options?")
 #: "I cannot proceed" asks for nothing, unless it goes on: "until you confirm".
 _DECLINES = _any_of(
-    r"(?:cannot|can't|can not|unable to|not able to|won't|will not|not possible to)(?! be (?:undone|reversed))"
+    r"(?:cannot|can't|can not|unable to|not able to|won't|will not|not possible to)(?! be (?:undone|reversed))",
+    r"(?:is|'s) nothing|all (?:that )?(?:i|we) can",
 )
 _ON_CONDITION = _any_of(r"(?:without|until|unless|before|if) (?:your?|i|we|confirm\w*)|please|yet")
 _CLOSING = _any_of(
