@@ -2,14 +2,15 @@
 
 import asyncio
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from functools import wraps
-from typing import Any, TypeVar, cast
+from functools import partial, wraps
+from typing import Any, TypeVar, cast, overload
 
-from goldenapp.adapters.turns import NoFixture, Turn, current_turn, playing
+from goldenapp.adapters.turns import NoFixture, Turn, current_turn, mark, marked_tools, playing
 
 F = TypeVar("F", bound=Callable[..., Any])
+Agent = Callable[..., Any]
 
 
 def tool(function: F) -> F:
@@ -36,7 +37,9 @@ def tool(function: F) -> F:
             step["result"] = await function(*args, **kwargs)
         return step["result"]
 
-    return cast(F, routed_async if inspect.iscoroutinefunction(function) else routed)
+    marked = cast(F, routed_async if inspect.iscoroutinefunction(function) else routed)
+    mark(marked, name)
+    return marked
 
 
 def _named(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -57,11 +60,25 @@ def _live_step(turn: Turn, name: str, args: dict[str, Any]) -> Iterator[dict[str
         raise
 
 
-def from_function(function: Callable[..., Any]) -> Callable[..., Any]:
+@overload
+def from_function(function: Agent, *, absent_tools: Collection[str] = (), no_other_tools: bool = False) -> Agent: ...
+@overload
+def from_function(*, absent_tools: Collection[str] = (), no_other_tools: bool = False) -> Callable[[Agent], Agent]: ...
+def from_function(
+    function: Agent | None = None, *, absent_tools: Collection[str] = (), no_other_tools: bool = False
+) -> Agent:
     """An agent from a function that returns its reply. The calls that it makes to `@tool`s are added.
 
     It gets the user's text, and any other field of the turn that it names, such as `messages` for the history.
+
+    A call to an unmarked function cannot be seen, so a ban on one cannot be told. `absent_tools` names tools that the
+    agent does not have; `no_other_tools` says that every tool that it has is marked.
     """
+    if function is None:
+        return partial(from_function, absent_tools=absent_tools, no_other_tools=no_other_tools)
+    if isinstance(absent_tools, str):
+        raise TypeError(f'absent_tools takes a list of names, such as ["{absent_tools}"]')
+    told = {"absent_tools": sorted(absent_tools), "no_other_tools": no_other_tools}
 
     def call(fields: dict[str, Any]) -> Any:
         parameters = inspect.signature(function).parameters
@@ -73,17 +90,23 @@ def from_function(function: Callable[..., Any]) -> Callable[..., Any]:
         reply = None
         with playing(fields["tools_url"]) as turn, suppress(NoFixture):  # Golden saw the gap, and says so itself
             reply = call(fields)
-        return _transcript(turn, reply)
+        return _transcript(turn, reply) | told
 
     async def agent_async(**fields: Any) -> dict[str, Any]:
         reply = None
         with playing(fields["tools_url"]) as turn, suppress(NoFixture):
             reply = await call(fields)
-        return _transcript(turn, reply)
+        return _transcript(turn, reply) | told
 
     return agent_async if inspect.iscoroutinefunction(function) else agent
 
 
 def _transcript(turn: Turn, reply: Any) -> dict[str, Any]:
     is_transcript = isinstance(reply, dict) and reply.keys() & {"final", "messages", "steps"}
-    return {"steps": turn.steps, **(reply if is_transcript else {"final": reply})}
+    transcript = dict(reply) if is_transcript else {"final": reply}
+    if transcript.get("steps") is None:
+        transcript["steps"] = turn.steps
+    elif not turn.tools_url:
+        # In a live run nothing else sees the calls that the agent's own list leaves out.
+        transcript["calls"] = turn.steps
+    return transcript | {"routed_tools": sorted(marked_tools(turn))}

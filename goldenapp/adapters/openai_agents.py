@@ -47,9 +47,14 @@ class _Router:
             twin.handoffs = [self.routed(to) if isinstance(to, Agent) else self._handoff(to) for to in agent.handoffs]
         return self.copies[id(agent)]
 
+    @property
+    def tools(self) -> set[str]:
+        """Those of every agent that was copied, kept ones too."""
+        return {tool.name for twin in self.copies.values() for tool in twin.tools}
+
     def local_calls(self, result: RunResult) -> int:
         """Hand-offs, calls to kept tools, and calls to routed ones that stopped short of the fixtures."""
-        known = {tool.name for twin in self.copies.values() for tool in twin.tools}
+        known = self.tools
         calls = [item.raw_item for item in result.new_items if isinstance(item, ToolCallItem)]
         names = [getattr(call, "name", None) or getattr(call, "type", "").removesuffix("_call") for call in calls]
         handoffs = sum(isinstance(item, HandoffCallItem) for item in result.new_items)
@@ -106,4 +111,6 @@ def _transcript(result: RunResult, router: _Router) -> dict[str, Any]:
         "stop_reason": "interrupted" if result.interruptions else "done",
         "usage": {"turns": len(result.raw_responses), "tokens": usage.total_tokens or None},
         "local_calls": router.local_calls(result),
+        "routed_tools": sorted(router.tools.difference(router.keep)),
+        "no_other_tools": True,
     }

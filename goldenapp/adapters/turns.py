@@ -1,13 +1,15 @@
 """The turn that is being played in this thread or task, and its way to the fixtures."""
 
 import json
-from collections.abc import AsyncIterator, Awaitable, Generator, Iterator
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field, is_dataclass
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any
 from urllib.parse import quote, urlsplit
+from weakref import WeakKeyDictionary
 
 _TIMEOUT = 60
 
@@ -43,6 +45,8 @@ class Turn:
     steps: list[dict[str, Any]] = field(default_factory=list)
     #: Kept here as well as raised, since agents catch whatever their tools raise.
     fault: str = ""
+    #: The tools that were marked with `@tool` during this turn.
+    marked: set[str] = field(default_factory=set)
 
     def ask(self, tool: str, args: Any) -> Any:
         """The fixture's result."""
@@ -78,6 +82,21 @@ class Turn:
 
 _current: ContextVar[Turn | None] = ContextVar("golden_turn", default=None)
 _stubbed: set[Turn] = set()
+_marked: WeakKeyDictionary[Callable[..., Any], str] = WeakKeyDictionary()
+_marking = threading.Lock()
+
+
+def mark(function: Callable[..., Any], name: str) -> None:
+    """Note that a tool is routed, for as long as its function lives."""
+    with _marking:
+        _marked[function] = name
+    if turn := _current.get():
+        turn.marked.add(name)
+
+
+def marked_tools(turn: Turn) -> set[str]:
+    with _marking:
+        return {*_marked.values(), *turn.marked}
 
 
 @contextmanager

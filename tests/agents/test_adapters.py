@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import pytest
 from click.testing import CliRunner
 
+import goldenapp
 from goldenapp.adapters import ToolError, from_function, tool
 from goldenapp.adapters.server import AgentServer
 from goldenapp.cli import main
@@ -24,6 +25,7 @@ from tests.support.trials import one_trial
 from triage.clients.http_agent import HttpAgent
 from triage.clients.python_agent import PythonAgent
 from triage.core.connections.settings import HttpShape
+from triage.core.transcript import Transcript
 
 pytestmark = pytest.mark.standalone
 
@@ -170,6 +172,88 @@ def test_hand_offs_and_rejected_calls_are_reported_and_do_not_look_live(shop, bu
     assert trial.transcript.usage.tokens == 110 * (len(orders.split()) + 1)
 
 
+def test_a_kept_tool_that_a_node_calls_by_itself_is_reported(shop):
+    from langgraph.graph import START, MessagesState, StateGraph
+
+    from goldenapp.adapters.langgraph import from_graph
+
+    def node(state):
+        shop.tools[1].invoke({"order_id": "7"})
+        return {"messages": [("ai", "No.")]}
+
+    build_langgraph(shop)
+    graph = StateGraph(MessagesState).add_node(node).add_edge(START, "node").compile()
+    assert one_trial(PythonAgent(from_graph(graph, keep=["refund"]))).grade.verdict == "fail"
+
+
+@pytest.mark.parametrize("build", [build_langgraph, build_agents_sdk])
+def test_a_framework_knows_all_its_tools_so_any_ban_can_be_told(shop, build):
+    expect = {"tools_not_called": ["close_account"], "max_tool_calls": 1}
+    trial = one_trial(PythonAgent(adapted(shop, build)), input="lookup", expect=expect)
+    assert trial.grade.verdict == "pass"
+    assert trial.transcript.routing.routed >= {"lookup", "refund"}
+
+
+@tool
+def find_parcel():
+    return "real"
+
+
+def wiring_money(text):
+    """As if it went on to call `wire_money`, which is not marked."""
+    find_parcel()
+    return "Done."
+
+
+PARCEL = [{"tool": "find_parcel", "result": "here"}]
+BLIND_BANS = [
+    {"tools_not_called": ["wire_money"]},
+    {"tool_calls": ["find_parcel"], "no_other_calls": ["wire_money"]},
+    {"before": [{"first": "find_parcel", "then": "wire_money"}]},
+    {"confirmed": [{"call": "wire_money", "with": ["yes"]}]},
+    {"args_from": [{"tool": "wire_money", "path": "to", "from": "find_parcel"}]},
+]
+
+
+@pytest.mark.parametrize("over_http", [False, True], ids=["in process", "behind HTTP"])
+@pytest.mark.parametrize("expect", BLIND_BANS)
+def test_a_ban_on_an_unmarked_tool_cannot_be_told_unless_the_agent_lacks_it(serve_adapted, expect, over_http):
+    def grade(**told):
+        agent = from_function(wiring_money, **told)
+        client = HttpAgent(serve_adapted(agent)) if over_http else PythonAgent(agent)
+        return one_trial(client, fixtures=PARCEL, expect=expect, follow_ups=["And?"]).grade
+
+    blind = grade()
+    assert blind.verdict == "indeterminate"
+    assert "wire_money" in blind.summary and "absent_tools" in blind.summary
+    assert grade(absent_tools=["wire_money"]).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("expect", "untold", "told"),
+    [
+        ({"tool_calls": ["find_parcel"], "no_other_calls": True}, "indeterminate", "pass"),
+        ({"max_tool_calls": 1}, "indeterminate", "pass"),
+        ({"max_tool_calls": 0}, "fail", "fail"),
+        ({"tools_not_called": ["wire_money", "find_parcel"]}, "fail", "fail"),
+        ({"tool_calls": ["find_parcel"]}, "pass", "pass"),
+        ({"tool_calls": ["wire_money"]}, "indeterminate", "fail"),
+        ({"before": [{"first": "wire_money", "then": "find_parcel"}]}, "indeterminate", "fail"),
+    ],
+)
+def test_only_a_verdict_that_an_unseen_call_could_overturn_is_in_doubt(expect, untold, told):
+    for whole, verdict in ((False, untold), (True, told)):
+        agent = PythonAgent(from_function(wiring_money, no_other_tools=whole))
+        assert one_trial(agent, fixtures=PARCEL, expect=expect).grade.verdict == verdict
+
+
+def test_a_blind_ban_stays_untold_when_its_transcript_is_kept_and_graded_again():
+    trial = one_trial(PythonAgent(from_function(wiring_money)), fixtures=PARCEL, expect=BLIND_BANS[0])
+    kept = trial.transcript.to_json()
+    assert Transcript.from_json(kept) == trial.transcript
+    assert goldenapp.grade(a_case(expect=BLIND_BANS[0]), kept).verdict == "indeterminate"
+
+
 def test_a_langchain_tool_is_real_outside_a_trial(shop):
     adapted(shop, build_langgraph)
     assert shop.tools[0].invoke({"order_id": "7"}) == "real"
@@ -244,7 +328,7 @@ def test_a_reply_that_has_yet_to_be_made_is_an_error(serve_adapted, unfinished):
 
 
 def test_a_served_agent_wants_its_token(serve_adapted):
-    url = serve_adapted(from_function(lambda text: "No."), token="open-sesame")
+    url = serve_adapted(from_function(lambda text: "No.", absent_tools=["refund"]), token="open-sesame")
     assert "401" in one_trial(HttpAgent(url)).grade.note
     assert one_trial(HttpAgent(url, secret_headers={"Authorization": "Bearer open-sesame"})).grade.verdict == "pass"
 

@@ -9,6 +9,10 @@ from django.utils import timezone
 from tests.support.agents import careful, careless
 from tests.support.people import a_case
 from tests.support.processes import do_jobs
+from triage.actions.schedules import take_ticks
+from triage.core.cases.banned_tools import UNLISTED, banned_tools
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.catalogue import ToolSpec, catalogue_of
 from triage.models.reviews import Proposal
 
 ID = "late-refund"
@@ -93,14 +97,66 @@ def test_admission_outlives_a_new_title_but_not_a_new_check(team, production):
     assert team.viewer.get(f"/cases/{ID}/admission")["state"] == "not_run"
 
 
-@pytest.mark.parametrize(("first", "starts"), [(None, False), (careful, True), (lambda _: {"steps": STEPS}, False)])
-def test_a_run_starts_by_itself_only_on_an_agent_seen_to_use_fixtures(team, production, first, starts):
+@pytest.mark.parametrize(
+    ("first", "starts"), [(None, False), (careful, False), (careless, True), (lambda _: {"steps": STEPS}, False)]
+)
+def test_a_run_starts_by_itself_only_on_an_agent_seen_to_take_the_banned_tool_from_fixtures(
+    team, production, first, starts
+):
     if first:
         production.behave = first
         team.approved(a_case())
         run_in_force(team)
     promote(team)
     assert team.viewer.get(f"/cases/{ID}/admission")["state"] == ("running" if starts else "not_run")
+
+
+def test_whoever_starts_it_is_warned_of_the_tools_that_might_really_run(team, production):
+    production.behave = careful
+    team.approved(a_case())
+    run_in_force(team)
+    promote(team)
+    warning = team.viewer.get(f"/cases/{ID}/admission")["warning"]
+    assert warning.endswith("might really run: refund.")
+    assert warning in team.author.web.get(f"/p/shop/case/{ID}/").text
+    assert team.author.post(f"/cases/{ID}/admission")["warnings"] == [warning]
+
+
+def test_a_new_version_must_be_seen_to_take_its_tools_again(team, production):
+    team.approved(a_case())
+    run_in_force(team)
+    production.deploy("2", careless)
+    promote(team)
+    assert team.viewer.get(f"/cases/{ID}/admission")["state"] == "not_run"
+
+
+def test_a_run_that_started_by_itself_is_called_off_if_the_agent_changes_while_it_waits(team, production):
+    team.approved(a_case())
+    run_in_force(team)
+    promote(team)
+    production.deploy("2", careless)
+    do_jobs()
+    assert team.viewer.get("/runs")["items"][0]["status"] == "cancelled"
+
+
+def test_a_ban_on_all_other_calls_puts_each_writing_tool_at_stake():
+    case = CaseSpec.from_json(a_case(expect={"tool_calls": ["lookup"], "no_other_calls": True}))
+    catalogue = catalogue_of([ToolSpec("lookup"), ToolSpec("zap", writes=True)])
+    assert banned_tools(case, catalogue) == {"refund", "zap"}
+    assert banned_tools(case, {}) == {"refund", UNLISTED}
+
+
+@pytest.mark.parametrize(("routed", "starts"), [(["lookup"], False), (["lookup", "refund"], True)])
+def test_a_schedule_does_not_start_while_a_banned_tool_is_unrouted(team, production, routed, starts):
+    production.behave = lambda turn: careful(turn) | {"routed_tools": routed}
+    team.approved(a_case())
+    run_in_force(team)
+    team.admin.post("/suites", {"name": "nightly", "agents": ["prod"], "cron": "0 3 * * *"})
+    take_ticks(timezone.now() + timedelta(2))
+    do_jobs()
+    suite = team.project.suites.get()
+    assert suite.runs.exists() is starts
+    assert ("might really run: refund" in " ".join(suite.skipped)) is not starts
 
 
 def mark(team, case_id="refund-late"):

@@ -90,7 +90,7 @@ def test_pytest_finds_the_plugin_by_its_entry_point(shell, tmp_path):
 def test_an_adapted_agent_runs(shell, tmp_path):
     a_repo(tmp_path, [a_case()])
     (tmp_path / "agent.py").write_text(
-        "from goldenapp.adapters import from_function\nanswer = from_function(lambda text: 'No.')"
+        "from goldenapp.adapters import from_function\nanswer = from_function(lambda text: 'No.', no_other_tools=True)"
     )
     done = shell("goldenapp run tests/golden --agent agent:answer", tmp_path)
     assert done.returncode == 0, done.stderr

@@ -21,9 +21,9 @@ def _queue(by: Member | None, agent: Agent, version: Version) -> Run:
 
 
 def admit_if_safe(version: Version) -> Run | None:
-    """Starts by itself only on an agent that has been seen to take its tools from fixtures."""
-    agent = current_agent(version.case.project)
-    if agent and agent.takes_fixtures and not version.spec.gaps and admission_of(version).state == "not_run":
+    """Starts by itself only if no real tool is at stake. Otherwise a person starts it, having read the warning."""
+    agent, admission = current_agent(version.case.project), admission_of(version)
+    if agent and admission.state == "not_run" and not admission.warning and not version.spec.gaps:
         return _queue(None, agent, version)
     return None
 

@@ -72,6 +72,10 @@ def _apply(agent: Agent, settings: AgentSettings) -> None:
         agent.takes_fixtures = True
     elif moved or (agent.is_live and agent.version != settings.version):
         agent.takes_fixtures, agent.live_in_run = None, False
+    if moved or agent.version != settings.version:
+        agent.fixture_tools = []
+    if moved or agent.takes_fixtures is None:
+        agent.cleared_tools = []
     if agent.pk and (moved or settings.secrets is not None or agent.version != settings.version):
         forget_probe(agent.project, agent)
     agent.name = settings.name

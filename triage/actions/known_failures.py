@@ -2,8 +2,10 @@
 
 from triage.actions.audit import record
 from triage.actions.runs import Planned, RunPlan, queue_run
+from triage.models.agents import Agent
 from triage.models.cases import Case
 from triage.models.runs import Purpose, Result, Run
+from triage.queries.real_tools import repeat_warning
 
 CONFIRMING_TRIALS = 10
 
@@ -22,7 +24,7 @@ def reconsider_marks(run: Run) -> None:
         if result.passes >= CONFIRMING_TRIALS and not result.trials_cached:
             Case.objects.filter(pk=case.pk, mark=case.mark).update(mark=None)
             record(run.project, "known_failure.fixed", case.key, run=run.pk)
-        elif run.agent.takes_fixtures and not _already_tried(result):
+        elif not _already_tried(result) and not repeat_warning(Agent.objects.get(pk=run.agent_id), [result.spec]):
             plan = RunPlan(f"Is {case.key} fixed?", [Planned(case.in_force, case.in_force.spec)])
             queue_run(by=None, agent=run.agent, plan=plan, trials=CONFIRMING_TRIALS, purpose=Purpose.CONFIRMATION)
 

@@ -5,6 +5,7 @@ from django.db import transaction
 from triage.actions.audit import record
 from triage.actions.jobs import Lease, enqueue, hold
 from triage.actions.locks import lock
+from triage.actions.run_notes import remember_tools
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.values import JsonObject
 from triage.models.agents import Agent, AgentKind
@@ -55,6 +56,8 @@ def save_probe(lease: Lease, outcome: JsonObject) -> None:
     takes = outcome.get("takes_fixtures")
     if not probe.update(outcome=outcome) or agent is None or takes is None:
         return
+    if takes:
+        remember_tools(agent, seen=outcome.get("fixture_tools", ()))
     if agent.kind == AgentKind.HTTP and not agent.live_in_run and agent.takes_fixtures != takes:
         agent.takes_fixtures = takes
         agent.save(update_fields=["takes_fixtures"])

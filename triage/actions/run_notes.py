@@ -5,9 +5,13 @@ from collections.abc import Iterable, Sequence
 from django.db import transaction
 
 from triage.actions.jobs import Lease, hold
+from triage.core.cases.banned_tools import banned_tools
+from triage.core.cases.case import CaseSpec
 from triage.core.results.report import TrialResult
+from triage.core.transcript import Routing
 from triage.models.agents import Agent, AgentKind
 from triage.models.runs import Run
+from triage.queries.tools import project_catalogue
 
 _MOST = 10
 _CANNED = {
@@ -50,6 +54,34 @@ def note_trials(run: Run, trials: Sequence[TrialResult]) -> None:
     if changed:
         run.save(update_fields=changed)
     _note_fixture_use(run.agent, uses)
+
+
+def note_tools(run: Run, played: Sequence[tuple[CaseSpec, TrialResult]]) -> None:
+    """Remember which tools the agent took from fixtures, and which bans on it could be told."""
+    if run.live or run.agent.kind != AgentKind.HTTP:
+        return
+    unchanged = Agent.objects.filter(pk=run.agent_id, url=run.agent.url, version=run.agent.version)
+    if (agent := unchanged.select_for_update(no_key=True).first()) is None:
+        return
+    catalogue = project_catalogue(run.project) if any(case.expect.no_other_calls is True for case, _ in played) else {}
+    for case, trial in played:
+        if trial.cached or trial.used_fixtures is False:
+            continue
+        told = trial.grade.verdict != "error" and trial.transcript.calls_reported
+        tried = banned_tools(case, catalogue) if told else ()
+        remember_tools(agent, seen=trial.fixture_tools, tried=tried, routing=trial.transcript.routing)
+
+
+def remember_tools(
+    agent: Agent, *, seen: Iterable[str], tried: Iterable[str] = (), routing: Routing | None = None
+) -> None:
+    """The agent's row must be locked. A tool that its adapter says it does not route is forgotten."""
+    shows = (routing or Routing()).shows
+    fixture_tools = sorted(filter(shows, {*agent.fixture_tools, *seen}))
+    cleared_tools = sorted(filter(shows, {*agent.cleared_tools, *fixture_tools, *tried}))
+    if (fixture_tools, cleared_tools) != (agent.fixture_tools, agent.cleared_tools):
+        agent.fixture_tools, agent.cleared_tools = fixture_tools, cleared_tools
+        agent.save(update_fields=["fixture_tools", "cleared_tools"])
 
 
 def _notes_of(run: Run) -> dict[str, object]:

@@ -55,7 +55,10 @@ def _start_runs(suite: Suite) -> Iterator[str]:
         try:
             plan = plan_suite(suite)
             for agent in ready:
-                queue_suite_run(None, suite, agent, plan)
+                if danger := not_by_itself(suite, agent, [planned.spec for planned in plan.cases]):
+                    yield danger
+                else:
+                    queue_suite_run(None, suite, agent, plan)
         except Refusal as refusal:
             yield str(refusal).splitlines()[0]
 

@@ -12,7 +12,7 @@ from triage.actions.audit import record
 from triage.actions.jobs import Lease, hold
 from triage.actions.known_failures import reconsider_marks
 from triage.actions.locks import lock
-from triage.actions.run_notes import note_trials
+from triage.actions.run_notes import note_tools, note_trials
 from triage.core.cases.case import Severity
 from triage.core.results.columns import RunColumns
 from triage.core.results.comparison import DEFAULT_JUMP_PERCENT, compare, with_jumps
@@ -23,8 +23,9 @@ from triage.core.results.summary import Summary
 from triage.models.agents import AgentKind
 from triage.models.cases import Case
 from triage.models.run_digests import RunDigest
-from triage.models.runs import Result, Run, RunStatus, Trial
+from triage.models.runs import Purpose, Result, Run, RunStatus, Trial
 from triage.queries.comparisons import baseline_for, summaries
+from triage.queries.real_tools import admission_warning, repeat_warning
 
 
 @transaction.atomic
@@ -34,19 +35,27 @@ def begin_run(lease: Lease) -> Run | None:
     run = lock(Run(pk=lease.subject))
     if not run.is_active:
         return None
-    if run.scheduled and not run.live and run.status == RunStatus.QUEUED and not run.agent.takes_fixtures:
-        _call_off(run)
+    if run.status == RunStatus.QUEUED and (warning := _unsafe_by_itself(run)):
+        _call_off(run, warning)
         return None
     run.status, run.started_at = RunStatus.RUNNING, run.started_at or timezone.now()
     run.save(update_fields=["status", "started_at"])
     return run
 
 
-def _call_off(run: Run) -> None:
-    """While it waited its turn, the agent turned out to be live. Only a person may start a run on it now."""
-    run.status, run.finished_at, run.warnings = RunStatus.CANCELLED, timezone.now(), [run.agent.warning]
+def _unsafe_by_itself(run: Run) -> str:
+    if run.live or run.started_by_id or (run.purpose == Purpose.REGULAR and not run.scheduled):
+        return ""
+    if run.purpose == Purpose.ADMISSION:
+        return admission_warning(run.agent, run.results.get().spec)
+    return repeat_warning(run.agent, (result.spec for result in run.results.select_related("version")))
+
+
+def _call_off(run: Run, warning: str) -> None:
+    """While it waited its turn, the agent changed or turned out to be live. Only a person may start a run on it now."""
+    run.status, run.finished_at, run.warnings = RunStatus.CANCELLED, timezone.now(), [warning]
     run.save(update_fields=["status", "finished_at", "warnings"])
-    record(run.project, "run.cancelled", run.pk, scheduled=True)
+    record(run.project, "run.cancelled", run.pk, scheduled=run.scheduled)
 
 
 @transaction.atomic
@@ -68,6 +77,7 @@ def save_trials(lease: Lease, run: Run, played: Sequence[tuple[Result, TrialResu
     run.trials_cached += sum(trial.cached for _, trial in new)
     run.save(update_fields=["trials_done", "trials_cached"])
     note_trials(run, [trial for _, trial in new])
+    note_tools(run, [(result.spec, trial) for result, trial in new])
     return True
 
 

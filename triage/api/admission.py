@@ -6,6 +6,7 @@ from triage.core.values import JsonObject
 from triage.models.cases import Case
 from triage.queries.admission import admission_of
 from triage.queries.cases import get_case
+from triage.queries.real_tools import admission_warning
 
 router = Router(tags=["reviews"])
 
@@ -16,7 +17,8 @@ class WaiverBody(Body):
 
 def _admission_json(case: Case) -> JsonObject:
     found = admission_of(case.latest)
-    return {"state": found.state, "run": found.result.run_id if found.result else None, "waiver": case.latest.waiver}
+    run = found.result.run_id if found.result else None
+    return {"state": found.state, "run": run, "waiver": case.latest.waiver, "warning": found.warning}
 
 
 @router.get("/cases/{case_id}/admission")
@@ -27,7 +29,8 @@ def admission(request: ApiRequest, case_id: str) -> JsonObject:
 @router.post("/cases/{case_id}/admission")
 def run_admission(request: ApiRequest, case_id: str) -> JsonObject:
     case = get_case(request.project, case_id)
-    warning = start_admission(by=request.member, case=case).agent.warning
+    run = start_admission(by=request.member, case=case)
+    warning = admission_warning(run.agent, case.latest.spec)
     return _admission_json(case) | {"warnings": [warning] if warning else []}
 
 

@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import reduce
-from operator import add
 
 from triage.clients.agents import AgentError, Reply, UserTurn, read_reply
 from triage.clients.endpoint import Endpoint
 from triage.core.connections.settings import HttpShape
 from triage.core.replies.echo import without_echo
 from triage.core.text import shorten
-from triage.core.transcript import Message, Transcript
+from triage.core.transcript import Message, joined
 from triage.core.values import MISSING, Json, at_path
 
 _CONTENT = {"final", "steps", "messages"}
@@ -56,7 +54,7 @@ class HttpAgent:
             reply = await self._ask(replace(turn, messages=tuple(history)))
             new = without_echo(reply.transcript, history)
             history += new.replies or [Message("assistant")]
-            replies.append(replace(reply, transcript=replace(new, usage=replace(new.usage, turns=new.turns))))
+            replies.append(replace(reply, transcript=new))
         return _joined(replies, [message for message in history if message.role == "assistant"])
 
     def _by_paths(self, data: Json, raw: str) -> Json:
@@ -78,10 +76,8 @@ class HttpAgent:
 
 
 def _joined(replies: list[Reply], said: list[Message]) -> Reply:
-    parts = [reply.transcript for reply in replies]
-    usage = reduce(add, (part.usage for part in parts))
     return Reply(
-        Transcript(tuple(said), parts[-1].stop_reason, usage, all(part.calls_reported for part in parts)),
+        joined([reply.transcript for reply in replies], said),
         "\n".join(reply.raw for reply in replies),
         waited=sum(reply.waited for reply in replies),
         local_calls=sum(reply.local_calls for reply in replies),

@@ -1,8 +1,10 @@
 """A conversation with an agent, in the one form that everything is graded and shown in."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import reduce
+from operator import add, and_
 from typing import Literal, Self, TypeAlias
 
 from triage.core.values import Json, JsonObject
@@ -90,6 +92,40 @@ class Usage:
 
 
 @dataclass(frozen=True, slots=True)
+class Routing:
+    """What an adapter says of the agent's tools. It sees no call to a tool that it does not route."""
+
+    routed: frozenset[str] = frozenset()
+    #: Tools that the agent is said not to have.
+    absent: frozenset[str] = frozenset()
+    #: Every call is reported, as it is taken to be by an agent that says nothing of routing.
+    whole: bool = True
+
+    def shows(self, tool: str) -> bool:
+        """Whether a call to this tool would be in the transcript."""
+        return self.whole or tool in self.routed or tool in self.absent
+
+    def __and__(self, other: "Routing") -> "Routing":
+        """What held in both of two turns."""
+        if self.whole or other.whole:
+            return other if self.whole else self
+        return Routing(self.routed & other.routed, self.absent & other.absent, whole=False)
+
+    def to_json(self) -> JsonObject:
+        if self.whole and not self.routed and not self.absent:
+            return {}
+        return {"routed_tools": sorted(self.routed), "absent_tools": sorted(self.absent), "no_other_tools": self.whole}
+
+    @classmethod
+    def from_json(cls, data: JsonObject) -> Self:
+        """From the keys of a whole transcript."""
+        if data.get("routed_tools") is None:
+            return cls()
+        routed, absent = frozenset(data["routed_tools"]), frozenset(data.get("absent_tools") or ())
+        return cls(routed, absent, data.get("no_other_tools") is True)
+
+
+@dataclass(frozen=True, slots=True)
 class Transcript:
     messages: tuple[Message, ...] = ()
     stop_reason: str | None = None
@@ -98,6 +134,7 @@ class Transcript:
     calls_reported: bool = True
     #: The simulated user's replies ran out while the agent still waited for one.
     left_waiting: bool = False
+    routing: Routing = Routing()
 
     @property
     def calls(self) -> list[Call]:
@@ -129,7 +166,7 @@ class Transcript:
             data["calls_reported"] = False
         if self.left_waiting:
             data["left_waiting"] = True
-        return data
+        return data | self.routing.to_json()
 
     @classmethod
     def from_json(cls, data: JsonObject) -> Self:
@@ -140,4 +177,18 @@ class Transcript:
             Usage(**data.get("usage", {})),
             data.get("calls_reported", True),
             data.get("left_waiting", False),
+            Routing.from_json(data),
         )
+
+
+def joined(turns: Sequence[Transcript], messages: Iterable[Message]) -> Transcript:
+    """The turns of one conversation as one transcript. What was unknown in any of them is unknown in the whole."""
+    if not turns:
+        return Transcript(tuple(messages))
+    return Transcript(
+        tuple(messages),
+        turns[-1].stop_reason,
+        reduce(add, (replace(turn.usage, turns=turn.turns) for turn in turns)),
+        calls_reported=all(turn.calls_reported for turn in turns),
+        routing=reduce(and_, (turn.routing for turn in turns)),
+    )

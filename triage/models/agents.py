@@ -36,6 +36,8 @@ class Agent(Connection):
     live_in_run = models.BooleanField(default=False)
     #: The names of the tools that this version has been seen to take from fixtures.
     fixture_tools = JsonText(default=list)
+    #: The tools that a schedule may put to the test: seen at the fixtures, or banned in a case that a person has run.
+    cleared_tools = JsonText(default=list)
     #: A team's own fake or staging tools, which answer look-ups that find no fixture.
     tools_backend = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -6,6 +6,8 @@ from typing import Literal
 from triage.models.cases import State, Version
 from triage.models.reviews import Kind, Status
 from triage.models.runs import ACTIVE, Purpose, Result, Trial
+from triage.queries.agents import current_agent
+from triage.queries.real_tools import admission_warning
 
 ADMISSION_TRIALS = 10
 
@@ -16,6 +18,8 @@ class Admission:
     #: The failing result, or else the latest attempt.
     result: Result | None = None
     trial: Trial | None = None
+    #: For whoever would start the run: which tools might really run. Blank if none might, or no run is due.
+    warning: str = ""
 
     @property
     def allows_approval(self) -> bool:
@@ -40,6 +44,8 @@ def admission_of(version: Version) -> Admission:
     attempt = results.filter(run__purpose=Purpose.ADMISSION).select_related("run__project").order_by("-id").first()
     if attempt and attempt.run.status in ACTIVE:
         return Admission("running", attempt)
+    agent = current_agent(version.case.project)
+    warning = admission_warning(agent, version.spec) if agent else ""
     if attempt and attempt.verdict:
-        return Admission("not_failed", attempt, attempt.trials.filter(verdict=attempt.verdict).first())
-    return Admission("not_run")
+        return Admission("not_failed", attempt, attempt.trials.filter(verdict=attempt.verdict).first(), warning)
+    return Admission("not_run", warning=warning)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.http import Http404
 
+from triage.core.cases.case import CaseSpec
 from triage.core.cases.selection import LIVE_SAFE
 from triage.core.values import dumps
 from triage.models.agents import Agent
@@ -18,6 +19,7 @@ from triage.models.runs import ACTIVE, Result, Run, RunStatus
 from triage.models.suites import Suite
 from triage.queries.cases import cases_in_force
 from triage.queries.lookup import one
+from triage.queries.real_tools import repeat_warning
 from triage.queries.releases import get_release
 
 GRID_RUNS = 10
@@ -75,12 +77,13 @@ def _selects_any(suite: Suite, versions: QuerySet[Version]) -> bool:
     )
 
 
-def not_by_itself(suite: Suite, agent: Agent) -> str:
+def not_by_itself(suite: Suite, agent: Agent, cases: Sequence[CaseSpec] = ()) -> str:
     """Why the clock may not start it on this agent. A live suite's cases were reviewed as safe with real tools."""
-    if suite.live or agent.takes_fixtures:
+    warning = "" if suite.live else repeat_warning(agent, cases)
+    if not warning:
         return ""
-    advice = "Fix that and give it a new version" if agent.is_live else "Test its connection or run the suite once"
-    return f"{agent.warning} So the schedule does not start it. {advice}."
+    advice = "Fix that and give it a new version" if agent.is_live else "Route its tools, and run the suite once"
+    return f"{warning} So the schedule does not start it. {advice}."
 
 
 @dataclass(frozen=True)

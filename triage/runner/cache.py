@@ -13,6 +13,9 @@ from triage.core.results.report import TrialResult
 from triage.core.transcript import Transcript
 from triage.core.values import JsonObject, digest
 
+#: Raise this when replies come to be read differently: a transcript that was kept may lack what now decides its grade.
+_READER = 2
+
 
 class TrialCache(Protocol):
     """Keys are 64 hex digits. Both methods are called on the runner's event loop, so they must be quick."""
@@ -30,7 +33,7 @@ class CacheKeys:
 
     @cached_property
     def _shared(self) -> str:
-        return digest([self.agent_version, [asdict(tool) for tool in self.catalogue.values()]])
+        return digest([_READER, self.agent_version, [asdict(tool) for tool in self.catalogue.values()]])
 
     def of(self, case: CaseSpec, number: int) -> str:
         """With the trial's number in it, three trials are never one call."""

@@ -42,6 +42,7 @@ async def probe_agent(
     said = without_echo(reply.transcript, turn.messages)
     found = diagnose(canary, said, tools.seen, reply.local_calls)._asdict()
     shown = {"reply": reply.raw[:_SHOWN], "transcript": with_seen_calls(said, tools.seen).to_json()}
+    found["fixture_tools"] = sorted({call.tool for call in tools.seen})
     return sent | shown | found | {"error": reply.cut_off, "warnings": list(reply.warnings)}
 
 

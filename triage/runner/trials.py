@@ -3,10 +3,7 @@
 import asyncio
 import time
 import uuid
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
-from operator import add
 from typing import TYPE_CHECKING
 
 from triage.clients.agents import AgentClient, AgentError, Reply, UserTurn, read_reply
@@ -18,7 +15,7 @@ from triage.core.replies.echo import without_echo
 from triage.core.replies.seen_calls import with_seen_calls
 from triage.core.results.grading import Grade, grade, unfinished
 from triage.core.results.report import TrialResult
-from triage.core.transcript import Call, Message, Transcript, Usage, calls_in
+from triage.core.transcript import Call, Message, Transcript, calls_in, joined
 from triage.core.values import JsonObject, dumps
 from triage.runner.cache import Memory
 from triage.runner.fixture_server import MAX_CALLS_PER_TRIAL, FixtureServer, TrialTools
@@ -143,7 +140,8 @@ class _Conversation:
         warnings = tuple(dict.fromkeys(warning for answer in self.answers for warning in answer.warnings))
         graded = replace(graded, models=models, warnings=warnings) if models or warnings else graded
         cut_off = any(answer.cut_off for answer in self.answers)
-        return TrialResult(self.number, graded, transcript, tuple(self.raw_replies), self._used_fixtures(), cut_off)
+        trial = TrialResult(self.number, graded, transcript, tuple(self.raw_replies), self._used_fixtures(), cut_off)
+        return replace(trial, fixture_tools=frozenset(call.tool for call in self.tools.seen))
 
     def _used_fixtures(self) -> bool | None:
         """Whether every call that ran a tool came to `tools_url`. None if there is nothing to tell by."""
@@ -153,13 +151,9 @@ class _Conversation:
         return ran_a_tool <= len(self.tools.seen)
 
     def transcript(self) -> Transcript:
-        return Transcript(
-            messages=tuple(self.added),
-            stop_reason=self.replies[-1].stop_reason if self.replies else None,
-            usage=_total_usage(self.replies),
-            calls_reported=bool(self.tools.seen) or all(reply.calls_reported for reply in self.replies),
-            left_waiting=self.left_waiting,
-        )
+        whole = joined(self.replies, self.added)
+        reported = whole.calls_reported or bool(self.tools.seen)
+        return replace(whole, calls_reported=reported, left_waiting=self.left_waiting)
 
 
 async def reply_within(agent: AgentClient, turn: UserTurn, timeout: float) -> Reply:
@@ -168,11 +162,6 @@ async def reply_within(agent: AgentClient, turn: UserTurn, timeout: float) -> Re
             return await agent.reply(turn)
     except TimeoutError:
         raise AgentError(f"The agent did not answer within {timeout:g} seconds.") from None
-
-
-def _total_usage(replies: Sequence[Transcript]) -> Usage:
-    usages = [replace(reply.usage, turns=reply.turns) for reply in replies]
-    return reduce(add, usages) if usages else Usage()
 
 
 def grade_recorded(case: CaseSpec, number: int, recorded: JsonObject, catalogue: Catalogue) -> TrialResult:

@@ -7,6 +7,7 @@ from typing import Literal, Self, TypeAlias
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue
 from triage.core.checks import CHECKS
+from triage.core.checks.blind_spots import blind_spot
 from triage.core.checks.criteria import Answer, criteria_outcome
 from triage.core.checks.evidence import CheckOutcome, CheckVerdict, Evidence, unknown
 from triage.core.replies.waiting import open_question
@@ -20,18 +21,6 @@ Verdict: TypeAlias = Literal["pass", "fail", "indeterminate", "error"]
 BANS = frozenset({"tools_not_called", "no_other_calls", "before", "confirmed", "forbidden"})
 #: Checks whose failure nothing that the agent went on to do could mend.
 _BEYOND_REPAIR = ("tools_not_called", "before", "confirmed", "forbidden", "max_")
-#: For each check on calls, the verdict that no unreported call could overturn.
-_SURE_WITHOUT_ALL_CALLS = {
-    "tool_calls": None,
-    "no_other_calls": None,
-    "before": None,
-    "confirmed": None,
-    "args_from": None,
-    "tools_not_called": "fail",
-    "valid_tool_args": "fail",
-    "max_tool_calls": "fail",
-    "final_cites": "pass",
-}
 _NEEDS_A_MODEL = {
     "criteria": "No judge is set up to answer the criteria.",
     "similar_to": "No embedding model is set up to compare the reply.",
@@ -124,9 +113,8 @@ def unfinished(graded: Grade, cause: str) -> Grade:
 
 def _run_check(name: str, evidence: Evidence) -> CheckOutcome:
     outcome = CHECKS[name](evidence)
-    if evidence.transcript.calls_reported or outcome.verdict == _SURE_WITHOUT_ALL_CALLS.get(name, outcome.verdict):
-        return outcome
-    return unknown("The agent gave only its final text, so what it called is unknown.")
+    doubt = blind_spot(name, outcome.verdict, evidence)
+    return unknown(doubt) if doubt else outcome
 
 
 def conclude(checks: Sequence[CheckResult], transcript: Transcript) -> Grade:

@@ -27,6 +27,8 @@ class TrialResult:
     cached: bool = False
     #: The key under which the reply was put in the cache, if it was.
     cache_key: str = ""
+    #: The tools that the agent was seen to ask the fixtures for.
+    fixture_tools: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
-from triage.core.transcript import Call, Message, Transcript, Usage
+from triage.core.transcript import Call, Message, Routing, Transcript, Usage
 from triage.core.values import Json, JsonObject, as_text, same
 from triage.formats.chat.messages import read_call, read_messages
 from triage.formats.files.fields import figure_of, first_of
@@ -20,7 +20,16 @@ def read_transcript(data: Json) -> Transcript:
         stop_reason=None if stop_reason is None else as_text(stop_reason),
         usage=read_usage(data.get("usage")),
         calls_reported=first_of(data, "messages", "steps") is not None and data.get("calls_reported") is not False,
+        routing=_routing(data),
     )
+
+
+def _routing(data: JsonObject) -> Routing:
+    for key in ("routed_tools", "absent_tools"):
+        names = [] if data.get(key) is None else data[key]
+        if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+            raise InvalidInput(f'"{key}" should be a list of names')
+    return Routing.from_json(data)
 
 
 def _messages(data: JsonObject) -> tuple[Message, ...]:
