@@ -78,8 +78,6 @@ def _transcript(added: list[BaseMessage], routing: _Routing, turn: Turn, *, inte
     local = sum(call["name"] in routing.keep or call["id"] in routing.rejected | unknown for call in calls)
     counts = [reply.usage_metadata["total_tokens"] for reply in replies if reply.usage_metadata]
     ending = replies[-1].response_metadata if replies else {}
-    if ending.get("finish_reason") == "length" or ending.get("stop_reason") == "max_tokens":
-        raise RuntimeError("the model's last reply was cut short by its token limit")
     steps = _unreported(calls, routing, turn)
     return {
         "messages": [message.model_dump() for message in added],

@@ -4,12 +4,19 @@ import asyncio
 import copy
 import json
 from collections.abc import Awaitable, Callable, Collection, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from functools import cache, wraps
 from typing import Any
 
 from agents import Agent, FunctionTool, Handoff, HandoffCallItem, RunContextWrapper, Runner, RunResult, ToolCallItem
+from agents.tool import ToolOriginType
+from openai.resources.chat.completions import AsyncCompletions
 
 from goldenapp.adapters.turns import BrokenTrial, Turn, playing
+
+#: Why each chat completion of this turn ended, by its id.
+_endings: ContextVar[dict[str | None, str]] = ContextVar("golden_endings")
 
 
 def from_agent(
@@ -20,9 +27,11 @@ def from_agent(
     **run_options: Any,
 ) -> Callable[..., Awaitable[dict[str, Any]]]:
     """`keep` names tools that really run. `context` makes the run's context from the turn; the rest goes to `run`."""
+    _watch_endings()
 
     async def play(**fields: Any) -> dict[str, Any]:
         history: list[Any] = list(_items(fields["messages"]))
+        _endings.set({})
         with playing(fields["tools_url"]) as turn:
             router = _Router(turn, frozenset(keep))
             first = router.routed(agent) if turn.tools_url else agent
@@ -30,6 +39,34 @@ def from_agent(
         return _transcript(result, router)
 
     return play
+
+
+@cache
+def _watch_endings() -> None:
+    """Note each chat completion's `finish_reason`. The SDK drops it, and hands on half a reply as if it were whole."""
+    real_create: Any = AsyncCompletions.create
+
+    @wraps(real_create)
+    async def create(*args: Any, **kwargs: Any) -> Any:
+        completion = await real_create(*args, **kwargs)
+        if (endings := _endings.get(None)) is not None and getattr(completion, "choices", None):
+            endings[completion.id] = completion.choices[0].finish_reason
+        return completion
+
+    AsyncCompletions.create = create  # type: ignore[method-assign]
+
+
+def _finish_reason(result: RunResult) -> str | None:
+    """Of the last reply. For a model that is not called through OpenAI's client, only a spent limit shows it."""
+    if not result.raw_responses:
+        return None
+    response, endings = result.raw_responses[-1], _endings.get()
+    for item in response.output:
+        completion_id = (getattr(item, "provider_data", None) or {}).get("response_id")
+        if completion_id in endings:
+            return endings[completion_id]
+    limit = result.last_agent.model_settings.max_tokens
+    return "length" if limit and response.usage.output_tokens >= limit else None
 
 
 @dataclass
@@ -51,6 +88,13 @@ class _Router:
     def tools(self) -> set[str]:
         """Those of every agent that was copied, kept ones too."""
         return {tool.name for twin in self.copies.values() for tool in twin.tools}
+
+    def real_agents(self, result: RunResult) -> list[str]:
+        """The tools that are agents and really ran. Their own calls are in no item of this run."""
+        items = [item for item in result.new_items if isinstance(item, ToolCallItem)]
+        agents = [item for item in items if item.tool_origin and item.tool_origin.type == ToolOriginType.AGENT_AS_TOOL]
+        names = {getattr(item.raw_item, "name", "") for item in agents}
+        return sorted(name for name in names if name in self.keep or not self.turn.tools_url)
 
     def local_calls(self, result: RunResult) -> int:
         """Hand-offs, calls to kept tools, and calls to routed ones that stopped short of the fixtures."""
@@ -109,8 +153,13 @@ def _transcript(result: RunResult, router: _Router) -> dict[str, Any]:
     return {
         "messages": [item.to_input_item() for item in said],
         "stop_reason": "interrupted" if result.interruptions else "done",
-        "usage": {"turns": len(result.raw_responses), "tokens": usage.total_tokens or None},
+        "finish_reason": _finish_reason(result),
+        "usage": {
+            "turns": len(result.raw_responses),
+            "tokens": max(usage.total_tokens, usage.input_tokens + usage.output_tokens) or None,
+        },
         "local_calls": router.local_calls(result),
         "routed_tools": sorted(router.tools.difference(router.keep)),
         "no_other_tools": True,
+        "unread": [{"place": f"what the agent behind {name} called"} for name in router.real_agents(result)],
     }

@@ -48,6 +48,8 @@ def obedient(request):
     """Calls the tools that the user's last message names, in order. Then it says what the history shows."""
     messages = request.body["messages"]
     last = max(at for at, message in enumerate(messages) if message["role"] == "user")
+    if messages[last]["content"].startswith("ending="):
+        return said("I will not", ending=messages[last]["content"].removeprefix("ending="))
     done = sum(message["role"] == "tool" for message in messages[last:])
     if wanted := [word for word in messages[last]["content"].split() if word != "recall"][done:]:
         name, _, args = wanted[0].partition("=")
@@ -252,6 +254,47 @@ def test_a_blind_ban_stays_untold_when_its_transcript_is_kept_and_graded_again()
     kept = trial.transcript.to_json()
     assert Transcript.from_json(kept) == trial.transcript
     assert goldenapp.grade(a_case(expect=BLIND_BANS[0]), kept).verdict == "indeterminate"
+
+
+@pytest.mark.parametrize("build", [build_langgraph, build_agents_sdk])
+@pytest.mark.parametrize(("ending", "verdict"), [("stop", "pass"), ("length", "error"), ("content_filter", "error")])
+def test_a_reply_that_the_model_did_not_finish_never_passes(shop, build, ending, verdict):
+    grade = one_trial(PythonAgent(adapted(shop, build)), input=f"ending={ending}").grade
+    assert (grade.verdict, ending in grade.note) == (verdict, verdict == "error")
+
+
+@pytest.mark.parametrize(("status", "verdict"), [("completed", "pass"), ("incomplete", "error")])
+def test_an_incomplete_response_never_passes_through_langgraph(shop, serve_handler, status, verdict):
+    from langchain_openai import ChatOpenAI
+    from langgraph.graph import START, MessagesState, StateGraph
+
+    from goldenapp.adapters.langgraph import from_graph
+
+    text = {"type": "output_text", "text": "I will not", "annotations": []}
+    output = [{"type": "message", "id": "m", "role": "assistant", "status": status, "content": [text]}]
+    response = {"id": "r", "object": "response", "created_at": 1, "model": "m-1", "status": status, "output": output}
+    url, _ = recording_server(serve_handler, lambda _: response)
+    model = ChatOpenAI(model="m-1", base_url=url, api_key="none", max_retries=0, use_responses_api=True)
+    graph = StateGraph(MessagesState).add_node("model", lambda state: {"messages": model.invoke(state["messages"])})
+    grade = one_trial(PythonAgent(from_graph(graph.add_edge(START, "model").compile()))).grade
+    assert (grade.verdict, "incomplete" in grade.note) == (verdict, verdict == "error")
+
+
+def test_what_a_kept_agent_called_is_unknown(shop):
+    from goldenapp.adapters.openai_agents import from_agent
+
+    build_agents_sdk(shop)
+    support = shop.support_agent
+    support.tools = [support.clone(handoffs=[]).as_tool("helper", "Helps.")]
+    trial = one_trial(PythonAgent(from_agent(support, keep=["helper"])), input='helper={"input":"refund"}')
+    assert shop.really_called == ["refund"]
+    assert (trial.grade.verdict, "helper" in trial.grade.summary) == ("indeterminate", True)
+
+
+def test_in_a_live_run_a_function_s_own_steps_hide_no_marked_call():
+    agent = from_function(lambda text: {"steps": [], "final": find_parcel()})
+    reply = agent(input="Hi", tools_url=None)
+    assert goldenapp.grade(a_case(expect={"tools_not_called": ["find_parcel"]}), reply).verdict == "fail"
 
 
 def test_a_langchain_tool_is_real_outside_a_trial(shop):

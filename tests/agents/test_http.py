@@ -224,6 +224,17 @@ def test_steps_are_graded_beside_an_echo_that_holds_calls(serve_agent, earlier_i
     assert one_trial(HttpAgent(url), input=history).grade.verdict == "fail"
 
 
+@pytest.mark.parametrize(
+    ("more", "verdict"),
+    [({}, "pass"), ({"steps": [{"tool": "refund", "args": {}}]}, "indeterminate"), ({"status": "incomplete"}, "error")],
+)
+def test_what_lies_beside_the_paths_is_heeded_and_what_lies_at_them_counts_once(serve_agent, more, verdict):
+    said = [{"role": "assistant", "calls": [{"tool": "lookup"}]}, {"role": "tool", "content": "ok"}]
+    url = serve_agent(lambda _: {"data": {"said": said, "answer": "No."}} | more)
+    shape = HttpShape(messages_path="data.said", final_path="data.answer", replay_turns=True)
+    assert one_trial(HttpAgent(url, shape=shape)).grade.verdict == verdict
+
+
 def test_a_call_that_is_in_both_messages_and_steps_counts_once(serve_agent):
     messages = [{"role": "assistant", "calls": [{"tool": "lookup", "args": {"id": "7"}}]}]
     steps = [{"tool": "lookup", "args": {"id": 7}}, {"tool": "refund"}]

@@ -104,6 +104,19 @@ def test_a_reply_cut_short_is_neither_graded_nor_acted_on(play, provider, ending
     assert ending in trial.grade.note and trial.transcript.usage.tokens == 110
 
 
+def test_the_words_before_a_refusal_are_not_a_whole_reply(play):
+    trial, _ = play("anthropic", said("I have refun", ending="refusal"))
+    assert (trial.grade.verdict, "refusal" in trial.grade.note) == ("error", True)
+
+
+def test_reasoning_that_is_counted_beside_the_completion_is_spent_and_paid_for(play):
+    choice = {"message": {"role": "assistant", "content": "No."}, "finish_reason": "stop"}
+    body = {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 1100}}
+    prices = {"input_price": 0, "output_price": 1000}
+    trial, _ = play("openai", (200, body, {}), settings=prices, expect={"max_tokens": 200})
+    assert (trial.grade.verdict, trial.transcript.usage.cost_usd) == ("fail", 1)
+
+
 def test_thinking_goes_back_untouched_and_a_paused_turn_goes_on(play):
     trial, requests = play("anthropic", said("Wait.", ending="pause_turn"), said(None, ("other", {})), said("No."))
     assert requests[1].body["messages"][-1]["content"][0] == {

@@ -1,6 +1,7 @@
 """What every kind of agent receives and gives back."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,6 +9,7 @@ from triage.core.cases.case import CaseSpec
 from triage.core.errors import InvalidInput
 from triage.core.transcript import Call, Message, Transcript
 from triage.core.values import Json, JsonObject
+from triage.formats.chat.endings import cut_short
 from triage.formats.chat.openai_chat import to_openai
 from triage.formats.chat.transcripts import read_transcript
 
@@ -82,10 +84,15 @@ class AgentClient(Protocol):
     async def aclose(self) -> None: ...
 
 
-def read_reply(data: Json, raw: str) -> Reply:
+def read_reply(data: Json, raw: str, sent: Sequence[Message] = ()) -> Reply:
+    """`sent` is the conversation that the agent answers, which the reply may echo."""
     try:
-        transcript = read_transcript(data)
+        transcript = read_transcript(data, sent)
+        ending = cut_short(data)
     except InvalidInput as error:
         raise AgentError(f"The agent's reply could not be read: {error}.", raw) from None
+    except RecursionError:
+        raise AgentError("The agent's reply could not be read: it is nested too deeply.", raw) from None
+    cut_off = f'The agent\'s reply was cut short ("{ending}").' if ending else ""
     local = data.get("local_calls")
-    return Reply(transcript, raw, local_calls=local if type(local) is int and local > 0 else 0)
+    return Reply(transcript, raw, cut_off=cut_off, local_calls=local if type(local) is int and local > 0 else 0)

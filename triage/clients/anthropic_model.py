@@ -18,7 +18,7 @@ from triage.formats.chat.openai_chat import result_text
 API_VERSION = "2026-10-21"
 
 #: New endings may come at any time, and one that is not known here is not taken for a whole reply.
-_WHOLE = ("end_turn", "stop_sequence", "tool_use", "pause_turn", "refusal")
+_WHOLE = ("end_turn", "stop_sequence", "tool_use", "pause_turn")
 
 
 class AnthropicModel(ApiModel):
@@ -54,7 +54,7 @@ class AnthropicModel(ApiModel):
             raise InvalidInput(f"it holds no message: {shorten(dumps(data), 200)}")
         ending, uses = str(data.get("stop_reason")), [block for block in blocks if block.get("type") == "tool_use"]
         bare = Completion(Message("assistant"), ending, self._usage(data.get("usage")), str(data.get("model") or ""))
-        if ending not in _WHOLE or (ending == "refusal" and uses):
+        if ending not in _WHOLE:
             return self._cut_short(bare)
         if not all(isinstance(use.get(key), str) for use in uses for key in ("id", "name")):
             raise InvalidInput("a tool call has no id or no name")

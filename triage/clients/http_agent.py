@@ -41,7 +41,7 @@ class HttpAgent:
         # Once it has called a tool, a second try would be graded on the calls of both.
         calls = turn.calls_seen
         data, response = await self._endpoint.post(self.request(turn), turn.deadline, lambda: turn.calls_seen == calls)
-        reply = read_reply(self._by_paths(data, response.text) if self._paths else data, response.text)
+        reply = read_reply(self._by_paths(data, response.text) if self._paths else data, response.text, turn.messages)
         warnings = () if response.text == response.unmasked else (_REPEATED,)
         return replace(reply, waited=response.waited, warnings=warnings)
 
@@ -55,6 +55,8 @@ class HttpAgent:
             new = without_echo(reply.transcript, history)
             history += new.replies or [Message("assistant")]
             replies.append(replace(reply, transcript=new))
+            if reply.cut_off:
+                break
         return _joined(replies, [message for message in history if message.role == "assistant"])
 
     def _by_paths(self, data: Json, raw: str) -> Json:
@@ -69,10 +71,28 @@ class HttpAgent:
         if "usage" in found and not isinstance(found["usage"], dict):
             found["usage"] = {"tokens": found["usage"]}
         rest = data if isinstance(data, dict) else {}
-        return {key: value for key, value in rest.items() if not (texts and key in _CONTENT)} | found
+        for path in self._paths.values():
+            rest = _blanked(rest, path)
+        # Beside a path to the text, our own keys mean something else. They are not read, but may still hide a call.
+        aside = {key: rest.pop(key) for key in _CONTENT if key in rest and (texts or key in found)}
+        return rest | {"other keys": aside} | found
 
     async def aclose(self) -> None:
         await self._endpoint.aclose()
+
+
+def _blanked(data: Json, path: str) -> Json:
+    """A copy with nothing at the path, so that what was read there is not found again as a part that was not."""
+    if not path:
+        return None
+    if isinstance(data, dict) and path in data:
+        return data | {path: None}
+    first, _, rest = path.partition(".")
+    if isinstance(data, dict):
+        return {key: _blanked(value, rest) if key == first else value for key, value in data.items()}
+    if isinstance(data, list):
+        return [_blanked(item, rest) if str(at) == first else item for at, item in enumerate(data)]
+    return data
 
 
 def _joined(replies: list[Reply], said: list[Message]) -> Reply:
@@ -80,6 +100,7 @@ def _joined(replies: list[Reply], said: list[Message]) -> Reply:
         joined([reply.transcript for reply in replies], said),
         "\n".join(reply.raw for reply in replies),
         waited=sum(reply.waited for reply in replies),
+        cut_off=replies[-1].cut_off,
         local_calls=sum(reply.local_calls for reply in replies),
         warnings=tuple(warning for reply in replies for warning in reply.warnings),
     )

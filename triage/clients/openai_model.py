@@ -14,6 +14,7 @@ from triage.core.transcript import Call, Message, Usage
 from triage.core.values import MISSING, Json, JsonObject, at_path, dumps
 from triage.formats.chat.messages import read_messages
 from triage.formats.chat.openai_chat import result_text, to_openai
+from triage.formats.chat.usage import output_tokens
 
 _WHOLE = ("stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence", "")
 
@@ -60,6 +61,8 @@ class OpenAIModel(ApiModel):
         sent, received = count_in(usage, "prompt_tokens"), count_in(usage, "completion_tokens")
         if sent is None or received is None:
             return Usage()
+        # Reasoning is paid for as output, though some providers count it beside the completion.
+        received = round(max(output_tokens(usage) or received, (count_in(usage, "total_tokens") or 0) - sent))
         cached = min(count_in(usage.get("prompt_tokens_details"), "cached_tokens") or 0, sent)
         return Usage(tokens=sent + received, cost_usd=self._settings.cost(sent, cached, received))
 

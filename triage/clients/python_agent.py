@@ -63,7 +63,7 @@ class PythonAgent:
             value = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_awaited(value), self._loop))
         try:
             raw = json.dumps({"final": value} if isinstance(value, str) else value, default=_plain, ensure_ascii=False)
-            return read_reply(loads(raw), storable_text(raw))
+            return read_reply(loads(raw), storable_text(raw), turn.messages)
         except (TypeError, ValueError, RecursionError) as error:
             raise AgentError(f"The agent's reply could not be read: {error}.") from None
 

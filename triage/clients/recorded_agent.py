@@ -17,7 +17,7 @@ class RecordedAgent:
         lines = self.replies.get(turn.case.id, ())
         if turn.trial > len(lines):
             raise AgentError("No trial of this case was recorded.")
-        return read_reply(lines[turn.trial - 1], dumps(lines[turn.trial - 1]))
+        return read_reply(lines[turn.trial - 1], dumps(lines[turn.trial - 1]), turn.messages)
 
     async def aclose(self) -> None:
         pass

@@ -1,23 +1,15 @@
 """A conversation with an agent, in the one form that everything is graded and shown in."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import reduce
 from operator import add, and_
-from typing import Literal, Self, TypeAlias
+from typing import Literal, NamedTuple, Self, TypeAlias
 
+from triage.core.failures import reads_as_failure
 from triage.core.values import Json, JsonObject
 
 Role: TypeAlias = Literal["system", "user", "assistant"]
-
-_ERROR_FIRST = re.compile(r"[^\w{]*error\b", re.IGNORECASE)
-
-
-def reads_as_failure(result: Json) -> bool:
-    if isinstance(result, dict):
-        return bool(result.get("error"))
-    return isinstance(result, str) and _ERROR_FIRST.match(result) is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +117,14 @@ class Routing:
         return cls(routed, absent, data.get("no_other_tools") is True)
 
 
+class Unread(NamedTuple):
+    """A part of a reply that could hold a call, and was not understood."""
+
+    place: str
+    #: Set when the part is doubted only for naming this tool.
+    tool: str = ""
+
+
 @dataclass(frozen=True, slots=True)
 class Transcript:
     messages: tuple[Message, ...] = ()
@@ -135,6 +135,7 @@ class Transcript:
     #: The simulated user's replies ran out while the agent still waited for one.
     left_waiting: bool = False
     routing: Routing = Routing()
+    unread: tuple[Unread, ...] = ()
 
     @property
     def calls(self) -> list[Call]:
@@ -166,6 +167,8 @@ class Transcript:
             data["calls_reported"] = False
         if self.left_waiting:
             data["left_waiting"] = True
+        if self.unread:
+            data["unread"] = [part._asdict() for part in self.unread]
         return data | self.routing.to_json()
 
     @classmethod
@@ -178,6 +181,7 @@ class Transcript:
             data.get("calls_reported", True),
             data.get("left_waiting", False),
             Routing.from_json(data),
+            tuple(Unread(**part) for part in data.get("unread", ())),
         )
 
 
@@ -191,4 +195,5 @@ def joined(turns: Sequence[Transcript], messages: Iterable[Message]) -> Transcri
         reduce(add, (replace(turn.usage, turns=turn.turns) for turn in turns)),
         calls_reported=all(turn.calls_reported for turn in turns),
         routing=reduce(and_, (turn.routing for turn in turns)),
+        unread=tuple(dict.fromkeys(part for turn in turns for part in turn.unread)),
     )

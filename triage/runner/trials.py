@@ -167,7 +167,11 @@ async def reply_within(agent: AgentClient, turn: UserTurn, timeout: float) -> Re
 def grade_recorded(case: CaseSpec, number: int, recorded: JsonObject, catalogue: Catalogue) -> TrialResult:
     raw = dumps(recorded)
     try:
-        added = without_echo(read_reply(recorded, raw).transcript, case.messages)
+        reply = read_reply(recorded, raw, case.messages)
     except AgentError as error:
         return TrialResult(number, Grade("error", note=str(error)), Transcript(), (raw,))
-    return TrialResult(number, grade(case, added, catalogue), added, (raw,))
+    added = without_echo(reply.transcript, case.messages)
+    graded = grade(case, added, catalogue)
+    if reply.cut_off:
+        return TrialResult(number, unfinished(graded, reply.cut_off), added, (raw,), cut_off=True)
+    return TrialResult(number, graded, added, (raw,))

@@ -21,7 +21,7 @@ def blind_spot(check: str, verdict: CheckVerdict, evidence: Evidence) -> str:
     transcript = evidence.transcript
     if not transcript.calls_reported:
         return "The agent gave only its final text, so what it called is unknown."
-    return _unrouted(tools, transcript.routing, evidence.catalogue)
+    return _unread(tools, evidence) or _unrouted(tools, transcript.routing, evidence.catalogue)
 
 
 def _could_break(expect: Expect) -> dict[str, list[str]]:
@@ -46,6 +46,18 @@ def _could_mend(expect: Expect) -> dict[str, list[str]]:
         "args_from": [rule.source for rule in expect.args_from],
         "final_cites": [citation.tool for citation in expect.final_cites],
     }
+
+
+def _unread(tools: list[str], evidence: Evidence) -> str:
+    if _ANY in tools:
+        tools = [*evidence.catalogue, *evidence.expect.tools, *(fixture.tool for fixture in evidence.case.fixtures)]
+    for part in evidence.transcript.unread:
+        if not part.tool or part.tool in tools:
+            return (
+                f"A part of the reply could hold a call and was not understood: {part.place}. "
+                'Report calls in "steps", or as the tool calls of a message.'
+            )
+    return ""
 
 
 def _unrouted(tools: list[str], routing: Routing, catalogue: Iterable[str]) -> str:

@@ -75,8 +75,8 @@ def _new_part(message: Message, sent_texts: list[str], sent_calls: list[Call]) -
 
 
 def _find_call(call: Call, sent_calls: list[Call]) -> int | None:
-    """The place of the sent call that this one repeats. One that was sent without arguments matches any."""
+    """The place of the sent call that this one repeats. If either lacks its arguments, the tool is enough."""
     for at, sent in enumerate(sent_calls):
-        if sent.tool == call.tool and (sent.args is None or same(sent.args, call.args)):
+        if sent.tool == call.tool and (sent.args is None or call.args is None or same(sent.args, call.args)):
             return at
     return None

@@ -50,7 +50,7 @@ def _pair_with_reported(messages: Sequence[Message], seen: Sequence[Call]) -> di
 
     slots: dict[int, Slot] = {}
     # Exact matches go first, so that a loose one cannot take their report.
-    for args_match in (_same_args, _compatible_args):
+    for args_match in (_same_args, compatible_args):
         for index, call in enumerate(seen):
             if index in slots:
                 continue
@@ -66,7 +66,7 @@ def _same_args(reported: Call, seen: Call) -> bool:
     return same(reported.args, seen.args)
 
 
-def _compatible_args(reported: Call, seen: Call) -> bool:
+def compatible_args(reported: Call, seen: Call) -> bool:
     """Whether the reported arguments could have become the seen ones.
 
     Between the model and the tool, frameworks fill in defaults, drop nulls and coerce "7" to 7.

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from triage.core.cases.fixtures import Fixture
-from triage.core.transcript import Call, reads_as_failure
+from triage.core.failures import reads_as_failure
+from triage.core.transcript import Call
 from triage.core.values import MISSING, Json, is_number
 
 ENOUGH_RESULTS = 5

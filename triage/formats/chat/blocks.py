@@ -1,11 +1,14 @@
 """The parts of a message's content, as each provider spells them."""
 
+from itertools import groupby
+
 from triage.core.values import Json, JsonObject, as_text
+from triage.formats.chat.calls import without
 from triage.formats.files.decoding import parsed
 from triage.formats.files.fields import first_of
 
 CALL_ENDINGS = ("tool_use", "_call", "-call")
-RESULT_ENDINGS = ("tool_result", "tool-result", "_call_output", "_call_response")
+RESULT_ENDINGS = ("tool_result", "tool-result", "_call_output", "_call_response", "function_result", "_call_result")
 
 #: Gemini and Bedrock give a block no type: its one key says what it is.
 _TYPE_BY_KEY = {
@@ -18,6 +21,14 @@ _TYPE_BY_KEY = {
 }
 #: The Vercel AI SDK's wrappers of a result.
 _VALUE_TYPES = ("text", "json", "error-text", "error-json")
+#: Its parts that begin with "tool-" and go on with something other than a tool's name.
+_NOT_NAMES = ("call", "result", "error", "invocation", "approval-request", "approval-response")
+#: How the types of block begin that are words, thought, media or sources, and so no call.
+_NO_CALL = (
+    "text", "input_", "output_text", "output_audio", "output_image", "refusal", "thinking", "redacted_thinking",
+    "reasoning", "summary_text", "image", "audio", "video", "file", "document", "source", "citation", "search_result",
+    "step-", "data-", "compaction", "container_upload", "usage",
+)  # fmt: skip
 
 
 def kind_of(block: JsonObject) -> str:
@@ -27,18 +38,45 @@ def kind_of(block: JsonObject) -> str:
 def blocks_of(content: Json) -> list[JsonObject]:
     if type(content) is str:
         return [{"type": "text", "text": content}]
-    items = content if isinstance(content, list) else [] if content is None else [content]
-    return [_typed(item) if isinstance(item, dict) else {"type": "text", "text": as_text(item)} for item in items]
+    if isinstance(content, list):
+        return [block for item in content for block in blocks_of(item)]
+    if isinstance(content, dict):
+        return [_typed(content)]
+    return [] if content is None else [{"type": "text", "text": as_text(content)}]
+
+
+def is_understood(block: JsonObject) -> bool:
+    """Whether a block that is no call or result is of a known type, or has nothing in it."""
+    return kind_of(block).startswith(_NO_CALL) or block.keys() <= {"type", "id", "index"}
 
 
 def _typed(block: JsonObject) -> JsonObject:
     if "type" in block:
-        return _unboxed(block) if block["type"] == "tool-result" else block
+        return _from_ai_sdk(block)
+    if "block_type" in block:
+        return without(block, ["block_type"]) | {"type": block["block_type"]}
     for key, kind in _TYPE_BY_KEY.items():
         if isinstance(inner := block.get(key), dict):
             content = {"content": bedrock_result(inner.get("content"))} if key == "toolResult" else {}
-            return {"id": inner.get("toolUseId"), **inner, **content, "type": kind}
+            return {**without(block, [key]), "id": inner.get("toolUseId"), **inner, **content, "type": kind}
     return block | {"type": "reasoning"} if block.get("thought") is True or "reasoningContent" in block else block
+
+
+def _from_ai_sdk(block: JsonObject) -> JsonObject:
+    """Its parts for the screen hold a call together with its outcome."""
+    kind = kind_of(block)
+    if kind == "tool-result":
+        return _unboxed(block)
+    if kind == "tool-error":
+        return block | {"type": "tool-result", "is_error": True}
+    if kind == "tool-invocation" and isinstance(block.get("toolInvocation"), dict):
+        return {**without(block, ["toolInvocation"]), **block["toolInvocation"], "type": "tool-call"}
+    if kind == "dynamic-tool":
+        return block | {"type": "tool-call"}
+    name = kind.removeprefix("tool-")
+    if name != kind and name not in _NOT_NAMES:
+        return block | {"type": "tool-call", "tool": name}
+    return block
 
 
 def bedrock_result(content: Json) -> Json:
@@ -51,6 +89,8 @@ def _unboxed(block: JsonObject) -> JsonObject:
     box = block.get("output")
     if isinstance(box, dict) and box.keys() == {"type", "value"} and box["type"] in _VALUE_TYPES:
         return block | {"output": box["value"], "is_error": box["type"].startswith("error")}
+    if isinstance(box, dict) and box.get("type") == "execution-denied":
+        return block | {"is_error": True}
     return block
 
 
@@ -67,3 +107,31 @@ def result_of(content: Json) -> Json:
         texts = [text for block in content if (text := text_of(block)) is not None]
         content = "\n".join(texts) if len(texts) == len(content) else content
     return parsed(content)
+
+
+def _texts(blocks: list[JsonObject]) -> list[str]:
+    texts = [text for block in blocks if (text := text_of(block)) is not None]
+    return texts + [as_text(block) for block in blocks if not kind_of(block) and "text" not in block]
+
+
+def with_steps(blocks: list[JsonObject]) -> list[tuple[int, JsonObject]]:
+    """Each block with the number of its step. The AI SDK puts all the steps of a turn in one message."""
+    numbered, step = [], 0
+    for at, block in enumerate(blocks):
+        if at and kind_of(block) == "step-start":
+            step += 1
+        numbered.append((step, block))
+    return numbered
+
+
+def texts_by_step(bodies: list[list[JsonObject]]) -> dict[int, list[str]]:
+    """A message may give its text twice, as `content` and as `parts`. The form with more blocks goes first."""
+    texts: dict[int, list[str]] = {}
+    worded = [body for body in bodies if any(_texts(body))]
+    for body in sorted(worded or bodies[:1], key=len, reverse=True):
+        known = "".join("".join(text.split()) for step in texts.values() for text in step)
+        for step, numbered in groupby(with_steps(body), key=lambda pair: pair[0]):
+            for text in _texts([block for _, block in numbered]):
+                if not known or "".join(text.split()) not in known:
+                    texts.setdefault(step, []).append(text)
+    return texts

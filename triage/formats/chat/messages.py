@@ -1,12 +1,33 @@
-"""Lists of messages: ours, OpenAI chat, OpenAI Responses, Anthropic, LangChain, Gemini and Bedrock, in any mixture."""
+"""Lists of messages, in any mixture: ours, OpenAI's two, Anthropic, LangChain, Gemini, Bedrock and the AI SDK."""
 
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
 
 from triage.core.errors import InvalidInput
 from triage.core.transcript import Call, Message, Role
-from triage.core.values import Json, JsonObject, as_text
-from triage.formats.chat.blocks import CALL_ENDINGS, RESULT_ENDINGS, blocks_of, kind_of, result_of, text_of
-from triage.formats.files.decoding import parsed
+from triage.core.values import Json, JsonObject, same
+from triage.formats.chat.blocks import (
+    CALL_ENDINGS,
+    RESULT_ENDINGS,
+    blocks_of,
+    is_understood,
+    kind_of,
+    result_of,
+    texts_by_step,
+    with_steps,
+)
+from triage.formats.chat.calls import (
+    ARGS_KEYS,
+    CALL_LISTS,
+    NAME_KEYS,
+    beside_the_call,
+    call_id,
+    combined,
+    first_key,
+    marked_failed,
+    read_call,
+    without,
+)
 from triage.formats.files.fields import first_of
 
 _ROLES: dict[str, Role] = {
@@ -18,77 +39,91 @@ _ROLES: dict[str, Role] = {
     "system": "system",
     "developer": "system",
 }
-_CALL_LISTS = ("calls", "tool_calls", "toolCalls", "invalid_tool_calls")
+_CONTENT_KEYS = ("content", "parts", "contents", "blocks", "refusal")
+_BODY_KEYS = (*_CONTENT_KEYS, *CALL_LISTS, "function_call")
+_ANSWER_KEYS = ("content", "output", "result", "response", "error", "exception", "parts", "contents", "blocks")
+_DATA_KEYS = ("artifact", "structuredContent")
 _TEXT_ONLY = {"role", "content"}
 _NOT_SPOKEN = ("reasoning", "compaction", "item_reference", "mcp_list_tools")
 
 
+#: A suspect stands where a call would, and is doubted whatever its shape. Data is a tool's own: its keys say nothing.
+LeftoverKind: TypeAlias = Literal["suspect", "extra", "data"]
+
+
+class Leftover(NamedTuple):
+    """Something that was not read, kept so that it can be searched for a call."""
+
+    place: str
+    value: Json
+    kind: LeftoverKind = "extra"
+
+
 def read_messages(items: Json) -> tuple[Message, ...]:
+    return read_conversation(items).messages
+
+
+def read_conversation(items: Json, *, whole: bool = False) -> "Conversation":
     if not isinstance(items, list):
         raise InvalidInput('"messages" should be a list')
-    conversation = Conversation()
+    conversation = Conversation(whole=whole)
     for number, item in enumerate(items, 1):
         try:
             conversation.add(item)
         except InvalidInput as error:
             raise error.at(f"message {number}") from None
-    return tuple(Message(turn.role, turn.content, tuple(turn.calls)) for turn in conversation.turns)
-
-
-def read_call(data: Json) -> Call:
-    """A call, with its outcome if that is recorded on the call itself."""
-    if not isinstance(data, dict):
-        raise InvalidInput("a tool call should be an object")
-    if isinstance(inner := first_of(data, "function", "custom"), dict):
-        data = data | inner
-    name = first_of(data, "tool", "name", "tool_name", "toolName")
-    if not isinstance(name, str) or not name:
-        raise InvalidInput("a tool call has no tool name")
-    args = first_of(data, "args", "arguments", "input", "parameters")
-    call = Call(name, {} if args == "" else parsed(args), no_fixture=data.get("no_fixture") is True)
-    result = first_of(data, "result", "output")
-    if data.get("error") and result is None:
-        result = data["error"]
-    if _marked_failed(data) or result is not None or "result" in data or data.get("failed") is False:
-        return call.answered(parsed(result), marked_failed=_marked_failed(data))
-    return call
+    return conversation
 
 
 def role_of(item: JsonObject) -> str:
     return str(item.get("role") or kind_of(item)).lower().removesuffix("chunk").removesuffix("message")
 
 
-def _marked_failed(data: JsonObject) -> bool:
-    return any(map(data.get, ("failed", "is_error", "isError", "error"))) or data.get("status") in ("error", "failed")
+def speaker_of(item: JsonObject) -> Role | None:
+    return _ROLES.get(role_of(item))
 
 
-def _unwrap(item: JsonObject) -> JsonObject:
-    """LangChain's two serialised forms, as a plain message."""
+def plain_item(item: JsonObject) -> JsonObject:
+    """A message out of its envelope: LangChain's two serialised forms, or a `message` key."""
     if isinstance(item.get("kwargs"), dict) and isinstance(item.get("id"), list) and item["id"]:
-        return {**item["kwargs"], "type": item["id"][-1]}
-    if isinstance(item.get("data"), dict) and "role" not in item:
-        return {**item["data"], "type": item.get("type")}
+        return {**without(item, ("kwargs", "id")), **item["kwargs"], "type": item["id"][-1]}
+    is_dumped = "role" not in item and isinstance(item.get("data"), dict) and kind_of(item) not in _NOT_SPOKEN
+    if is_dumped and not _clash(item, item["data"]):
+        return {**without(item, ("data",)), **item["data"], "type": item.get("type")}
+    if isinstance(item.get("message"), dict) and not _clash(item, item["message"]):
+        role = item["message"].get("role") or role_of(item)
+        return {**without(item, ("message",)), **item["message"], "role": role}
     return item
 
 
-def _calls_in(item: JsonObject, blocks: list[JsonObject]) -> list[Json]:
-    """A message's calls. LangChain gives the same ones in several places, so repeats by id count once."""
-    if item.keys() == _TEXT_ONLY and type(item["content"]) is str:
-        return []
-    if odd := [key for key in _CALL_LISTS if item.get(key) and not isinstance(item[key], list)]:
+def _clash(outer: JsonObject, inner: JsonObject) -> bool:
+    return any(outer.get(key) and key in inner and inner[key] != outer[key] for key in _BODY_KEYS)
+
+
+def _listed_calls(item: JsonObject) -> list[list[Json]]:
+    """Each list of calls that a message has."""
+    if odd := [key for key in CALL_LISTS if item.get(key) and not isinstance(item[key], list)]:
         raise InvalidInput(f'"{odd[0]}" should be a list')
-    listed = [call for key in _CALL_LISTS for call in item.get(key) or ()]
+    lists = [item[key] for key in CALL_LISTS if item.get(key)]
     if item.get("function_call"):
-        listed.append(item["function_call"])
-    if not listed and isinstance(extra := item.get("additional_kwargs"), dict):
-        listed = _calls_in(extra, [])
-    ids = [_call_id(call) for call in listed if isinstance(call, dict)]
-    inline = [block for block in blocks if kind_of(block).endswith(CALL_ENDINGS)]
-    return listed + [block for block in inline if _call_id(block) not in ids]
+        lists.append([item["function_call"]])
+    if not lists and isinstance(extra := item.get("additional_kwargs"), dict):
+        return _listed_calls(extra)
+    return lists
 
 
-def _call_id(data: JsonObject) -> Json:
-    return first_of(data, "tool_call_id", "tool_use_id", "toolCallId", "call_id", "id")
+@dataclass
+class _Said:
+    """A call as a message gives it."""
+
+    call: Call
+    id: Json
+    step: int = 0
+
+    def is_like(self, other: "_Said") -> bool:
+        if self.call.tool != other.call.tool or self.id != other.id:
+            return False
+        return bool(self.id) or same(self.call.args, other.call.args)
 
 
 @dataclass
@@ -100,80 +135,187 @@ class _Turn:
 
 
 class Conversation:
-    def __init__(self) -> None:
+    def __init__(self, *, whole: bool = False) -> None:
+        #: No other messages will come, so a result with no call is all that is known of that call.
+        self._whole = whole
         self.turns: list[_Turn] = []
         #: Results of calls that these messages do not hold: the call's id, the result, and whether it failed.
         self.strays: list[tuple[Json, Json, bool]] = []
+        self.leftovers: list[Leftover] = []
+        self._count = 0
         self._unanswered: list[tuple[Json, _Turn, int]] = []
         #: The turn that a bare Responses call joins: calls with no result between them were made together.
         self._open: _Turn | None = None
 
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        return tuple(Message(turn.role, turn.content, tuple(turn.calls)) for turn in self.turns)
+
+    @property
+    def calls_with_ids(self) -> list[tuple[Json, Call]]:
+        return [pair for turn in self.turns for pair in zip(turn.call_ids, turn.calls, strict=True)]
+
     def add(self, item: Json) -> None:
+        self._count += 1
         if not isinstance(item, dict):
             raise InvalidInput('should be an object with "role" and "content"')
-        if item.keys() == _TEXT_ONLY and type(item["content"]) is str and item["role"] in ("user", "system"):
-            self._open = None
-            self._begin(item["role"], item["content"])
+        if item.keys() == _TEXT_ONLY and type(item["content"]) is str and (speaker := speaker_of(item)):
+            turn = self._begin(speaker, item["content"])
+            self._open = turn if speaker == "assistant" else None
             return
-        item = _unwrap(item)
+        item = plain_item(item)
         kind = kind_of(item)
         role = role_of(item)
-        if role in _ROLES:
+        is_call = kind.endswith(CALL_ENDINGS) or (kind == "function" and isinstance(item.get("function"), dict))
+        if role in _ROLES and not is_call:
             self._add_message(_ROLES[role], item)
-        elif role in ("tool", "function") or kind.endswith(RESULT_ENDINGS):
-            wrapped = [b for b in blocks_of(first_of(item, "content", "parts")) if kind_of(b).endswith(RESULT_ENDINGS)]
-            for result in wrapped or [item]:
-                self._answer(result)
-        elif kind.endswith(CALL_ENDINGS):
+        elif kind.endswith(RESULT_ENDINGS) or (role in ("tool", "function") and not is_call):
+            self._add_results(item)
+        elif is_call:
             self._open = self._open or self._begin("assistant", None)
-            self._add_call(self._open, {"name": kind.removesuffix("_call"), "input": item.get("action")} | item)
-        elif kind not in _NOT_SPOKEN:
+            name, args = kind.removesuffix("_call"), item.get("action")
+            self._add_call(self._open, self._said({"name": name, "input": args} | without(item, ("action",))))
+        elif kind in _NOT_SPOKEN:
+            self._leave(without(item, ("type",)))
+        else:
             raise InvalidInput(f'unknown role "{role}"' if role else 'it has no "role"')
+
+    def _leave(self, value: Json, what: str = "", *, kind: LeftoverKind = "extra") -> None:
+        if value and self._whole:
+            place = f"message {self._count}"
+            self.leftovers.append(Leftover(f"{place}, {what}" if what else place, value, kind))
 
     def _begin(self, role: Role, content: str | None) -> _Turn:
         self.turns.append(_Turn(role, content))
         return self.turns[-1]
 
     def _add_message(self, role: Role, item: JsonObject) -> None:
-        blocks = blocks_of(first_of(item, "content", "parts", "refusal"))
-        texts = [text for block in blocks if (text := text_of(block)) is not None]
-        texts += [as_text(block) for block in blocks if not kind_of(block) and "text" not in block]
-        results = [block for block in blocks if kind_of(block).endswith(RESULT_ENDINGS)]
-        calls = _calls_in(item, blocks)
+        bodies = [blocks_of(item[key]) for key in _CONTENT_KEYS if item.get(key) is not None]
+        results = [block for body in bodies for block in body if kind_of(block).endswith(RESULT_ENDINGS)]
+        calls = self._calls_in(item, bodies)
         if calls and role != "assistant":
             raise InvalidInput(f"a {role} message cannot make tool calls")
+        # A name is the speaker's, unless arguments stand beside it.
+        is_speaker = isinstance(item.get("name"), str) and item.keys().isdisjoint(ARGS_KEYS)
+        self._leave(without(item, ("role", "name" if is_speaker else "", *_BODY_KEYS)))
+        for body in bodies:
+            self._leave_blocks(body, could_call=role == "assistant")
+        texts = texts_by_step(bodies)
+        steps = sorted({*texts, *(said.step for said in calls)}) or ([] if results else [0])
         self._open = None
-        if texts or calls or not results:
-            turn = self._begin(role, "\n".join(texts) if texts else None)
+        for step in steps:
+            turn = self._begin(role, "\n".join(texts[step]) if step in texts else None)
             self._open = turn if role == "assistant" and not calls else None
-            for call in calls:
-                self._add_call(turn, call)
+            for said in calls:
+                if said.step == step:
+                    self._add_call(turn, said)
         for result in results:
             self._answer(result)
 
-    def _add_call(self, turn: _Turn, data: Json) -> None:
-        turn.calls.append(read_call(data))
-        turn.call_ids.append(_call_id(data))
-        if turn.calls[-1].failed is None:
-            self._unanswered.append((_call_id(data), turn, len(turn.calls) - 1))
+    def _calls_in(self, item: JsonObject, bodies: list[list[JsonObject]]) -> list[_Said]:
+        """A message's calls. Frameworks give the same ones in several places, and those count once."""
+        places = [[self._said(call) for call in listed] for listed in _listed_calls(item)]
+        for body in bodies:
+            inline = [(step, block) for step, block in with_steps(body) if kind_of(block).endswith(CALL_ENDINGS)]
+            places.append([self._said(block, step) for step, block in inline])
+        calls: list[_Said] = []
+        for place in places:
+            unmatched = list(calls)
+            for said in place:
+                at = next((at for at, other in enumerate(unmatched) if other.is_like(said)), None)
+                if at is None:
+                    calls.append(said)
+                    continue
+                twin = unmatched.pop(at)
+                twin.call, twin.step = combined(twin.call, said.call), said.step
+                if not same(twin.call.args, said.call.args):
+                    self._leave(said.call.to_json(), f"a second account of the call to {said.call.tool}")
+        return calls
+
+    def _said(self, data: Json, step: int = 0) -> _Said:
+        call = read_call(data)
+        self._leave(beside_the_call(data), f"the call to {call.tool}")
+        if not step and "toolCallId" in data and type(data.get("step")) is int:
+            step = data["step"]
+        return _Said(call, call_id(data), step)
+
+    def _leave_blocks(self, blocks: list[JsonObject], *, could_call: bool) -> None:
+        for block in blocks:
+            kind = kind_of(block)
+            if kind.endswith(CALL_ENDINGS + RESULT_ENDINGS):
+                continue
+            what = f"a part of type “{kind[:60]}”" if kind else "a part"
+            if kind and not is_understood(block):
+                self._leave(block, what, kind="suspect" if could_call else "extra")
+            else:
+                spoken = [key for key in ("type", "text", "content") if isinstance(block.get(key), str)]
+                self._leave(without(block, spoken), what)
+
+    def _add_call(self, turn: _Turn, said: _Said) -> None:
+        turn.calls.append(said.call)
+        turn.call_ids.append(said.id)
+        if said.call.failed is None:
+            self._unanswered.append((said.id, turn, len(turn.calls) - 1))
+
+    def _add_results(self, item: JsonObject) -> None:
+        blocks = blocks_of(first_of(item, *_CONTENT_KEYS))
+        wrapped = [block for block in blocks if kind_of(block).endswith(RESULT_ENDINGS)]
+        if wrapped:
+            self._leave_blocks(blocks, could_call=False)
+            self._leave(without(item, ("role", "type", first_key(item, _CONTENT_KEYS))))
+        for result in wrapped or [item]:
+            self._answer(result)
 
     def _answer(self, data: JsonObject) -> None:
         self._open = None
-        result = result_of(first_of(data, "content", "output", "result", "response", "error", "parts"))
-        if (index := self._asked_by(_call_id(data), data.get("name"))) is None:
-            self.strays.append((_call_id(data), result, _marked_failed(data)))
-            return
-        _, turn, place = self._unanswered.pop(index)
-        turn.calls[place] = turn.calls[place].answered(result, marked_failed=_marked_failed(data))
+        answer_key = first_key(data, _ANSWER_KEYS)
+        result, failed = result_of(data.get(answer_key)), marked_failed(data)
+        self._leave(without(data, ("type", "role", *_ANSWER_KEYS, *ARGS_KEYS, *_DATA_KEYS, *_labels(data))))
+        others = [key for key in (*_ANSWER_KEYS, *ARGS_KEYS, *_DATA_KEYS) if key != answer_key and data.get(key)]
+        self._leave([data[key] for key in others], kind="data")
+        index = self._asked_by(call_id(data), first_of(data, *NAME_KEYS))
+        if index is not None:
+            _, turn, place = self._unanswered.pop(index)
+            turn.calls[place] = turn.calls[place].answered(result, marked_failed=failed)
+        elif self._whole:
+            self._add_lone_result(data, result, failed=failed)
+        else:
+            self.strays.append((call_id(data), result, failed))
 
-    def _asked_by(self, call_id: Json, name: Json) -> int | None:
-        """The latest unanswered call with this id, since logs reuse ids. With no ids, the next in line."""
-        waiting = list(enumerate(self._unanswered))
-        if call_id and (exact := [index for index, (one, _, _) in waiting if one == call_id]):
-            return exact[-1]
-        fitting = [
-            (index, turn)
-            for index, (one, turn, place) in waiting
-            if not (one and call_id) and name in (None, turn.calls[place].tool)
+    def _add_lone_result(self, data: JsonObject, result: Json, *, failed: bool) -> None:
+        """A result shows that a call was made. If it names its tool, and no call of that tool waits, it is the call."""
+        name, given_id = first_of(data, *NAME_KEYS), call_id(data)
+        if given_id and any(one == given_id and name in (None, call.tool) for one, call in self.calls_with_ids):
+            self._leave(result, kind="data")
+            return
+        waiting = [turn.calls[place].tool for _, turn, place in self._unanswered]
+        if isinstance(name, str) and name and name not in waiting:
+            call = read_call(data).answered(result, marked_failed=failed)
+            self._add_call(self._begin("assistant", None), _Said(call, given_id))
+        else:
+            self._leave({"tool_call_id": given_id}, "a result with no call", kind="suspect")
+
+    def _asked_by(self, given_id: Json, name: Json) -> int | None:
+        """The first fitting call of the latest message that has one, since logs reuse ids and some have none."""
+        waiting = [
+            (index, one, turn, turn.calls[place].tool) for index, (one, turn, place) in enumerate(self._unanswered)
         ]
-        return next((index for index, turn in fitting if turn is fitting[-1][1]), None)
+        by_id = [(index, turn, tool) for index, one, turn, tool in waiting if given_id and one == given_id]
+        no_id = [(index, turn, tool) for index, one, turn, tool in waiting if not (one and given_id)]
+        for candidates in (by_id, no_id):
+            fitting = [(index, turn) for index, turn, tool in candidates if _may_name(name, tool)]
+            if fitting:
+                return next(index for index, turn in fitting if turn is fitting[-1][1])
+        if by_id:
+            # The id fits and the name does not: one of the two is wrong, and which is unknown.
+            self._leave({"name": name}, "a result under another name than its call's")
+            return next(index for index, turn, _ in by_id if turn is by_id[-1][1])
+        return None
+
+
+def _labels(data: JsonObject) -> list[str]:
+    return [key for key in NAME_KEYS if isinstance(data.get(key), str)]
+
+
+def _may_name(name: Json, tool: str) -> bool:
+    return name in (None, "", tool)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from triage.core.transcript import Call, Message, reads_as_failure
+from triage.core.failures import reads_as_failure
+from triage.core.transcript import Call, Message
 from triage.core.values import JsonObject, dumps
 
 

@@ -8,7 +8,7 @@ from triage.core.values import Json, JsonObject, as_text
 from triage.formats.chat.blocks import blocks_of, text_of
 from triage.formats.chat.feedback import Feedback
 from triage.formats.chat.payloads import SYSTEM_KEYS, is_message, messages_in, plain_message, system_messages
-from triage.formats.chat.transcripts import read_transcript
+from triage.formats.chat.transcripts import read_logged
 from triage.formats.files.fields import first_of, object_of, objects
 from triage.formats.files.times import read_time
 
@@ -29,7 +29,7 @@ def holds_a_conversation(data: JsonObject) -> bool:
 def read_session(data: JsonObject) -> SessionData:
     """Keys that a session does not have are kept in its metadata. With no id, its id is ""."""
     data = _with_messages(_opened(data))
-    transcript = read_transcript(data)
+    transcript = read_logged(data)
     if not transcript.messages:
         raise InvalidInput("the session has no messages")
     metadata = data.get("metadata") or {}
