@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from goldenapp.demo import cases, shop
 from goldenapp.demo.traffic import production_sessions
+from triage.actions.admission import start_admission
 from triage.actions.agents import AgentSettings, save_agent
 from triage.actions.cases import create_case, edit_case
 from triage.actions.decisions import Ruling, decide_group
@@ -34,6 +35,7 @@ from triage.models.people import Member, Role
 from triage.models.reviews import Kind
 from triage.models.rounds import Entry, Outcome, Round
 from triage.models.runs import ACTIVE
+from triage.queries.admission import admission_of
 from triage.queries.sessions import redactor_for
 
 SLUG = "demo"
@@ -108,6 +110,8 @@ class Team:
             failure_mode=title,
             whole_group=True,
         )
+        if admission_of(case.latest).state == "not_run":
+            start_admission(by=self.pm, case=case)
         self.finish_jobs()
         return case
 
