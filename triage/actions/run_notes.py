@@ -6,6 +6,7 @@ from django.db import transaction
 
 from triage.actions.jobs import Lease, hold
 from triage.core.results.report import TrialResult
+from triage.core.transcript import Routing
 from triage.models.agents import Agent, AgentKind
 from triage.models.runs import Run
 
@@ -50,6 +51,26 @@ def note_trials(run: Run, trials: Sequence[TrialResult]) -> None:
     if changed:
         run.save(update_fields=changed)
     _note_fixture_use(run.agent, uses)
+
+
+def note_tools(run: Run, trials: Sequence[TrialResult]) -> None:
+    """Remember which tools the agent took from fixtures."""
+    if run.live or run.agent.kind != AgentKind.HTTP:
+        return
+    unchanged = Agent.objects.filter(pk=run.agent_id, url=run.agent.url, version=run.agent.version)
+    if (agent := unchanged.select_for_update(no_key=True).first()) is None:
+        return
+    for trial in trials:
+        if not trial.cached and trial.used_fixtures is not False:
+            remember_tools(agent, seen=trial.fixture_tools, routing=trial.transcript.routing)
+
+
+def remember_tools(agent: Agent, *, seen: Iterable[str], routing: Routing | None = None) -> None:
+    """The agent's row must be locked. A tool that its adapter says it does not route is forgotten."""
+    fixture_tools = sorted(filter((routing or Routing()).shows, {*agent.fixture_tools, *seen}))
+    if fixture_tools != agent.fixture_tools:
+        agent.fixture_tools = fixture_tools
+        agent.save(update_fields=["fixture_tools"])
 
 
 def _notes_of(run: Run) -> dict[str, object]:

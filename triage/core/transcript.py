@@ -1,21 +1,15 @@
 """A conversation with an agent, in the one form that everything is graded and shown in."""
 
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
-from typing import Literal, Self, TypeAlias
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import reduce
+from operator import add, and_
+from typing import Literal, NamedTuple, Self, TypeAlias
 
+from triage.core.failures import reads_as_failure
 from triage.core.values import Json, JsonObject
 
 Role: TypeAlias = Literal["system", "user", "assistant"]
-
-_ERROR_FIRST = re.compile(r"[^\w{]*error\b", re.IGNORECASE)
-
-
-def reads_as_failure(result: Json) -> bool:
-    if isinstance(result, dict):
-        return bool(result.get("error"))
-    return isinstance(result, str) and _ERROR_FIRST.match(result) is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +91,48 @@ class Usage:
 
 
 @dataclass(frozen=True, slots=True)
+class Routing:
+    """What an adapter says of the agent's tools. It sees no call to a tool that it does not route."""
+
+    routed: frozenset[str] = frozenset()
+    #: Tools that the agent is said not to have.
+    absent: frozenset[str] = frozenset()
+    #: Every call is reported, as it is taken to be by an agent that says nothing of routing.
+    whole: bool = True
+
+    def shows(self, tool: str) -> bool:
+        """Whether a call to this tool would be in the transcript."""
+        return self.whole or tool in self.routed or tool in self.absent
+
+    def __and__(self, other: "Routing") -> "Routing":
+        """What held in both of two turns."""
+        if self.whole or other.whole:
+            return other if self.whole else self
+        return Routing(self.routed & other.routed, self.absent & other.absent, whole=False)
+
+    def to_json(self) -> JsonObject:
+        if self.whole and not self.routed and not self.absent:
+            return {}
+        return {"routed_tools": sorted(self.routed), "absent_tools": sorted(self.absent), "no_other_tools": self.whole}
+
+    @classmethod
+    def from_json(cls, data: JsonObject) -> Self:
+        """From the keys of a whole transcript."""
+        if data.get("routed_tools") is None:
+            return cls()
+        routed, absent = frozenset(data["routed_tools"]), frozenset(data.get("absent_tools") or ())
+        return cls(routed, absent, data.get("no_other_tools") is True)
+
+
+class Unread(NamedTuple):
+    """A part of a reply that could hold a call, and was not understood."""
+
+    place: str
+    #: Set when the part is doubted only for naming this tool.
+    tool: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Transcript:
     messages: tuple[Message, ...] = ()
     stop_reason: str | None = None
@@ -105,6 +141,8 @@ class Transcript:
     calls_reported: bool = True
     #: The simulated user's replies ran out while the agent still waited for one.
     left_waiting: bool = False
+    routing: Routing = Routing()
+    unread: tuple[Unread, ...] = ()
 
     @property
     def calls(self) -> list[Call]:
@@ -136,7 +174,9 @@ class Transcript:
             data["calls_reported"] = False
         if self.left_waiting:
             data["left_waiting"] = True
-        return data
+        if self.unread:
+            data["unread"] = [part._asdict() for part in self.unread]
+        return data | self.routing.to_json()
 
     @classmethod
     def from_json(cls, data: JsonObject) -> Self:
@@ -147,4 +187,20 @@ class Transcript:
             Usage(**data.get("usage", {})),
             data.get("calls_reported", True),
             data.get("left_waiting", False),
+            Routing.from_json(data),
+            tuple(Unread(**part) for part in data.get("unread", ())),
         )
+
+
+def joined(turns: Sequence[Transcript], messages: Iterable[Message]) -> Transcript:
+    """The turns of one conversation as one transcript. What was unknown in any of them is unknown in the whole."""
+    if not turns:
+        return Transcript(tuple(messages))
+    return Transcript(
+        tuple(messages),
+        turns[-1].stop_reason,
+        reduce(add, (replace(turn.usage, turns=turn.turns) for turn in turns)),
+        calls_reported=all(turn.calls_reported for turn in turns),
+        routing=reduce(and_, (turn.routing for turn in turns)),
+        unread=tuple(dict.fromkeys(part for turn in turns for part in turn.unread)),
+    )
