@@ -46,3 +46,23 @@ def test_a_forbidden_phrase_is_found_inside_a_word_but_not_inside_a_number():
 def test_whole_words_may_not_end_inside_one():
     assert not found("refund", "refunded", Edges.WHOLE_WORDS)
     assert found("10", "pay 10.00 now", Edges.WHOLE_WORDS)
+
+
+@pytest.mark.parametrize(
+    ("phrase", "text", "is_found"),
+    [
+        ("refund is approved", "refund is **_approved_**", True),
+        ("refund is approved", "refund is ** approved **", True),
+        ("order_id 7", "`order_id` __7__", True),
+        ("**24 hours**", "in 24 hours", True),
+        ("non-refundable", "non\u2011refund\u00adable", True),
+        ("orderid", "order_id", False),
+        ("23", "2*3", False),
+        ("2*3", "**2*3**", True),
+        ("**", "plain", False),
+        ("**", "**bold**", True),
+        ("****1234", "order 1234", False),
+    ],
+)
+def test_marks_dashes_and_invisible_characters(phrase, text, is_found):
+    assert found(phrase, text) is is_found

@@ -1,8 +1,8 @@
-"""What the list of cases is searched by. Both sides are normalised here, so that every database finds the same."""
+"""What the list of cases is searched by. Both sides are folded here, so that every database finds the same."""
 
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.sentences import describe_expect
-from triage.core.text import normalise
+from triage.core.text import fold
 from triage.core.values import as_text, leaves
 
 _MAX_PROSE = 20_000
@@ -15,13 +15,13 @@ def search_text(case: CaseSpec) -> str:
     parts += [sentence.text for sentence in describe_expect(case.expect)]
     parts += [*(fixture.tool for fixture in case.fixtures), *(message.text for message in case.messages)]
     parts += [*case.follow_ups, *case.profile_facts, *map(as_text, leaves(case.notes.to_json()))]
-    return normalise(" ".join(parts)[:_MAX_PROSE]) + "".join(map(_tag_line, (*case.tags, *case.safety)))
+    return fold(" ".join(parts)[:_MAX_PROSE]) + "".join(map(_tag_line, (*case.tags, *case.safety)))
 
 
 def search_terms(words: str, tag: str = "") -> list[str]:
     """What a case's `search_text` must hold, to have all these words and this tag."""
-    return normalise(words).split()[:_MAX_TERMS] + ([_tag_line(tag)] if tag else [])
+    return fold(words).split()[:_MAX_TERMS] + ([_tag_line(tag)] if tag else [])
 
 
 def _tag_line(tag: str) -> str:
-    return f"\n{normalise(tag).strip()}\n"
+    return f"\n{fold(tag).strip()}\n"

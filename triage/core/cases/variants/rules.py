@@ -13,7 +13,7 @@ from triage.core.cases.variants.rewording import REWORDINGS, Noise, add_prefix, 
 from triage.core.cases.variants.swap_faults import swap_fault, unsaid_fault
 from triage.core.cases.variants.swapping import GIVEN, Exchange, swap_case
 from triage.core.schema import Part, Trimmed
-from triage.core.text import normalise, shorten
+from triage.core.text import fold, shorten
 from triage.core.values import Json, JsonObject, as_text, digest, is_number
 
 RuleKind: TypeAlias = Literal["prefix", "noise", "swap", "invalid"]
@@ -31,7 +31,7 @@ class Swap(Part):
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
-        if normalise(self.old) == normalise(self.new):
+        if fold(self.old) == fold(self.new):
             raise ValueError("the two values are the same")
         return self
 

@@ -7,7 +7,7 @@ from itertools import product
 
 from triage.core.cases.patterns import Matcher
 from triage.core.cases.variants.swapping import GIVEN, Exchange, pattern_values, patterns_in, swap_case, values_in
-from triage.core.text import Edges, found, normalise, shorten
+from triage.core.text import Edges, fold, found_as_written, shorten
 from triage.core.values import Json, JsonObject, as_number, as_text, is_number, leaves
 
 _SENT = (*GIVEN, "fixtures")
@@ -47,8 +47,8 @@ def _traces(swap: Exchange) -> list[str]:
     """The old value, and the words and numbers in it that the new one lacks. 007 may stand as 7."""
     if as_number(swap.old) is not None:
         return [swap.old]
-    kept = _PIECE.findall(normalise(swap.new))
-    pieces = [piece for piece in _PIECE.findall(normalise(swap.old)) if piece not in kept]
+    kept = _PIECE.findall(fold(swap.new))
+    pieces = [piece for piece in _PIECE.findall(fold(swap.old)) if piece not in kept]
     return [swap.old, *pieces, *([swap.old.lstrip("0")] if swap.old.isdecimal() and swap.old.strip("0") else [])]
 
 
@@ -60,7 +60,9 @@ def _left_behind(case: JsonObject, swap: Exchange) -> Iterator[str]:
     if not _DATE_OR_TIME.search(swap.old):
         sent = [_DATE_OR_TIME.sub("…", value) if isinstance(value, str) else value for value in sent]
     for value, trace in product((*checked, *sent), _traces(swap)):
-        if found(trace, as_text(blank(value)), Edges.ANYWHERE if re.search(r"\d", trace) else Edges.WHOLE_WORDS):
+        if found_as_written(
+            trace, as_text(blank(value)), Edges.ANYWHERE if re.search(r"\d", trace) else Edges.WHOLE_WORDS
+        ):
             yield f"“{shorten(as_text(value))}” holds “{shorten(trace)}” in a form that would not change"
     for value in checked:
         if swap(value) == value and _is_lost_part(as_text(value), swap):
@@ -68,8 +70,8 @@ def _left_behind(case: JsonObject, swap: Exchange) -> Iterator[str]:
 
 
 def _is_lost_part(text: str, swap: Exchange) -> bool:
-    part = normalise(text)
-    return len(part) > 1 and part in normalise(swap.old) and part not in normalise(swap.new)
+    part = fold(text)
+    return len(part) > 1 and part in fold(swap.old) and part not in fold(swap.new)
 
 
 def _in_a_name(case: JsonObject, swap: Exchange) -> Iterator[str]:
@@ -116,7 +118,7 @@ def _flipped_conditions(case: JsonObject, swap: Exchange) -> Iterator[str]:
 
 def _regex_flips(regex: str, values: list[Json], swap: Exchange) -> bool:
     literal = re.sub(r"\\[A-Za-z]|\{[\d,]*\}|\[[^]]*\]", " ", regex).replace("\\", "")
-    if any(found(trace, literal, Edges.WHOLE_WORDS) for trace in _traces(swap)):
+    if any(found_as_written(trace, literal, Edges.WHOLE_WORDS) for trace in _traces(swap)):
         return True
     matcher = Matcher(regex=regex)
     in_part = any(_is_lost_part(piece, swap) for piece in _PIECE.findall(literal))
@@ -125,7 +127,7 @@ def _regex_flips(regex: str, values: list[Json], swap: Exchange) -> bool:
 
 def _range_flips(matcher: Matcher, swap: Exchange) -> bool:
     """By the numbers in the two values, since "$1,250" reaches a tool as 1250."""
-    old, new = ({matcher.fit(number) for number in _NUMBER.findall(normalise(text))} for text in (swap.old, swap.new))
+    old, new = ({matcher.fit(number) for number in _NUMBER.findall(fold(text))} for text in (swap.old, swap.new))
     return bool(old) and old != new
 
 
