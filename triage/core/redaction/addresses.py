@@ -61,10 +61,19 @@ class Addresses:
             cut = start + self._streets[folded[start:end]]
             yield Hit(start, end, "address", self._stand_ins.name(text[start:cut]) + text[cut:end])
         for start, end in occurrences(self._units, folded):
-            yield Hit(start, end, "address", self._stand_ins.digits(text[start:end]))
-        for start, end in sorted(occurrences(self._postcodes - references, folded), key=lambda at: -at[1]):
+            yield from self._unit_hits(text[start:end], start)
+        for start, end in occurrences(self._postcodes - references, folded):
             if not _is_part_of_more(text, start, end):
                 yield Hit(start, end, "address", self._stand_ins.postcode(text[start:end]))
+
+    def _unit_hits(self, unit: str, start: int) -> Iterator[Hit]:
+        """Only digits change in a unit, so one with more words, as in `Apt 4, c/o Lee`, leaves those to be found."""
+        made = self._stand_ins.digits(unit)
+        if UNIT.fullmatch(unit):
+            yield Hit(start, start + len(unit), "address", made)
+            return
+        for digits in re.finditer(r"\d+", made):
+            yield Hit(start + digits.start(), start + digits.end(), "address", digits[0])
 
     def _by_shape(self, text: str) -> Iterator[Hit]:
         known = {street[:length] for street, length in self._streets.items()}

@@ -53,7 +53,7 @@ class BirthDates:
         return False
 
     def find(self, text: str) -> Iterator[Hit]:
-        for year in {str(year) for year, _, _ in self._known}:
+        for year in sorted({str(year) for year, _, _ in self._known}):
             at = text.find(year)
             while at >= 0:
                 near = (date for form in _FORMS for date in form.finditer(text, max(at - 22, 0), at + 11))

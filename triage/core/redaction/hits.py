@@ -25,6 +25,8 @@ BETWEEN = "\x00"
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
 _UNSPACED = re.compile(f"[{UNSPACED_OR_KOREAN}]")
+_FREE = re.compile(b"\x00+")
+_WORDS = re.compile(r"\w(?:.*\w)?", re.DOTALL)
 _FEW = 60
 
 
@@ -66,9 +68,10 @@ def joins(text: str, at: int) -> bool:
 
 
 def occurrences(needles: Collection[str], folded: str) -> Iterator[tuple[int, int]]:
-    """Where any of these is in the text, as whole words."""
+    """Where any of these is in the text, as whole words. The longest come first, whatever order a set gives."""
     places = _scan(needles, folded) if len(needles) <= _FEW else _look_up(needles, folded)
-    return ((start, end) for start, end in places if not joins(folded, start) and not joins(folded, end))
+    whole = [(start, end) for start, end in places if not joins(folded, start) and not joins(folded, end)]
+    return iter(sorted(whole, key=lambda place: (place[0] - place[1], place[0])))
 
 
 def _scan(needles: Iterable[str], folded: str) -> Iterator[tuple[int, int]]:
@@ -98,15 +101,17 @@ def _look_up(needles: Iterable[str], folded: str) -> Iterator[tuple[int, int]]:
 def substitute(
     text: str, hits: Iterable[Hit], tally: Counter[tuple[str, str]], copies: Callable[[int], int] = lambda at: 1
 ) -> str:
-    """Of two hits that overlap, the one given first wins. One whose stand-in is the text itself shields it.
+    """Of two hits that overlap, the one given first wins, and the other replaces what is left of it.
 
+    One whose stand-in is the text itself shields it.
     `copies` tells how many places the text at a position stands for.
     """
     taken, chosen = bytearray(len(text)), []
     for hit in hits:
-        if taken.find(1, hit.start, hit.end) < 0:
-            taken[hit.start : hit.end] = b"\x01" * (hit.end - hit.start)
-            chosen.append(hit)
+        overlaps = taken.find(1, hit.start, hit.end) >= 0
+        for part in _left_over(hit, text, taken) if overlaps else [hit]:
+            taken[part.start : part.end] = b"\x01" * (part.end - part.start)
+            chosen.append(part)
     parts, done = [], 0
     for start, end, kind, stand_in in sorted(chosen):
         if stand_in != text[start:end]:
@@ -114,3 +119,20 @@ def substitute(
             parts += [text[done:start], stand_in]
             done = end
     return "".join(parts) + text[done:]
+
+
+def _left_over(hit: Hit, text: str, taken: bytearray) -> list[Hit]:
+    """The stretches of a hit that no other has taken, each with its share of the stand-in."""
+    if hit.stand_in == text[hit.start : hit.end]:
+        return []
+    parts = []
+    for free in _FREE.finditer(taken, hit.start, hit.end):
+        if not (words := _WORDS.search(text, *free.span())):
+            continue
+        start, end = words.span()
+        stand_in = hit.stand_in
+        if len(stand_in) == hit.end - hit.start:
+            stand_in = stand_in[start - hit.start : end - hit.start]
+        if stand_in != words[0]:
+            parts.append(Hit(start, end, hit.kind, stand_in))
+    return parts
