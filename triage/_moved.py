@@ -182,7 +182,10 @@ NAMES = {
     "triage.core.traffic.intents": {"Intent": "IntentCluster", "Pick": "SessionPick"},
     "triage.core.traffic.ranking": {"Standing": "RankingFacts"},
     "triage.formats.case_imports.reading": {"Draft": "ImportedCase", "Reading": "ImportReading"},
-    "triage.formats.files.decoding": {"records": "triage.formats.files.json_records:records"},
+    "triage.formats.files.decoding": {
+        "encoding_of": "triage.formats.files.charsets:encoding_of",
+        "records": "triage.formats.files.json_records:records",
+    },
     "triage.formats.release_files.changes": {"Comparison": "ReleaseDiff", "Snapshot": "ReleaseFiles"},
     "triage.formats.release_files.contents": {"Entry": "ReleasedCase"},
     "triage.formats.session_files.mappings": {"Part": "SessionPart"},

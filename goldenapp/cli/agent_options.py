@@ -18,7 +18,8 @@ from triage.core.connections.settings import PROVIDER_URLS, HttpShape, ModelSett
 from triage.core.errors import InvalidInput
 from triage.core.results.report import CaseResult
 from triage.core.values import JsonObject
-from triage.formats.files.decoding import decode, loads
+from triage.formats.files.charsets import decode
+from triage.formats.files.decoding import loads
 from triage.formats.files.disk import read_from
 from triage.runner.local import agent_from
 

@@ -24,7 +24,7 @@ from triage.core.text import counted
 from triage.core.values import JsonObject, digest
 from triage.formats.chat.recorded import Recording, read_recording
 from triage.formats.chat.tools import read_tools
-from triage.formats.files.decoding import decode
+from triage.formats.files.charsets import decode
 from triage.formats.files.disk import read_from
 from triage.formats.release_files.golden_folder import load_set
 from triage.runner.fixture_server import ToolsAddress

@@ -18,7 +18,8 @@ from triage.core.connections.secret_mask import Mask
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
 from triage.core.values import Json, dumps, storable_text
-from triage.formats.files.decoding import encoding_of, loads
+from triage.formats.files.charsets import decode
+from triage.formats.files.decoding import loads
 
 MAX_REPLY_BYTES = 10 * 1024 * 1024
 ATTEMPTS = 5
@@ -103,8 +104,10 @@ class Endpoint:
         )
         try:
             async with self._session.post(self._url, data=data, allow_redirects=False) as response:
-                text = _text(await self._read_capped(response))
+                text = storable_text(decode(await self._read_capped(response), strict=False))
                 return Response(response.status, self.mask.text(text), text, retry_after(response.headers))
+        except InvalidInput as error:
+            raise AgentError(f"{self.who}'s reply could not be read: {error}.") from None
         except aiohttp.ClientResponseError:  # its text quotes the reply, cut at any point
             raise AgentError(f"{self.who}'s reply is not valid HTTP.") from None
         except (aiohttp.ClientError, ValueError) as error:
@@ -131,13 +134,6 @@ def _guarded_socket(info: aiohttp.AddrInfoType) -> socket.socket:
     if is_link_local(str(address[0])):
         raise PermissionError(13, "it is a link-local address, which Golden never calls")
     return socket.socket(family, kind, protocol)
-
-
-def _text(body: bytes) -> str:
-    try:
-        return storable_text(body.decode(encoding_of(body), "replace").removeprefix("\ufeff"))
-    except InvalidInput:
-        return storable_text(body.replace(b"\0", b"").decode(errors="replace"))
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -12,7 +12,8 @@ from triage.formats.case_imports.documents import read_documents
 from triage.formats.case_imports.reading import Choices, ImportedCase, ImportReading
 from triage.formats.case_imports.rows import read_rows
 from triage.formats.files.archives import is_zip
-from triage.formats.files.decoding import decode, read_file
+from triage.formats.files.charsets import decode
+from triage.formats.files.decoding import read_file
 from triage.formats.files.json_records import records
 from triage.formats.files.tables import OLD_OFFICE, read_table
 

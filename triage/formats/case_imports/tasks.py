@@ -14,7 +14,8 @@ from triage.formats.case_files.cells import key_of
 from triage.formats.case_files.yaml_text import load_yaml
 from triage.formats.case_imports.documents import read_documents
 from triage.formats.case_imports.reading import Choices, DataFile, ImportedCase, ImportReading
-from triage.formats.files.decoding import Record, decode, loads
+from triage.formats.files.charsets import decode
+from triage.formats.files.decoding import Record, loads
 
 #: The bytes of a file that a task names, if it is at hand.
 Beside: TypeAlias = Callable[[str], bytes | None]

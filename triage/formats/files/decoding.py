@@ -1,7 +1,6 @@
-"""Bytes to text, and text to JSON values that both databases can store."""
+"""Text to JSON values that both databases can store."""
 
 import ast
-import codecs
 import json
 import math
 import re
@@ -11,18 +10,16 @@ from typing import NamedTuple
 
 from triage.core.errors import InvalidInput
 from triage.core.values import MISSING, Json, JsonObject, dumps, storable
+from triage.formats.files.charsets import decode
 
 MAX_DEPTH = 100
 
 NOT_JSON = "not valid JSON"
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 _CONTAINERS = (dict, list)
-_LINE_END = re.compile(r"\r\n?")
 _STARTS_AS_JSON = re.compile(r'\s*(?:[{["\d-]|true|false|null)')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _UNSTORABLE_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
-#: Western code pages come first, and win a tie: short files give a detector little to go on.
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
 
 
 class Record(NamedTuple):
@@ -38,35 +35,6 @@ def read_file(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InvalidInput(f"{path}: {error.strerror}") from None
-
-
-def decode(data: bytes) -> str:
-    """Text with LF line ends, from a file in whichever encoding it was saved."""
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = None
-    if text is None or "\x00" in text[:4]:
-        text = data.decode(_guessed_encoding(data), "replace").removeprefix("\ufeff")
-    return _LINE_END.sub("\n", text)
-
-
-def encoding_of(head: bytes) -> str:
-    """The encoding of a file that starts so. A few damaged bytes do not stop UTF-8 from being UTF-8."""
-    text = codecs.getincrementaldecoder("utf-8")("replace").decode(head)
-    damaged = text.count("\ufffd")
-    if "\x00" not in text[:4] and damaged * 2 <= len(text) - len(text.encode("ascii", "ignore")):
-        return "utf-8"
-    wide = b"\x00" in head[:4]
-    return _guessed_encoding(head if wide else head[: head.rfind(b"\n") + 1] or head)
-
-
-def _guessed_encoding(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    if (guess := from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5).best()) is None:
-        raise InvalidInput("this is not a text file; save it as UTF-8")
-    return guess.encoding
 
 
 def _unique_keys(pairs: list[tuple[str, Json]]) -> JsonObject:
@@ -122,8 +90,8 @@ def _check_depth(value: Json) -> None:
 
 
 def loads(text: str | bytes, *, strict: bool = False) -> Json:
-    """One JSON document. `strict` refuses repeated keys and NaN, which logs may have but cases may not."""
-    text = decode(text) if isinstance(text, bytes) else text
+    """One JSON document. `strict` refuses what only logs may have: repeated keys, NaN and mixed encodings."""
+    text = decode(text, strict=strict) if isinstance(text, bytes) else text
     try:
         return cleaned_from(text, decoder_for(strict=strict).decode(text))
     except json.JSONDecodeError as error:

@@ -12,10 +12,10 @@ from typing import TextIO
 
 from triage.core.errors import InvalidInput
 from triage.core.values import Json
+from triage.formats.files.charsets import decode
 from triage.formats.files.decoding import (
     Record,
     cleaned_from,
-    decode,
     decoder_for,
     is_object_line,
     json_fault,
@@ -36,12 +36,12 @@ _BLANK = "\ufeff \t\r\n"
 
 
 def records(data: bytes, *, strict: bool = False) -> Iterator[Record]:
-    """The records of a file that is in memory. `strict` refuses repeated keys and NaN.
+    """The records of a file that is in memory. `strict` refuses repeated keys, NaN and mixed encodings.
 
     A bad line of JSONL costs that line. Any other file stands or falls whole, so that whoever wrote it is told the
     line and column of the slip, and nothing after the slip goes missing unnoticed.
     """
-    text = decode(data)
+    text = decode(data, strict=strict)
     if is_jsonl(text, strict=strict):
         yield from read_lines(StringIO(text), strict=strict)
         return

@@ -12,7 +12,7 @@ from typing import TypeAlias
 from triage.core.errors import InvalidInput
 from triage.core.values import Json, as_text, storable_text
 from triage.formats.files.archives import is_zip
-from triage.formats.files.decoding import decode
+from triage.formats.files.charsets import decode
 from triage.formats.files.xlsx import Line, read_sheets
 
 #: Whether the caller knows a header by this name.

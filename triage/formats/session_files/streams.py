@@ -11,9 +11,10 @@ from typing import IO, Any
 
 from triage.core.errors import InvalidInput, TooLarge
 from triage.formats.files.archives import is_zip
-from triage.formats.files.decoding import Record, encoding_of, is_object_line
+from triage.formats.files.charsets import decode_stream
+from triage.formats.files.decoding import Record, is_object_line
 from triage.formats.files.json_records import first_lines, is_jsonl, read_documents, read_lines
-from triage.formats.files.tables import read_table
+from triage.formats.files.tables import OLD_OFFICE, read_table
 from triage.formats.session_files.mappings import is_known_field
 
 MB = 2**20
@@ -69,18 +70,20 @@ def stream_records(chunks: Iterable[bytes]) -> Iterator[Record]:
     """The records of a file that arrives in chunks. One that cannot be read costs only itself."""
     file = _file_of(unpacked(chunks))
     head = file.read(_HEAD)
+    content = chain([head], chunks_of(file))
+    if is_zip(head) or head.startswith(OLD_OFFICE):
+        return _rows(_file_of(content))
+    file = _file_of(text.encode() for text in decode_stream(content))
+    head = file.read(_HEAD)
     whole = _file_of(chain([head], chunks_of(file)))
-    if is_zip(head):
-        return _rows(whole)
-    encoding = encoding_of(head)
-    start = head.decode(encoding, "replace").removeprefix("\ufeff")
+    start = head.decode("utf-8-sig", "ignore")
     goes_on = len(head) == _HEAD
     lines = first_lines(start)
     if lines == [""] and not goes_on:
         raise InvalidInput("The file is empty.")
     if not _OPENS_JSON.match(start) and not any(is_object_line(line) for line in lines):
         return _rows(whole)
-    text = io.TextIOWrapper(whole, encoding, "replace")
+    text = io.TextIOWrapper(whole, "utf-8")
     if is_jsonl(start, goes_on=goes_on, lists_are_records=True):
         return read_lines(text, longest=MAX_RECORD)
     return read_documents(text, longest=MAX_RECORD)
