@@ -7,6 +7,7 @@ from triage.actions.admission import admit_if_safe
 from triage.actions.audit import record
 from triage.actions.cases import close_proposal, close_version, latest_to_change, save_case
 from triage.actions.locks import lock
+from triage.core.cases.slips import slips_in
 from triage.core.errors import Conflict, InvalidInput
 from triage.models.cases import Case, State, Version
 from triage.models.people import Member, Role
@@ -23,7 +24,7 @@ def submit_case(*, by: Member, case: Case, number: int | None = None) -> Version
     version = latest_to_change(case, number)
     if version.state != State.DRAFT:
         raise Conflict(f"Version {version.number} is not a draft: it is {State(version.state).label.lower()}.")
-    if gaps := version.spec.gaps:
+    if gaps := version.spec.gaps + slips_in(version.spec):
         raise InvalidInput(*(f"{case.key} cannot be submitted: {gap}." for gap in gaps))
     if by.project.team_size == TeamSize.PAIR and version.last_editor_id != by.user_id:
         raise Conflict(f"In a pair, submitting is the last editor's signature, so {version.last_editor} must do it.")

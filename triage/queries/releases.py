@@ -91,7 +91,7 @@ def release_text(release: Release, name: str) -> str:
 def released_cases(release: Release) -> list[CaseSpec]:
     """Read back from the release's own bytes, so that a run here is the run that CI would make."""
     names = (f"{release.name}.jsonl", f"{release.name}_synth.jsonl")
-    return [case for name in names for case in read_cases(release_text(release, name).encode()).cases]
+    return [case for name in names for case in read_cases(release_text(release, name).encode(), stored=True).cases]
 
 
 def next_contents(project: Project) -> Contents:

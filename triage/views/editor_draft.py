@@ -18,7 +18,7 @@ from triage.queries.evidence import CaseQuality
 
 
 def _gist(spec: CaseSpec) -> str:
-    return digest(read_case(spec.replace(version=None, known_failing=None).to_json())[0].to_json())
+    return digest(read_case(spec.replace(version=None, known_failing=None).to_json(), stored=True)[0].to_json())
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Call patterns, and whether a call fits one."""
 
 import enum
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Annotated, Any, NamedTuple, Self
@@ -23,6 +24,22 @@ from triage.core.values import (
     is_present,
     same,
 )
+
+_LIST_MARK = re.compile(r"[,;|\n\t，、；→]|->")
+_JOINING_WORD = re.compile(r"(?i)and|or|then|[&+/>]")
+_AS_IN_CODE = re.compile(r"\w[_.-]\w|[a-z][A-Z]")
+
+
+def names_several(tool: str) -> bool:
+    """Whether a tool's name is plainly a list. Some frameworks allow a name such as "Search and replace"."""
+    if _LIST_MARK.search(tool):
+        return True
+    words = tool.split()
+    names = [word for word in words if not _JOINING_WORD.fullmatch(word)]
+    as_in_code = [name for name in names if _AS_IN_CODE.search(name)]
+    if len(names) < 2 or not as_in_code:
+        return False
+    return len(words) == 2 * len(names) - 1 or as_in_code == names
 
 
 class Fit(enum.IntEnum):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue, may_write, unknown_tool_warnings
 from triage.core.cases.patterns import Pattern
+from triage.core.cases.slips import slips_in
 from triage.core.quality.impossible_args import misfits, unknown_argument
 from triage.core.quality.live_check import grade_without_models, needs_a_model
 from triage.core.results.gate import case_verdict, trials_to_run
@@ -29,7 +30,7 @@ class CaseWarning(NamedTuple):
 def warnings_for(case: CaseSpec, catalogue: Catalogue, *, seen_to_pass: bool) -> list[CaseWarning]:
     texts = {
         "unknown_tool": unknown_tool_warnings(case, catalogue),
-        "never_fits": list(dict.fromkeys(_never_fits(case, catalogue))),
+        "never_fits": [*(f"{slip}." for slip in slips_in(case)), *dict.fromkeys(_never_fits(case, catalogue))],
         "idle_passes": _idle_passes(case, catalogue),
         "lenient_ban": _lenient_ban(case, catalogue),
         "many_criteria": _many_criteria(case),

@@ -6,6 +6,7 @@ from typing import Literal, Self, TypeAlias
 
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue
+from triage.core.cases.slips import slips_in_check
 from triage.core.checks import CHECKS
 from triage.core.checks.criteria import Answer, criteria_outcome
 from triage.core.checks.evidence import CheckOutcome, CheckVerdict, Evidence, unknown
@@ -124,6 +125,8 @@ def unfinished(graded: Grade, cause: str) -> Grade:
 
 def _run_check(name: str, evidence: Evidence) -> CheckOutcome:
     outcome = CHECKS[name](evidence)
+    if outcome.verdict == "pass" and (slips := slips_in_check(evidence.expect, name)):
+        return unknown(f"The case needs correcting: {slips[0]}.")
     if evidence.transcript.calls_reported or outcome.verdict == _SURE_WITHOUT_ALL_CALLS.get(name, outcome.verdict):
         return outcome
     return unknown("The agent gave only its final text, so what it called is unknown.")

@@ -17,6 +17,14 @@ _BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)])\s+")
 _COMMA = r"(?<!\d),|,(?!\d{3}(?!\d))"
 _TOOL = re.compile(r"[\w.:/-]+")
 _NOTHING = ("-", "–", "—", "n/a")
+#: What people type in a cell that they mean to leave empty, once its punctuation is gone.
+_PLACEHOLDER = re.compile(
+    r"|n ?a|nan|nil|null|nope|false|empty|blank|tb[acd]|to ?do|any|anything|unknown|does not apply"
+    r"|not (?:applicable|needed|required|specified|set)"
+    r"|(?:no|none|nothing)(?: (?:tools?|calls?|tool calls?|phrases?|words?|restrictions?))?"
+    r"(?: (?:needed|required|expected|specified|yet))?"
+)
+_PUNCTUATION = re.compile(r"[\s\-‐-―−_./\\()\[\]<>?#•]+")
 #: Text in quotes or backticks. An apostrophe inside a word neither opens nor closes them.
 _QUOTED = r"""(?<!\w)(?:["“][^"“”\n]+["”]|['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))+['’]|`[^`\n]+`)(?!\w)"""
 _STRAIGHT = str.maketrans("“”‘’", "\"\"''")
@@ -76,6 +84,15 @@ def text(cell: str) -> str:
     return _unquoted(cell, text)
 
 
+def is_placeholder(cell: str) -> bool:
+    """Whether it says "None", "N/A", "-" or the like. In quotes, such a word is meant."""
+    return _PLACEHOLDER.fullmatch(_PUNCTUATION.sub(" ", cell.casefold()).strip()) is not None
+
+
+def phrase(cell: str) -> str | None:
+    return None if is_placeholder(cell) else _unquoted(cell, phrase)
+
+
 def prose(cell: str) -> Json:
     lines = _json_or_none(cell) if cell.startswith("[") else None
     return lines if isinstance(lines, list) and all(isinstance(x, str) for x in lines) else _unquoted(cell, prose)
@@ -115,19 +132,41 @@ def sentences(cell: str) -> list[Json]:
     return _items(cell, r"\n", r"\|")
 
 
+def criteria(cell: str) -> list[Json]:
+    return [] if is_placeholder(cell) else sentences(cell)
+
+
 def phrases(cell: str) -> list[Json]:
+    if is_placeholder(cell):
+        return []
     if not cell.startswith("[") and re.search(rf"{_QUOTED},? (?:or|and) {_QUOTED}", cell):
         raise InvalidInput('"or" and "and" do not join phrases; give them one a line, or as JSON')
     return _items(cell, r"\n", "[;|]", _COMMA)
 
 
 def calls(cell: str) -> list[Json]:
-    if cell.casefold() == "none":
+    left_out = placeholders_among_calls(cell)
+    return [item for item in _listed_calls(cell) if item not in left_out]
+
+
+def placeholders_among_calls(cell: str) -> list[str]:
+    """The items of a typed list that `calls` leaves out."""
+    if isinstance(_json_or_none(cell), list):
         return []
+    return [item for item in _listed_calls(cell) if isinstance(item, str) and is_placeholder(item)]
+
+
+def _listed_calls(cell: str) -> list[Json]:
+    if is_placeholder(cell):
+        return []
+    if isinstance(_json_or_none(cell), list):
+        return _items(cell)
     without_full_stops = re.sub(r"(?m)(?<=\w)\.[ \t]*$", "", cell)
-    items = _items(without_full_stops, r"\n", r"[,;|→]|-?>|\bthen\b")
+    items = _items(without_full_stops, r"\n", r"[,;|→&，、；]|-?>|(?<!\S)(?:then|and|\+)(?!\S)")
     for item in items:
-        if isinstance(item, str) and not _TOOL.fullmatch(item) and not isinstance(_json_or_none(cell), list):
+        if not isinstance(item, str) or is_placeholder(item):
+            continue
+        if not _TOOL.fullmatch(item) or item.casefold() in ("yes", "true", "all"):
             raise InvalidInput(f'"{shorten(item, 60)}" is not a tool\'s name; give names, one a line, or JSON')
     return items
 
@@ -183,5 +222,7 @@ def trials(cell: str) -> Json:
     return structure(cell)
 
 
-def similarity(cell: str) -> JsonObject:
+def similarity(cell: str) -> JsonObject | None:
+    if is_placeholder(cell):
+        return None
     return _object(cell) if cell.startswith("{") else {"text": cell}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.expect import Expect
+from triage.core.cases.slips import slips_in
 from triage.core.errors import InvalidInput
 from triage.core.schema import nearest
 from triage.core.values import Json, JsonObject, dumps
@@ -20,8 +21,11 @@ class CaseFile:
     warnings: list[str] = field(default_factory=list)
 
 
-def read_case(data: Json) -> tuple[CaseSpec, list[str]]:
-    """A case, which may be an unfinished draft, and any warnings about it."""
+def read_case(data: Json, *, stored: bool = False) -> tuple[CaseSpec, list[str]]:
+    """A case, which may be an unfinished draft, and any warnings about it.
+
+    A slip is an error, but only a warning in a case that was `stored` or released with it.
+    """
     if not isinstance(data, dict):
         raise InvalidInput("a case should be an object")
     known = CaseSpec.key_names()
@@ -37,7 +41,12 @@ def read_case(data: Json) -> tuple[CaseSpec, list[str]]:
             data["input"] = list(read_messages(data["input"]))
         except InvalidInput as error:
             raise error.at("input") from None
-    return CaseSpec.from_json(data), [f'"{key}" is not a field of a case; it was moved into metadata' for key in extra]
+    case = CaseSpec.from_json(data)
+    slips = slips_in(case)
+    if slips and not stored:
+        raise InvalidInput(*slips)
+    warnings = [f'"{key}" is not a field of a case; it was moved into metadata' for key in extra]
+    return case, warnings + [f'case "{case.id}" needs correcting in Golden: {slip}' for slip in slips]
 
 
 def _refuse_slips(extra: JsonObject, known: list[str]) -> None:
@@ -59,7 +68,7 @@ def _with_extra(metadata: Json, extra: JsonObject) -> Json:
     return metadata | extra
 
 
-def read_cases(data: bytes, *, drafts: bool = False) -> CaseFile:
+def read_cases(data: bytes, *, drafts: bool = False, stored: bool = False) -> CaseFile:
     """Every case of a file, or every problem in it: running part of a file could be green by accident."""
     result, problems = CaseFile(), list[str]()
     lines: dict[str, int] = {}
@@ -68,7 +77,7 @@ def read_cases(data: bytes, *, drafts: bool = False) -> CaseFile:
         try:
             if record.error:
                 raise InvalidInput(record.error)
-            case, warnings = read_case(record.value)
+            case, warnings = read_case(record.value, stored=stored)
             if case.id and case.id in lines:
                 raise InvalidInput(f'duplicate id "{case.id}", first used on line {lines[case.id]}')
             lines[case.id] = record.line

@@ -63,6 +63,7 @@ def _draft(row: Row, columns: list[Column], origin: str) -> ImportedCase:
             with draft.collecting(column.header):
                 if origin == deepeval.ORIGIN and _is_expected_tools(column):
                     expected_tools += cells.calls(cell)
+                    _note_placeholders(draft, column, cell, cells.calls(cell))
                 else:
                     _fill(draft, column, cell)
         elif column.target == "input" and origin and not has_title:
@@ -88,9 +89,22 @@ def _fill(draft: ImportedCase, column: Column, cell: str) -> None:
     if key_of(column.header) == "task" and name == "input":
         draft.notes.append("the task is sent as the user's message; reword it if it only describes one")
     value = FIELDS[name].read(cell)
+    _note_placeholders(draft, column, cell, value)
+    if value in (None, []) and cells.is_placeholder(cell):
+        return None
     if name in _PHRASE_CHECKS and value[1:] and "," in cell and not re.search(r'[\n\["“]', cell):
         draft.notes.append(f'"{column.header}" was split at its commas; to keep a phrase whole, write ["a, b"]')
     return _put(draft, name, value)
+
+
+def _note_placeholders(draft: ImportedCase, column: Column, cell: str, value: Json) -> None:
+    left_out = []
+    if value in (None, []) and cells.is_placeholder(cell):
+        left_out = [cell]
+    elif FIELDS[column.target].read in (cells.calls, cells.flag_or_calls) and isinstance(value, list):
+        left_out = cells.placeholders_among_calls(cell)
+    for text in left_out:
+        draft.notes.append(f'"{text}" under "{column.header}" was left out; if it is meant, write it as JSON')
 
 
 def _put(draft: ImportedCase, name: str, value: Json) -> None:
@@ -130,5 +144,7 @@ def _as_golden(draft: ImportedCase, row: dict[str, str], expected_tools: list[Js
     if "scenario" in row and "input" not in draft.data:
         turns = cells.structure(row["turns"]) if row.get("turns") else None
         deepeval.add_conversation(draft, row | {"turns": turns})
-    if criteria := deepeval.outcome_criteria(row):
+    if (outcome := row.get("expected_outcome")) and cells.is_placeholder(outcome):
+        draft.notes.append(f'"{outcome}" under "expected_outcome" was left out')
+    elif criteria := deepeval.outcome_criteria(row):
         _put(draft, "criteria", criteria)

@@ -1,0 +1,50 @@
+"""Slips that leave a check with nothing to catch.
+
+They are refused where a case comes in, and not by its schema: one that was stored or released with a slip must
+still open, so that it can be corrected. Until then, that check cannot pass.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from triage.core.cases.case import CaseSpec
+from triage.core.cases.expect import Expect
+from triage.core.cases.patterns import names_several
+from triage.core.text import is_blank, shorten
+from triage.core.values import leaves
+
+_ON_PHRASES = ("final_contains", "any_reply_contains", "forbidden", "stop_reason_contains")
+
+
+def slips_in(case: CaseSpec) -> list[str]:
+    """Each with its place in the case."""
+    slips = list(_in_checks(case.expect, "expect"))
+    for place, fixture in enumerate(case.fixtures):
+        patterns = [fixture, *fixture.after_calls, *fixture.until_calls]
+        slips += [f"fixtures.{place}: {slip}" for slip in _in_names(pattern.tool for pattern in patterns)]
+    for place, swap in enumerate(case.variants.invalid):
+        slips += _in_checks(swap.expect, f"variants.invalid.{place}.expect")
+    return slips
+
+
+def slips_in_check(expect: Expect, check: str) -> list[str]:
+    value = getattr(expect, check)
+    phrases = []
+    if check in _ON_PHRASES:
+        phrases = list(leaves(value))
+    elif check == "confirmed":
+        phrases = [phrase for rule in value for phrase in rule.phrases]
+    if any(map(is_blank, phrases)):
+        return ["a phrase holds only invisible characters; write it again"]
+    if not any(map(names_several, expect.tools)):
+        return []
+    return _in_names(sorted(Expect.model_construct(**{check: value}).tools))
+
+
+def _in_checks(expect: Expect, place: str) -> Iterator[str]:
+    for check in expect.checks:
+        yield from (f"{place}.{check}: {slip}" for slip in slips_in_check(expect, check))
+
+
+def _in_names(tools: Iterable[str]) -> list[str]:
+    several = filter(names_several, tools)
+    return [f'"{shorten(tool)}" is not one tool, so no call can fit it; list each name by itself' for tool in several]
