@@ -7,6 +7,7 @@ import click
 from goldenapp.cli import terminal
 from goldenapp.cli.server_options import server_at, server_options
 from triage.formats.release_files.golden_folder import load_drafts
+from triage.formats.release_files.layout import is_drafts_folder
 from triage.formats.reports.explanations import printable
 
 _BATCH = 100
@@ -21,7 +22,7 @@ def send_drafts(folder: Path, project: str | None, server: str) -> None:
     Sending the same drafts again changes nothing. Exits 1 if the server refused one.
     """
     client = server_at(server, project)
-    drafts = load_drafts(folder.resolve().parent if folder.resolve().name == "drafts" else folder)
+    drafts = load_drafts(folder.resolve().parent if is_drafts_folder(folder.resolve()) else folder)
     terminal.warn(drafts.warnings)
     if not drafts.cases:
         click.echo(f"{folder} has no drafts to send.")

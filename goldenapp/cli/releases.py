@@ -10,7 +10,8 @@ from goldenapp.cli.server_options import server_at, server_options
 from triage.core.errors import InvalidInput
 from triage.formats.files.decoding import read_file
 from triage.formats.release_files.contents import README
-from triage.formats.release_files.golden_folder import differences, release_names, write_files
+from triage.formats.release_files.golden_folder import differences, write_files
+from triage.formats.release_files.layout import left_out, release_names
 from triage.formats.release_files.readme import SIGNATURE
 
 
@@ -36,6 +37,7 @@ def verify(folder: Path) -> None:
     """Exit 1 if a released file differs from its manifest."""
     if not (names := release_names(folder)):
         raise InvalidInput(f"{folder} holds no release")
+    terminal.warn(left_out(folder))
     faults = [fault for name in names for fault in _faults(folder, name)]
     click.echo("\n".join(faults) or f"Every file of {', '.join(names)} matches its manifest.")
     raise SystemExit(1 if faults else 0)

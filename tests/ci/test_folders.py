@@ -84,3 +84,38 @@ def test_export_writes_over_no_readme_but_its_own(goldenapp, serve_handler, tmp_
         result = goldenapp(*export, GOLDEN_TOKEN="token")
         assert (result.exit_code, (tmp_path / "README.md").read_text()) == (0, after)
         assert ("left as it is" in result.stderr) == (before == after)
+
+
+@pytest.mark.parametrize(
+    ("place", "code"), [("draft/x.jsonl", 1), ("Drafts/x.jsonl", 1), ("x.json", 0), ("more/x.jsonl", 0)]
+)
+def test_a_failing_case_is_run_or_said_to_be_left_out(goldenapp, tmp_path, place, code):
+    file = a_repo(tmp_path, [GOOD]) / place
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(json.dumps(a_case("bad")))
+    result = goldenapp(*RUN)
+    assert (result.exit_code, "is not run" in result.stderr) == (code, code == 0)
+
+
+def test_drafts_behind_a_link_are_run_once(goldenapp, tmp_path):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    (elsewhere / "x.jsonl").write_text(json.dumps(a_case("bad")))
+    (elsewhere / "loop").symlink_to(elsewhere)
+    (a_repo(tmp_path, [GOOD]) / "drafts/linked").symlink_to(elsewhere)
+    assert goldenapp(*RUN).exit_code == 1
+
+
+def test_a_release_named_by_its_file_is_enforced(goldenapp, tmp_path):
+    folder = a_repo(tmp_path, [GOOD, KNOWN], drafts=[a_case("new")], enforce="bad")
+    result = goldenapp("run", folder / "v1.jsonl", *RUN[2:])
+    assert (result.exit_code, "drafts are not run (new)" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(("deleted", "cases"), [("v1*", ""), ("v1.manifest.json", "v1.jsonl")])
+def test_a_release_with_files_deleted_is_refused(goldenapp, tmp_path, deleted, cases):
+    folder = a_repo(tmp_path, [GOOD], drafts=[a_case("new")])
+    for file in folder.glob(deleted):
+        file.unlink()
+    assert goldenapp("run", folder / cases, *RUN[2:]).exit_code == 2
+    assert goldenapp("prove", folder / cases).exit_code == 2
+    assert goldenapp("verify", folder).exit_code == 1

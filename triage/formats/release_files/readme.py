@@ -13,6 +13,13 @@ SIGNATURE = "Golden writes these files: do not edit them by hand."
 
 _MOST_ROWS = 100
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~!]")
+_RELEASE = re.compile(r"(?m)^Release (v\d+) has ")
+
+
+def release_named(readme: str) -> str | None:
+    """The release that a README was written for, if Golden wrote it."""
+    named = _RELEASE.search(readme)
+    return named[1] if named and SIGNATURE in readme else None
 
 
 def write_readme(name: str, project: str, cases: Sequence[CaseSpec], variants: Sequence[CaseSpec]) -> str:
