@@ -127,6 +127,8 @@ def _left_over(hit: Hit, text: str, taken: bytearray) -> list[Hit]:
         return []
     parts = []
     for free in _FREE.finditer(taken, hit.start, hit.end):
+        if hit.kind == "email" and text[free.start()] == "@":  # the host after a URL's password
+            continue
         if not (words := _WORDS.search(text, *free.span())):
             continue
         start, end = words.span()
