@@ -2,7 +2,7 @@
 
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.sentences import describe_expect
-from triage.core.text import normalise
+from triage.core.text import fold
 from triage.core.values import as_text, leaves
 
 _MAX_PROSE = 20_000
@@ -18,13 +18,13 @@ def search_text(case: CaseSpec) -> str:
     if user := case.simulated_user:
         parts += [user.goal, *(answer.says for answer in user.answers), user.to_json().get("otherwise", "")]
     parts += dict.fromkeys(fixture.origin for fixture in case.fixtures if fixture.origin)
-    return normalise(" ".join(parts)[:_MAX_PROSE]) + "".join(map(_tag_line, (*case.tags, *case.safety)))
+    return fold(" ".join(parts)[:_MAX_PROSE]) + "".join(map(_tag_line, (*case.tags, *case.safety)))
 
 
 def search_terms(words: str, tag: str = "") -> list[str]:
     """What a case's `search_text` must hold, to have all these words and this tag."""
-    return normalise(words).split()[:_MAX_TERMS] + ([_tag_line(tag)] if tag else [])
+    return fold(words).split()[:_MAX_TERMS] + ([_tag_line(tag)] if tag else [])
 
 
 def _tag_line(tag: str) -> str:
-    return f"\n{normalise(tag).strip()}\n"
+    return f"\n{fold(tag).strip()}\n"
