@@ -21,6 +21,8 @@ from triage.formats.reports.explanations import (
     count_of,
     excuse,
     headline,
+    outage_note,
+    outage_passes,
     printable,
     tally,
     telling_trial,
@@ -88,6 +90,8 @@ def show_run(
     for reason in decision.reasons:
         console.print(plain(f"  {reason}"), soft_wrap=True)
     console.print(plain(count_of(results, decision)), soft_wrap=True)
+    if note := outage_note(outage_passes(results)):
+        console.print(plain(note, "yellow"), soft_wrap=True)
     if cached := sum(trial.cached for result in results for trial in result.trials):
         console.print(plain(f"{counted(cached, 'trial')} came from the cache."))
     if len(decision.pass_hat_k) > 1:

@@ -17,6 +17,8 @@ Play = Callable[[CaseSpec], CaseResult]
 
 #: Declared even when no case has them, so that `-m critical` is no error under `--strict-markers`.
 USUAL_MARKERS = (*WEIGHTS, "safety", "known_failing", "draft", "variant")
+#: On a test's report, and so in pytest's own JUnit file, when an outage would also pass it.
+OUTAGE_PROPERTY = ("passes_an_outage", "true")
 
 
 class CaseFailed(Exception):
@@ -63,6 +65,8 @@ class CaseTest(pytest.Item):
         result = self._play(self.case)
         standing, warnings = result.standing, agent_warnings(self._plan.given, [result])
         self.outcome = {"standing": [standing.verdict, standing.passes, standing.failures], "warnings": warnings}
+        if result.passes_an_outage:
+            self.user_properties.append(OUTAGE_PROPERTY)
         if standing.verdict == "pass":
             return
         if not self._plan.blocks(self.case):

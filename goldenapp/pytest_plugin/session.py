@@ -12,14 +12,14 @@ import pytest
 
 from goldenapp.cli.run import run
 from goldenapp.cli.run_plan import plan_from
-from goldenapp.pytest_plugin.items import USUAL_MARKERS, CaseSet, CaseTest, marker_names
+from goldenapp.pytest_plugin.items import OUTAGE_PROPERTY, USUAL_MARKERS, CaseSet, CaseTest, marker_names
 from triage.clients.agents import Reply, UserTurn
 from triage.clients.python_agent import PythonAgent
 from triage.core.cases.case import CaseSpec
 from triage.core.errors import Refusal
 from triage.core.results.gate import Standing
 from triage.core.results.report import CaseResult
-from triage.formats.reports.explanations import printable
+from triage.formats.reports.explanations import outage_note, printable
 
 _RUNS_NOTHING = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test", "cacheshow")
 
@@ -57,6 +57,7 @@ class GoldenSession:
         self._config, self._path = config, Path(path).absolute()
         self._name = Path(os.path.relpath(self._path, config.rootpath)).as_posix()
         self._standings: dict[str, Standing] = {}
+        self._outage_passes: set[str] = set()
         self._summary: list[str] = []
         self._green = False
         used = {name for case in self._plan.selected for name in marker_names(case, self._plan)}
@@ -109,6 +110,8 @@ class GoldenSession:
         outcome = getattr(report, "golden", None) or {"standing": ["error", 0, 0], "warnings": []}
         self._standings.setdefault(case.id, Standing(case, *outcome["standing"]))
         self._warnings |= dict.fromkeys(outcome["warnings"])
+        if OUTAGE_PROPERTY in map(tuple, report.user_properties):
+            self._outage_passes.add(case.id)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if hasattr(self._config, "workerinput") or any(self._config.getoption(one, None) for one in _RUNS_NOTHING):
@@ -129,6 +132,8 @@ class GoldenSession:
         score = "" if decision.score is None else f" Weighted score {decision.score:.3f}."
         count = f"Cases run: {len(ran):,} of {len(self._plan.golden.cases):,}.{score}"
         self._summary, self._green = [f"Gate: {decision.gate}", *decision.reasons, count], decision.gate == "green"
+        if note := outage_note(sorted(self._outage_passes)):
+            self._summary.append(note)
         return pytest.ExitCode.OK if self._green else pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:

@@ -86,7 +86,8 @@ def _what_is_missing(matches: Sequence[Match], unknown: Mapping[str, str]) -> li
 
 def _result(run: Run, match: Match) -> Result:
     result = planned_result(Planned(match.version, match.spec), len(match.sent.trials))
-    result.run, result.verdict = run, match.sent.verdict
+    result.run = run
+    result.settle(match.sent.verdict)
     said = match.sent.blocks
     result.blocks = Policy(timezone.now().date()).blocks(match.spec) if said is None else said
     return result

@@ -26,6 +26,10 @@ from triage.models.run_digests import RunDigest
 from triage.models.runs import Result, Run, RunStatus, Trial
 from triage.queries.comparisons import baseline_for, summaries
 
+_FILLED_BY_TRIALS = (
+    "trial_verdicts", "verdict", "summary", "usages", "judges", "trials_cached", "flaky", "passes_an_outage",
+)  # fmt: skip
+
 
 @transaction.atomic
 def begin_run(lease: Lease) -> Run | None:
@@ -60,10 +64,8 @@ def save_trials(lease: Lease, run: Run, played: Sequence[tuple[Result, TrialResu
         return True
     Trial.objects.bulk_create([result.take(trial) for result, trial in new], batch_size=200)
     for result in dict.fromkeys(result for result, _ in new):
-        result.verdict = _verdict(run, result)
-        result.save(
-            update_fields=["trial_verdicts", "verdict", "summary", "usages", "judges", "trials_cached", "flaky"]
-        )
+        result.settle(_verdict(run, result))
+        result.save(update_fields=_FILLED_BY_TRIALS)
     run.trials_done += len(new)
     run.trials_cached += sum(trial.cached for _, trial in new)
     run.save(update_fields=["trials_done", "trials_cached"])

@@ -161,6 +161,7 @@ def _result_json(result: Result) -> JsonObject:
         "run": result.run_id,
         "version": result.version.number,
         "verdict": result.verdict or None,
+        "passes_an_outage": result.passes_an_outage,
         "trials": result.verdicts,
         "agent": result.run.agent_label,
         "live": result.run.live,

@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import Q
 
 from triage.core.cases.case import CaseSpec, KnownFailing
+from triage.core.quality.decoys import passes_an_outage
 from triage.core.results.gate import DEFAULT_TRIALS, Standing
 from triage.core.results.grading import Grade, Verdict
 from triage.core.results.report import TrialResult
@@ -158,6 +159,8 @@ class Result(models.Model):
     #: Some of its trials passed and some failed.
     flaky = models.BooleanField(default=False)
     blocks = models.BooleanField(default=True)
+    #: It passed, and so would an agent that is down or refuses everything.
+    passes_an_outage = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "key"], name="result_once")]
@@ -219,6 +222,11 @@ class Result(models.Model):
             cache_key=trial.cache_key,
         )
 
+    def settle(self, verdict: str) -> None:
+        """Take the case's verdict, which is blank while trials remain. Nothing is saved."""
+        self.verdict = verdict
+        self.passes_an_outage = verdict == "pass" and passes_an_outage(self.spec)
+
     def summarised(self, judge_settings: str = "") -> Summary:
         return Summary(
             id=self.key,
@@ -229,6 +237,7 @@ class Result(models.Model):
             judge_settings=judge_settings,
             usage=mean_usage(self.usages),
             parent=self.parent,
+            passes_an_outage=self.passes_an_outage,
         )
 
 

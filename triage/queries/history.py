@@ -27,6 +27,8 @@ class Break:
     #: The pass before it: on this agent if there was one, or else on any.
     last_pass: Result | None
     fixed_in: Result | None
+    #: In place of `fixed_in`, a pass that ended the stretch and that an outage would also get.
+    unproven_pass: Result | None = None
 
     @property
     def moved(self) -> tuple[str, ...]:
@@ -41,6 +43,7 @@ class Break:
             "run": self.first_failure.run_id,
             "last_passed_in": self.last_pass.run_id if self.last_pass else None,
             "fixed_in": self.fixed_in.run_id if self.fixed_in else None,
+            "unproven_pass_in": self.unproven_pass.run_id if self.unproven_pass else None,
             "moved": list(self.moved),
         }
 
@@ -54,7 +57,13 @@ def breaks_of(case: Case) -> list[Break]:
     agents = list(dict.fromkeys(row.agent for row in rows if row.verdict == "fail"))[:_MOST_AGENTS]
     marks = [_marks(rows, agent) for agent in agents]
     results = history.in_bulk([pk for three in marks for pk in three])
-    return [Break(results[first], results.get(before), results.get(fixed)) for first, before, fixed in marks]
+    return [_break(results[first], results.get(before), results.get(after)) for first, before, after in marks]
+
+
+def _break(first_failure: Result, last_pass: Result | None, next_pass: Result | None) -> Break:
+    if next_pass and next_pass.passes_an_outage:
+        return Break(first_failure, last_pass, fixed_in=None, unproven_pass=next_pass)
+    return Break(first_failure, last_pass, fixed_in=next_pass)
 
 
 def _marks(rows: Sequence[_Row], agent: int) -> tuple[int, int, int]:

@@ -19,6 +19,8 @@ def listed_results(run: Run, wanted: Mapping[str, str]) -> QuerySet[Result]:
     results = results.filter(**{name: wanted[name] for name in FILTERS if name in wanted})
     if "flaky" in wanted:
         results = results.filter(flaky=True)
+    if "outage" in wanted:
+        results = results.filter(passes_an_outage=True)
     troubled = run.results.exclude(parent="").exclude(verdict__in=("pass", "")).values("parent")
     by_verdict = [When(verdict=verdict, then=n) for n, verdict in enumerate(("fail", "error", "indeterminate"))]
     rank = Case(
@@ -33,6 +35,10 @@ def with_their_variants(run: Run, results: Sequence[Result]) -> list[tuple[Resul
     for variant in variants.only("run", "key", "parent", "verdict", "summary"):
         found[variant.parent].append(variant)
     return [(result, found[result.key]) for result in results]
+
+
+def count_outage_passes(run: Run) -> int:
+    return listed_results(run, {"outage": "1"}).count()
 
 
 def counts_by_intent(run: Run) -> Counts:

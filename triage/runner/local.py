@@ -11,6 +11,7 @@ from triage.clients.http_agent import HttpAgent
 from triage.clients.python_agent import PythonAgent, load_function
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue
+from triage.core.quality.decoys import passes_an_outage
 from triage.core.results.gate import DEFAULT_TRIALS, trials_to_run
 from triage.core.results.report import CaseResult, TrialResult
 from triage.formats.chat.recorded import Recording
@@ -88,7 +89,12 @@ def run_cases(
 
     planned = ((case, n) for case in cases for n in range(1, trials_to_run(case, options.trials) + 1))
     asyncio.run(play_trials(planned, agent, options, keep))
-    return [CaseResult(case, sorted(trials[case.id], key=lambda trial: trial.number)) for case in cases]
+    return [_case_result(case, sorted(trials[case.id], key=lambda trial: trial.number)) for case in cases]
+
+
+def _case_result(case: CaseSpec, trials: Sequence[TrialResult]) -> CaseResult:
+    passed = CaseResult(case, trials).standing.verdict == "pass"
+    return CaseResult(case, trials, passes_an_outage=passed and passes_an_outage(case))
 
 
 def grade_recording(
@@ -105,7 +111,7 @@ def grade_recording(
     graded = [(case, trials_of(case)) for case in cases]
     if waiting := [(case, trials, t) for case, trials in graded for t in trials if needs_opinion(t, judge)]:
         asyncio.run(_add_opinions(waiting, judge, concurrency))
-    return [CaseResult(case, trials) for case, trials in graded]
+    return [_case_result(case, trials) for case, trials in graded]
 
 
 async def _add_opinions(

@@ -15,6 +15,7 @@ register = template.Library()
 
 #: The counts of a comparison with the baseline that are only mentioned when they are not zero.
 _OTHER_MOVES = {
+    "unproven_pass": "now passing as an outage would",
     "became_undecided": "became undecided",
     "changed": "changed",
     "removed": "no longer run",
@@ -78,6 +79,11 @@ def these_cases(count: int) -> str:
 
 
 @register.filter
+def outage_passes(count: int) -> str:
+    return f"An agent that is down, or refuses everything, would also pass {counted(count, 'case')} that passed here."
+
+
+@register.filter
 def reliability(pass_hat_k: dict[str, float]) -> str:
     """The chance for the first few numbers of tries, and for the greatest."""
     parts = []
@@ -94,6 +100,8 @@ def cases_heading(wanted: dict[str, str]) -> str:
     for name, value in wanted.items():
         if name == "flaky":
             part = "flaky"
+        elif name == "outage":
+            part = "passes that an outage would also get"
         elif name == "verdict":
             part = badge(value)
         else:
@@ -126,6 +134,13 @@ def turns_and_usage(transcript: Transcript) -> str:
 
 
 @register.filter
+def stretch_tone(stretch: Break) -> str:
+    if stretch.unproven_pass:
+        return "is-warning"
+    return "" if stretch.fixed_in else "is-fail"
+
+
+@register.filter
 def when_it_broke(stretch: Break) -> SafeString:
     failure = stretch.first_failure
     verb = "first broke in" if stretch.last_pass else "failed from its first result, in"
@@ -149,6 +164,8 @@ def when_it_had_passed(stretch: Break) -> str:
 
 @register.filter
 def when_it_was_fixed(stretch: Break) -> str:
+    if stretch.unproven_pass:
+        return format_html("It passed in {}, but an outage would have too.", _link(stretch.unproven_pass))
     if not stretch.fixed_in:
         return ""
     verb = "passed again" if stretch.last_pass else "passed"

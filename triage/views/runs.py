@@ -11,7 +11,13 @@ from triage.models.runs import Run
 from triage.queries.agents import get_agent, list_agents
 from triage.queries.cases import get_case
 from triage.queries.history import breaks_of
-from triage.queries.run_results import FILTERS, counts_by_intent, listed_results, with_their_variants
+from triage.queries.run_results import (
+    FILTERS,
+    count_outage_passes,
+    counts_by_intent,
+    listed_results,
+    with_their_variants,
+)
 from triage.queries.runs import case_history, get_result, get_run, list_runs, telling_trial
 from triage.queries.suites import get_suite
 from triage.views.base import BOTH, POST, Request, done, page_of, route
@@ -37,7 +43,7 @@ def run_new(request: Request) -> HttpResponse:
 
 def run(request: Request, pk: int) -> HttpResponse:
     found = get_run(request.project, pk)
-    wanted = {name: request.GET[name] for name in (*FILTERS, "flaky") if name in request.GET}
+    wanted = {name: request.GET[name] for name in (*FILTERS, "flaky", "outage") if name in request.GET}
     page = page_of(request, listed_results(found, wanted))
     context = {"run": found, "page": page, "rows": with_their_variants(found, page.rows), "wanted": wanted}
     context["rerun_warning"] = (
@@ -56,6 +62,7 @@ def _figures(run: Run) -> dict[str, Any]:
     return {
         "breakdowns": [(field, some[:_INTENTS_SHOWN], some[_INTENTS_SHOWN:200]) for field, some in rows.items()],
         "variant_count": sum(variants.values()),
+        "outage_count": count_outage_passes(run),
         "all_passed": set(run.counts) | set(variants) <= {"pass"},
     }
 

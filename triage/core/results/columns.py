@@ -1,7 +1,7 @@
 """A run's summaries as columns. Two runs of thousands of cases compare in milliseconds, with no object for each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from typing import Self, TypeVar
@@ -39,6 +39,8 @@ class RunColumns:
     digests: list[str]
     judges: list[str]
     usage: dict[str, list[float | None]]
+    #: The rows of the passes that an outage would also get.
+    outage_rows: list[int] = field(default_factory=list)
 
     @classmethod
     def of(cls, summaries: Mapping[int, Summary]) -> Self:
@@ -59,7 +61,12 @@ class RunColumns:
             digests=[f"{one.digests['case']} {one.digests['fixtures']}" for one in ordered],
             judges=[one.judge for one in ordered],
             usage=usage_columns(ordered),
+            outage_rows=[row for row in rows if summaries[row].passes_an_outage],
         )
+
+    @cached_property
+    def outage_passes(self) -> frozenset[int]:
+        return frozenset(self.outage_rows)
 
     def summary(self, at: int, judge_settings: str, case_id: str = "", parent: str = "") -> Summary:
         """The summary at one place. The arguments supply what the columns do not hold."""
@@ -78,6 +85,7 @@ class RunColumns:
             judge_settings=judge_settings,
             usage=usage,
             parent=parent,
+            passes_an_outage=self.rows[at] in self.outage_passes,
         )
 
 
@@ -152,7 +160,8 @@ class ColumnComparison(Tested):
                 kinds.append("removed")
             else:
                 same_case = old.digests[was] == new.digests[now]
-                facts = (old.verdicts[was], new.verdicts[now], same_case, old.judges[was], new.judges[now])
+                unproven = new.rows[now] in new.outage_passes
+                facts = (old.verdicts[was], new.verdicts[now], same_case, old.judges[was], new.judges[now], unproven)
                 if facts not in known:
                     known[facts] = change_between(old.summary(was, old_settings), new.summary(now, new_settings)).kind
                 kinds.append(known[facts])

@@ -17,7 +17,7 @@ from triage.core.text import counted
 from triage.core.values import JsonObject
 
 Kind: TypeAlias = Literal[
-    "regressed", "became_undecided", "now_failing", "fixed", "now_passing", "changed",
+    "regressed", "became_undecided", "now_failing", "fixed", "unproven_pass", "now_passing", "changed",
     "still_failing", "still_undecided", "added", "removed", "still_passing",
 ]  # fmt: skip
 
@@ -27,6 +27,7 @@ HEADINGS: dict[Kind, str] = {
     "became_undecided": "Became undecided",
     "now_failing": "Undecided before, failing now",
     "fixed": "Fixed",
+    "unproven_pass": "Passing now, but an outage would pass too",
     "now_passing": "Undecided before, passing now",
     "changed": "Changed, so not compared",
     "still_failing": "Still failing",
@@ -197,6 +198,8 @@ class Tested(ABC):
         worse = self.counts["regressed"]
         better = self.counts["fixed"]
         if not worse and not better:
+            if unproven := self.counts["unproven_pass"]:
+                return f"No case regressed. {counted(unproven, 'case')} went from fail to a pass that proves nothing."
             if self.counts["still_passing"] or self.counts["still_failing"]:
                 return "No case went between pass and fail."
             return "No unchanged case passed or failed in both runs."
@@ -300,6 +303,8 @@ def change_between(old: Summary | None, new: Summary) -> ResultChange:
         return ResultChange(new.id, "added", None, new, parent=new.parent)
     moved = what_moved(old, new)
     kind = "changed" if moved else _verdict_change(old.verdict, new.verdict)
+    if kind == "fixed" and new.passes_an_outage:
+        kind = "unproven_pass"
     return ResultChange(new.id, kind, old, new, moved, new.parent)
 
 

@@ -33,6 +33,8 @@ class TrialResult:
 class CaseResult:
     case: CaseSpec
     trials: Sequence[TrialResult]
+    #: It passed, and so would an agent that is down or refuses everything.
+    passes_an_outage: bool = False
 
     @property
     def standing(self) -> Standing:
@@ -49,6 +51,7 @@ class CaseResult:
             judge=judge_name(judge for trial in self.trials for judge in judges_of(trial.grade)),
             usage=mean_usage([usage_of(trial.transcript) for trial in self.trials if trial.grade.verdict != "error"]),
             parent=self.case.parent,
+            passes_an_outage=self.passes_an_outage,
         )
 
     def to_json(self) -> JsonObject:

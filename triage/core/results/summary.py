@@ -30,9 +30,17 @@ class Summary:
     #: The mean of each figure over its trials.
     usage: Mapping[str, float] = field(default_factory=dict)
     parent: str = ""
+    #: It passed, and so would an agent that is down or refuses everything.
+    passes_an_outage: bool = False
 
     def to_json(self) -> JsonObject:
-        optional = {"parent": self.parent, "digests": self.digests, "judge": self.judge, "usage": self.usage}
+        optional = {
+            "passes_an_outage": self.passes_an_outage,
+            "parent": self.parent,
+            "digests": self.digests,
+            "judge": self.judge,
+            "usage": self.usage,
+        }
         given = {key: value for key, value in optional.items() if value}
         return {"id": self.id, "version": self.version, "verdict": self.verdict} | given
 
@@ -52,6 +60,7 @@ class Summary:
             judge_settings=judge_settings,
             usage={name: usage[name] for name in FIGURES if is_number(usage.get(name))},
             parent=_part(entry, "parent", ""),
+            passes_an_outage=_part(entry, "passes_an_outage", False),
         )
 
 

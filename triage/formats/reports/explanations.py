@@ -9,10 +9,11 @@ from triage.core.cases.sentences import describe_call
 from triage.core.results.alignment import StepRow, align
 from triage.core.results.gate import GateDecision
 from triage.core.results.report import CaseResult, TrialResult
-from triage.core.text import counted, shorten
+from triage.core.text import counted, first_few, shorten
 
 WORDS = {"pass": "passed", "fail": "failed", "indeterminate": "could not tell", "error": "could not run"}
 MARKS = {"met": "ok", "other": ""}
+OUTAGE_PASS = "An agent that is down, or refuses everything, would pass this case too."
 
 _MOST_STEPS = 40
 #: What a terminal would obey, and what XML cannot hold.
@@ -49,6 +50,20 @@ def count_of(results: Sequence[CaseResult], decision: GateDecision) -> str:
 def _verdicts(results: Sequence[CaseResult]) -> str:
     counts = Counter[str](result.standing.verdict for result in results)
     return ", ".join(f"{counts[verdict]:,} {word}" for verdict, word in WORDS.items() if counts[verdict])
+
+
+def outage_note(ids: Sequence[str]) -> str:
+    """Names the passes that an outage would also get. Blank if there are none."""
+    if not ids:
+        return ""
+    return (
+        f"An outage would also pass: {first_few(ids, 10)}. "
+        "Say in each what the agent should do, so that its pass shows something."
+    )
+
+
+def outage_passes(results: Sequence[CaseResult]) -> list[str]:
+    return [result.case.id for result in results if result.passes_an_outage]
 
 
 def excuse(case: CaseSpec) -> str:

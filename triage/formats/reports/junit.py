@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from triage.core.results.gate import GateDecision
 from triage.core.results.golden_set import GoldenSet
 from triage.core.results.report import CaseResult
-from triage.formats.reports.explanations import WORDS, excuse, explain, headline, printable
+from triage.formats.reports.explanations import OUTAGE_PASS, WORDS, excuse, explain, headline, printable
 
 _SUITE = "golden"
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -31,6 +31,9 @@ def _test(result: CaseResult, decision: GateDecision, golden: GoldenSet) -> Elem
     seconds = sum(trial.transcript.usage.seconds or 0 for trial in result.trials)
     group = f"{_SUITE}.{case.parent}" if case.parent else _SUITE
     test = Element("testcase", classname=group, name=case.id, time=f"{seconds:.3f}")
+    if result.passes_an_outage:
+        SubElement(SubElement(test, "properties"), "property", name="passes_an_outage", value="true")
+        SubElement(test, "system-out").text = OUTAGE_PASS
     if verdict == "pass":
         return test
     if case.id in decision.blocking:

@@ -10,7 +10,7 @@ from triage.core.results.golden_set import GoldenSet
 from triage.core.results.report import CaseResult
 from triage.core.text import counted, shorten
 from triage.formats.reports.baseline_lines import difference_lines
-from triage.formats.reports.explanations import WORDS, count_of, excuse, explain, printable
+from triage.formats.reports.explanations import WORDS, count_of, excuse, explain, outage_note, outage_passes, printable
 
 #: GitHub takes 65,536 characters in a comment.
 MAX_CHARACTERS = 60_000
@@ -24,6 +24,8 @@ def write_markdown(
 ) -> str:
     head = [f"## {_SIGNS[decision.gate]} Golden set: {decision.gate}", _bullets(decision.reasons)]
     head.append(_escaped(f"{count_of(results, decision)} {_scope(results, golden)}"))
+    if note := outage_note(outage_passes(results)):
+        head.append(_escaped(note))
     if comparison:
         head += ["### Against the baseline", _bullets(difference_lines(comparison))]
     parts, room = list(_details(results, decision, golden)), MAX_CHARACTERS - sum(map(len, head))
