@@ -168,6 +168,7 @@ NAMES = {
     "triage.core.quality.live_check": {"Finding": "LiveResult"},
     "triage.core.quality.strength": {"Miss": "Loophole"},
     "triage.core.redaction.reading": {"Reading": "RedactionPass"},
+    "triage.queries.overview": {"latest_gate": "triage.queries.gate:latest_gate"},
     "triage.core.results.columns": {"SheetComparison": "ColumnComparison", "Sheet": "RunColumns"},
     "triage.core.results.comparison": {"Change": "ResultChange"},
     "triage.core.results.gate": {"Decision": "GateDecision"},

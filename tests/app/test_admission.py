@@ -110,7 +110,7 @@ def mark(team, case_id="refund-late"):
 @pytest.fixture
 def marked(team, production):
     team.approved(a_case("fine", expect={"tool_calls": ["lookup"]}))
-    team.author.post("/cases", a_case())
+    team.author.post("/cases", a_case(expect={"tool_calls": ["lookup"], "tools_not_called": ["refund"]}))
     mark(team)
     team.author.post("/cases/refund-late/submit")
     return team.approve("refund-late")
@@ -133,6 +133,16 @@ def test_a_mark_proposed_after_submission_takes_its_own_approvals(team, producti
     team.approve("refund-late")
     assert not is_marked(team)
     team.approve("refund-late", subject="known_failure")
+    assert is_marked(team)
+
+
+def test_passes_that_an_outage_would_also_get_do_not_end_a_mark(team, production):
+    team.author.post("/cases", a_case())
+    mark(team)
+    team.author.post("/cases/refund-late/submit")
+    team.approve("refund-late")
+    production.deploy("2", careful)
+    run_in_force(team, trials=10)
     assert is_marked(team)
 
 

@@ -182,3 +182,24 @@ def test_the_worker_publishes_release_after_release_to_a_remote_with_no_default_
         team.approved(case)
         team.author.post("/releases")
     assert remote.git("rev-parse", "golden/v2^") == remote.git("rev-parse", "golden/v1")
+
+
+def test_a_release_is_not_published_in_a_repo_that_it_never_went_to(team, remote, v1, tmp_path):
+    publish(team)
+    pages = ("/p/shop/releases/", "/p/shop/releases/v1/", "/p/shop/settings/repo/")
+    assert all("</span>Published" in team.viewer.web.get(page).text for page in pages)
+    team.admin.put("/repo", {"url": str(tmp_path / "another.git")})
+    assert not any("</span>Published" in team.viewer.web.get(page).text for page in pages)
+
+
+def test_a_release_builds_on_one_that_is_not_merged_yet(team, remote, v1):
+    remote.push({"agent.py": "print()"})
+    publish(team)
+    weaker = a_case(expect={"max_turns": 9})
+    team.author.put("/cases/refund-late", {"case": weaker, "base_version": 1, "reason": "Too strict."})
+    team.author.post("/cases/refund-late/submit")
+    team.approve("refund-late", 2)
+    team.author.post("/releases")
+    assert "golden/v1 is not merged yet" in publish(team)["note"]
+    assert remote.git("log", "-1", "--format=%s", "golden/v2") == "Release golden set v2: 1 changed, 1 loosened"
+    assert remote.git("rev-parse", "golden/v2^") == remote.git("rev-parse", "golden/v1")

@@ -50,7 +50,7 @@ def test_a_run_counts_by_severity_bucket_and_intent_and_keeps_variants_apart(tea
     assert (report["gate"], report["score"], totals["counts"], totals["variants"]) == (
         "red",
         1,
-        {"pass": 2},
+        {"fail": 1, "pass": 1},
         {"fail": 1},
     )
     assert totals["by_severity"] == {"high": {"pass": 1}, "medium": {"pass": 1}}
@@ -70,7 +70,7 @@ def test_a_case_s_history_names_the_run_where_it_broke_and_what_had_moved(team, 
 
     def breaks():
         (found,) = team.viewer.get("/cases/refund-late/history")["breaks"]
-        return found["last_passed_in"], found["run"], found["fixed_in"], found["moved"]
+        return found["last_passed_in"], found["run"], found["unproven_pass_in"], found["moved"]
 
     connect(team, "bot", serve_agent(bot := Switchable(careful)))
     team.author.post("/cases", a_case())

@@ -105,3 +105,17 @@ def test_a_slip_in_an_option_costs_no_call(goldenapp, serve_agent, tmp_path, fla
     (tmp_path / "cases.jsonl").write_text(json.dumps(a_case()))
     result = goldenapp("run", "cases.jsonl", "--agent", serve_agent(calls.append), *flags)
     assert (result.exit_code, cause in result.stderr, calls) == (2, True, []), result.stderr
+
+
+def test_a_pass_that_an_outage_would_get_is_marked_everywhere_and_is_no_fix(run_cases, serve_agent, tmp_path):
+    url = serve_agent(lambda turn: {"steps": [], "final": "Sorry."})
+    cases = [a_case("ban"), a_case("words", expect={"final_contains": ["Sorry."], "forbidden": ["wrong"]})]
+    (tmp_path / "old.json").write_text(json.dumps({"cases": [{"id": one["id"], "verdict": "fail"} for one in cases]}))
+    done = run_cases(cases, "--agent", url, "--baseline", "old.json", "--junit", "j.xml", "--markdown", "s.md")
+    assert done.exit_code == 0
+    assert [case.get("passes_an_outage") for case in done.report["cases"]] == [True, None]
+    comparison = done.report["comparison"]
+    assert [[one["id"] for one in comparison[kind]] for kind in ("unproven_pass", "fixed")] == [["ban"], ["words"]]
+    assert "An outage would also pass: ban." in done.output
+    assert "An outage would also pass: ban." in (tmp_path / "s.md").read_text()
+    assert (tmp_path / "j.xml").read_text().count("passes_an_outage") == 1

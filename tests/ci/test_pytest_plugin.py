@@ -42,6 +42,7 @@ def test_each_case_is_a_test_with_a_readable_failure(tmp_path, run_pytest):
     assert "3 failed, 1 passed, 3 xfailed, 1 xpassed" in done.stdout
     for text in ("tests/golden::good PASSED", "Forbidden call", "crash-draft: could not run", "Gate: red"):
         assert text in done.stdout
+    assert "An outage would also pass: good, mended." in done.stdout
     assert "Traceback" not in done.stdout
     assert {case["id"] for case in cases} < {
         test.name for suite in JUnitXml.fromfile(tmp_path / "out.xml") for test in suite

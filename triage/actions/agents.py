@@ -8,6 +8,7 @@ from django.db.models import ProtectedError
 
 from triage.actions.audit import record
 from triage.actions.connections import connect
+from triage.actions.last_results import copy_last_verdicts
 from triage.actions.locks import lock
 from triage.actions.probes import forget_probe
 from triage.core.cases.case import MAX_TRIALS
@@ -109,6 +110,7 @@ def make_current(*, by: Member, agent: Agent) -> None:
     lock(by.project).agents.filter(is_current=True).update(is_current=False)
     agent.is_current = True
     agent.save(update_fields=["is_current"])
+    copy_last_verdicts(by.project, by.project.cases.all())
     record(by, "agent.made_current", agent.name)
 
 

@@ -3,6 +3,7 @@ import re
 from django.db import transaction
 
 from triage.actions.audit import record
+from triage.core.cases.case import WEIGHTS
 from triage.core.errors import Forbidden, InvalidInput
 from triage.core.naming import first_free, suggest_id
 from triage.models.people import Member, Role, User
@@ -50,3 +51,16 @@ def update_project(*, by: Member, name: str, team_size: str) -> None:
         record(by, "project.renamed", project.slug)
     project.name, project.team_size = name, team_size
     project.save(update_fields=["name", "team_size"])
+
+
+@transaction.atomic
+def set_bar(*, by: Member, block_at: str) -> None:
+    """Set the lowest severity that blocks the project's own gate."""
+    by.require(Role.ADMIN)
+    if block_at not in WEIGHTS:
+        raise InvalidInput(f'"{block_at}" is not a severity. Choose one of {", ".join(WEIGHTS)}.')
+    project = by.project
+    if block_at != project.block_at:
+        record(by, "project.bar_changed", project.slug, before=project.block_at, block_at=block_at)
+        project.block_at = block_at
+        project.save(update_fields=["block_at"])

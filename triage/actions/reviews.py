@@ -14,6 +14,7 @@ from triage.models.projects import TeamSize
 from triage.models.reviews import Ending, Kind, Proposal, Review, Status
 from triage.queries.admission import admission_of
 from triage.queries.cases import get_version
+from triage.queries.recent_results import last_result
 from triage.queries.reviews import tally
 
 
@@ -146,6 +147,8 @@ def _accept(by: Member, proposal: Proposal) -> None:
         if case.in_force:
             close_version(case.in_force, State.SUPERSEDED)
         case.in_force, version.approved_at = version, proposal.accepted_at
+        last = last_result(version)
+        case.last_verdict = last.result.overall if last else ""
         for mark in version.proposals.filter(kind=Kind.KNOWN_FAILURE, status=Status.OPEN):
             mark.case = case
             _settle_state(by, mark)

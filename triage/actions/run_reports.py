@@ -8,7 +8,7 @@ from django.utils import timezone
 from triage.actions.audit import record
 from triage.actions.locks import lock
 from triage.actions.runs import Planned, planned_result
-from triage.actions.trials import store_columns
+from triage.actions.trials import note_verdict, store_columns
 from triage.core.naming import first_free
 from triage.core.results.gate import Policy
 from triage.core.text import counted, first_few
@@ -103,3 +103,5 @@ def _store(run: Run, results: Sequence[Result], trials: Sequence[Trial]) -> None
     for trial in trials:
         trial.has_criteria = False  # another's judge must not be measured as ours
     Trial.objects.bulk_create(trials, batch_size=200)
+    for result in results:
+        note_verdict(result)

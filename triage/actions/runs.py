@@ -19,6 +19,7 @@ from triage.models.cases import State
 from triage.models.people import Member, Role
 from triage.models.runs import Purpose, Result, Run, RunStatus
 from triage.queries.agents import recorded_trials
+from triage.queries.gate import versions_in_force
 from triage.queries.trial_cache import cache_version
 
 __all__ = [
@@ -44,11 +45,13 @@ def start_run(
     agent: Agent,
     plan: RunPlan,
     trials: int = DEFAULT_TRIALS,
-    block_at: str = "medium",
+    block_at: str | None = None,
     min_score: float | None = None,
     cache: bool = False,
 ) -> Run:
+    """With no `block_at`, it blocks at the project's bar."""
     by.require(Role.AUTHOR)
+    block_at = block_at or by.project.block_at
     return queue_run(by=by, agent=agent, plan=plan, trials=trials, block_at=block_at, min_score=min_score, cache=cache)
 
 
@@ -85,6 +88,8 @@ def queue_run(
         purpose=purpose,
         release=plan.release,
         whole_set=plan.whole_set,
+        behind_the_set=_is_behind(plan),
+        agent_fingerprint=agent.fingerprint,
         suite=plan.suite,
         scheduled=bool(plan.suite) and by is None,
         live=plan.live,
@@ -105,6 +110,12 @@ def queue_run(
     facts = {"agent": agent.label, "purpose": purpose, "cases": len(results)} | ({"live": True} if plan.live else {})
     record(by or agent.project, "run.started", run.pk, **facts)
     return run
+
+
+def _is_behind(plan: RunPlan) -> bool:
+    if not plan.release or not plan.whole_set:
+        return False
+    return {version.pk for version, _ in plan.cases} != versions_in_force(plan.release.project)
 
 
 def _check(plan: RunPlan, agent: Agent) -> None:
@@ -143,6 +154,7 @@ def planned_result(planned: Planned, trials: int, *, live: bool = False) -> Resu
         parent=spec.parent,
         severity=spec.severity,
         bucket=spec.bucket or "",
+        is_safety=bool(spec.safety),
         intent=spec.intent,
         known_failing=spec.known_failing.to_json() if spec.known_failing else None,
         trials_planned=trials,

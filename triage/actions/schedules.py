@@ -42,9 +42,12 @@ def start_if_due(lease: Lease, *, failure: str = "") -> None:
         return
     suite.skipped = [failure] if failure else list(dict.fromkeys(_start_runs(suite)))
     suite.is_due, suite.ticked_at = False, timezone.now()
-    suite.save(update_fields=["skipped", "is_due", "ticked_at"])
+    suite.skips = suite.skips + 1 if suite.skipped else 0
+    suite.save(update_fields=["skipped", "skips", "is_due", "ticked_at"])
     if suite.skipped:
-        record(suite.project, "suite.skipped", suite.name, reasons=len(suite.skipped))
+        record(
+            suite.project, "suite.skipped", suite.name, reasons=len(suite.skipped), suite=suite.pk, in_a_row=suite.skips
+        )
 
 
 def _start_runs(suite: Suite) -> Iterator[str]:

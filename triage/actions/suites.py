@@ -55,6 +55,8 @@ def save_suite(*, by: Member, settings: SuiteSettings, agents: Sequence[Agent], 
     _check(by, settings, agents)
     action = "suite.changed" if suite else "suite.added"
     suite = lock(suite) if suite else Suite(project=by.project, defined_at=timezone.now())
+    if "block_at" not in settings.model_fields_set:
+        settings = settings.model_copy(update={"block_at": by.project.block_at})
     changed = _apply(suite, settings)
     suite.save()
     suite.agents.set(agents)
@@ -85,7 +87,7 @@ def _apply(suite: Suite, settings: SuiteSettings) -> list[str]:
         setattr(suite, name, values[name])
     if {"cron", "time_zone"} & set(changed):
         suite.next_run_at = suite.schedule.next_after(timezone.now()) if suite.schedule else None
-        suite.is_due, suite.skipped = False, []
+        suite.is_due, suite.skipped, suite.skips = False, [], 0
     if set(_DEFINITION) & set(changed):
         suite.defined_at = timezone.now()
     return changed

@@ -1,6 +1,5 @@
 """A worker's writes while it plays a run. Each first proves that the worker still holds its lease."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import cast
@@ -11,20 +10,22 @@ from django.utils import timezone
 from triage.actions.audit import record
 from triage.actions.jobs import Lease, hold
 from triage.actions.known_failures import reconsider_marks
+from triage.actions.last_results import copy_last_verdicts
 from triage.actions.locks import lock
 from triage.actions.run_notes import note_trials
 from triage.core.cases.case import Severity
 from triage.core.results.columns import RunColumns
-from triage.core.results.comparison import DEFAULT_JUMP_PERCENT, compare, with_jumps
+from triage.core.results.comparison import DEFAULT_JUMP_PERCENT, compare, since_baseline, with_jumps
+from triage.core.results.families import WORST_FIRST
 from triage.core.results.gate import GateDecision, Policy, as_rerun, case_verdict, decide
 from triage.core.results.grading import Verdict
 from triage.core.results.report import TrialResult, decision_entry
 from triage.core.results.summary import Summary
-from triage.models.agents import AgentKind
-from triage.models.cases import Case
+from triage.core.text import shorten
 from triage.models.run_digests import RunDigest
 from triage.models.runs import Result, Run, RunStatus, Trial
 from triage.queries.comparisons import baseline_for, summaries
+from triage.queries.runs import telling_trial
 
 _FILLED_BY_TRIALS = (
     "trial_verdicts", "verdict", "summary", "usages", "judges", "trials_cached", "flaky", "passes_an_outage",
@@ -66,11 +67,25 @@ def save_trials(lease: Lease, run: Run, played: Sequence[tuple[Result, TrialResu
     for result in dict.fromkeys(result for result, _ in new):
         result.settle(_verdict(run, result))
         result.save(update_fields=_FILLED_BY_TRIALS)
+        note_verdict(result)
     run.trials_done += len(new)
     run.trials_cached += sum(trial.cached for _, trial in new)
     run.save(update_fields=["trials_done", "trials_cached"])
     note_trials(run, [trial for _, trial in new])
     return True
+
+
+def note_verdict(result: Result) -> None:
+    """Once a result and its trials are stored: give a verdict other than a pass its reason, and tell its case."""
+    if result.verdict in ("", "pass"):
+        return
+    if len(set(result.verdicts)) > 1 and (trial := telling_trial(result)) and trial.grade.summary:
+        result.summary = shorten(trial.grade.summary, 200)
+        result.save(update_fields=["summary"])
+    if result.parent:
+        worse = WORST_FIRST[: WORST_FIRST.index(cast(Verdict, result.verdict))]
+        case = Result.objects.filter(run=result.run_id, key=result.parent, parent="")
+        case.exclude(variants_verdict__in=worse).update(variants_verdict=result.verdict)
 
 
 def _verdict(run: Run, result: Result) -> str:
@@ -87,8 +102,8 @@ def finish_run(lease: Lease, run: Run, results: Sequence[Result]) -> None:
     if lock(run).status != RunStatus.RUNNING:
         return
     conclude_run(run, results)
-    if run.agent.kind != AgentKind.REPLAY:
-        _copy_verdicts_to_cases(results)
+    if not run.agent.is_canned:
+        copy_last_verdicts(run.project, run.project.cases.filter(pk__in=run.results.values("case")))
     record(run.project, "run.finished", run.pk, gate=run.gate, **({"scheduled": True} if run.scheduled else {}))
     reconsider_marks(run)
 
@@ -117,20 +132,7 @@ def _against_baseline(run: Run, now: Sequence[Summary], decision: GateDecision) 
     if run.baseline is None:
         return decision
     found = compare(summaries(run.baseline), now, DEFAULT_JUMP_PERCENT if limit is None else limit)
-    counts = {str(kind): count for kind, count in found.counts.items()}
-    run.totals["since_baseline"] = counts | {"jumps": len({jump.id for jump in found.jumps})}
+    run.totals["since_baseline"] = since_baseline(found)
     gated = decision if limit is None else with_jumps(decision, found)
     run.jumped = gated is not decision
     return gated
-
-
-def _copy_verdicts_to_cases(results: Sequence[Result]) -> None:
-    ids: dict[str, list[int]] = defaultdict(list)
-    for result in results:
-        if result.key == result.case.key:
-            ids[result.verdict].append(result.case_id)
-    # Locked in one order, so that two runs ending together cannot deadlock.
-    cases = Case.objects.filter(pk__in=[result.case_id for result in results])
-    list(cases.select_for_update(no_key=True).order_by("id").values_list("id"))
-    for verdict, case_ids in ids.items():
-        Case.objects.filter(pk__in=case_ids).update(last_verdict=verdict)

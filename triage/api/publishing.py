@@ -6,7 +6,7 @@ from triage.api.base import ApiRequest, Body, Paging
 from triage.core.connections.git_remotes import Destination
 from triage.core.values import JsonObject
 from triage.models.publishing import Publication
-from triage.queries.publishing import get_publication, list_publications, repo_of
+from triage.queries.publishing import get_publication, publications_here, repo_of
 from triage.queries.releases import get_release
 
 router = Router(tags=["releases"])
@@ -46,7 +46,7 @@ def delete_repo(request: ApiRequest) -> JsonObject:
 
 
 def _publication_json(publication: Publication) -> JsonObject:
-    names = ("status", "branch", "folder", "commit", "pull_request_url", "note", "created_at", "finished_at")
+    names = ("status", "url", "branch", "folder", "commit", "pull_request_url", "note", "created_at", "finished_at")
     return {"id": publication.pk, "release": publication.release.name} | {n: getattr(publication, n) for n in names}
 
 
@@ -59,7 +59,8 @@ def publish(request: ApiRequest, name: str) -> Status[JsonObject]:
 
 @router.get("/releases/{name}/publications")
 def publications(request: ApiRequest, name: str, paging: Query[Paging]) -> JsonObject:
-    found = list_publications(request.project).filter(release=get_release(request.project, name))
+    """Those that went to another repo or folder are left out."""
+    found = publications_here(request.project).filter(release=get_release(request.project, name))
     return paging.of(found, _publication_json)
 
 

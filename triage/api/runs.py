@@ -25,6 +25,7 @@ from triage.models.projects import Project
 from triage.models.runs import Result, Run, RunStatus
 from triage.queries.agents import get_agent
 from triage.queries.cases import get_case
+from triage.queries.gate import project_gate
 from triage.queries.history import breaks_of
 from triage.queries.releases import get_release
 from triage.queries.run_results import counts_by_intent
@@ -41,7 +42,7 @@ class RunBody(Body):
     release: str | None = None
     cases: list[str] | None = None
     in_force: Annotated[bool, Field(description="Run every case in force.")] = False
-    block_at: Severity = "medium"
+    block_at: Annotated[Severity | None, Field(description="Left out, it is the project's bar.")] = None
     min_score: Annotated[float | None, Field(ge=0, le=1)] = None
     cache: bool = False
 
@@ -104,6 +105,15 @@ def start(request: ApiRequest, body: RunBody) -> JsonObject:
     return started_json(body.start(request.member))
 
 
+@router.get("/gate")
+def gate(request: ApiRequest) -> JsonObject:
+    """The overview's gate: the set in force, on the current agent, at the project's bar."""
+    answer: JsonObject = {"gate": None, "reasons": [], "outdated": [], "run": None}
+    if found := project_gate(request.project):
+        answer = {"gate": found.gate, "reasons": found.reasons, "outdated": found.outdated, "run": found.run.pk}
+    return answer | {"block_at": request.project.block_at}
+
+
 @router.get("/runs")
 def runs(request: ApiRequest, paging: Query[Paging], suite: str = "") -> JsonObject:
     rows = list_runs(request.project)
@@ -160,7 +170,8 @@ def _result_json(result: Result) -> JsonObject:
     return {
         "run": result.run_id,
         "version": result.version.number,
-        "verdict": result.verdict or None,
+        "verdict": result.overall or None,
+        "own_verdict": result.verdict or None,
         "passes_an_outage": result.passes_an_outage,
         "trials": result.verdicts,
         "agent": result.run.agent_label,

@@ -21,19 +21,26 @@ class GitFolder:
         self.base = ""
         #: The newest commit, here or fetched.
         self.tip = ""
+        #: The remote's branches, once fetched.
+        self.branches: set[str] = set()
 
     def fetch(self, base: str, last_branch: str) -> None:
         """The branch if it exists, or else its base. With no `base`, that is the remote's default branch."""
         default, branches = self._branches()
+        self.branches = branches
         if base and branches and base not in branches:
             raise GitFailed(f'The remote has no branch "{base}" to start from.')
         self.base = next((name for name in (base, default, "main", "master", last_branch) if name in branches), "")
         if start := self.branch if self.branch in branches else self.base:
-            self.git.run("fetch", "--quiet", "--depth=1", "--no-tags", "origin", f"refs/heads/{start}")
-            self.tip = self.git.run("rev-parse", "--verify", "FETCH_HEAD^{commit}").strip()
-            self.git.run("read-tree", self.tip)
+            self.start_from(start)
         elif branches:
             raise GitFailed("The remote has no default branch. Name the branch to start from under Settings, Repo.")
+
+    def start_from(self, branch: str) -> None:
+        """Make the next commit on top of this branch."""
+        self.git.run("fetch", "--quiet", "--depth=1", "--no-tags", "origin", f"refs/heads/{branch}")
+        self.tip = self.git.run("rev-parse", "--verify", "FETCH_HEAD^{commit}").strip()
+        self.git.run("read-tree", self.tip)
 
     def _branches(self) -> tuple[str, set[str]]:
         rows = [

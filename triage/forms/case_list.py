@@ -32,7 +32,7 @@ class CaseFilterForm(forms.Form):
     provenance = _menu("From", [*_named(get_args(ProvenanceKind)), (NONE, "Not said")])
     tag = forms.CharField(label="Tag", required=False, widget=forms.Select)
     owner = forms.CharField(label="Owner", required=False, widget=forms.Select)
-    result = _menu("Last result", [*_RESULTS, (NONE, "Never run")])
+    result = _menu("Last result", [*_RESULTS, (NONE, "Not run")])
 
     def offer(self, tags: Iterable[str], people: Iterable[Member]) -> None:
         """Fill the menus. A tag or an owner that the address names stays on offer, so the filter is never unseen."""

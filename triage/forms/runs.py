@@ -54,7 +54,7 @@ class RunForm(GateForm):
 
     def __init__(self, project: Project, data: Any = None, *, wanted: str = "") -> None:
         """`wanted` is `in_force`, `release:NAME` or `case:ID`."""
-        super().__init__(data, initial={"what": wanted})
+        super().__init__(data, initial={"what": wanted, "block_at": project.block_at})
         self._project = project
         choices = {"in_force": "Every case in force"}
         choices |= {f"release:{release.name}": f"Release {release.name}" for release in standing_releases(project)[:20]}
@@ -89,3 +89,11 @@ class CompareForm(forms.Form):
         super().__init__({"before": before, "after": after, "jump_percent": asked.get("jump_percent")})
         self.has_enough = bool(before and after)
         self.runs = list(listed.values())
+
+
+class BarForm(forms.Form):
+    block_at = forms.ChoiceField(
+        label="Lowest severity that blocks",
+        choices=SEVERITIES,
+        help_text="The overview's gate uses this, whatever a run was started with. Safety cases always block.",
+    )

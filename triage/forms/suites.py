@@ -72,6 +72,7 @@ class SuiteForm(GateForm):
 
 def _initial(project: Project, suite: Suite | None) -> dict[str, Any]:
     if suite is None:
-        return {"agents": [agent.pk for agent in project.agents.filter(is_current=True)]}
+        current = [agent.pk for agent in project.agents.filter(is_current=True)]
+        return {"agents": current, "block_at": project.block_at}
     values = {name: getattr(suite, name) for name in SuiteSettings.model_fields}
     return values | {"tags": ", ".join(suite.tags), "agents": [agent.pk for agent in suite.agents.all()]}

@@ -17,7 +17,7 @@ from triage.formats.release_files.readme import SIGNATURE
 from triage.jobs.registry import job
 from triage.models.publishing import Progress, Publication
 from triage.models.releases import Release
-from triage.queries.publishing import last_branch, required_repo
+from triage.queries.publishing import last_branch, publications_here, required_repo
 from triage.queries.release_changes import changes_between, earlier_releases
 from triage.queries.releases import release_texts, standing
 
@@ -35,13 +35,40 @@ def push_release(lease: Lease) -> None:
     branch, email = destination.branch_for(release.name), parseaddr(settings.DEFAULT_FROM_EMAIL)[1]
     with git_folder(access, destination.folder, branch, email) as folder:
         folder.fetch(destination.base, last_branch(release.project))
-        publication.note = _commit(folder, release, publication.created_by.username)
+        stacked = _start_from_unmerged(folder, release)
+        publication.note = f"{stacked} {_commit(folder, release, publication.created_by.username)}".strip()
         # Fetching takes time, and what a purge withdrew meanwhile must not leave.
         hold(lease)
         standing(Release.objects.get(pk=release.pk))
         publication.pull_request_url = pull_request_url(repo.url, branch, folder.base, folder.push())
         publication.branch, publication.folder, publication.commit = branch, folder.path, folder.tip
+        publication.url = repo.url
         note_published(lease, publication, repo, folder.git.host_keys)
+
+
+def _start_from_unmerged(folder: GitFolder, release: Release) -> str:
+    """Build a new branch on that of the newest release that waits to be merged, and say so.
+
+    Two branches from the base would conflict, and the second would call every case new, hiding what it loosened.
+    """
+    if folder.branch in folder.branches:
+        return ""
+    merged = _releases_in(folder.entries())
+    published = publications_here(release.project).filter(status=Progress.PUBLISHED, branch__in=folder.branches)
+    waiting = published.filter(release__number__gt=max(merged, default=0)).exclude(branch=folder.base)
+    if (newest := waiting.order_by("-release__number", "-id").first()) is None:
+        return ""
+    folder.start_from(newest.branch)
+    brought = _releases_in(folder.entries()) - merged
+    # What a purge withdrew must not be carried on to another branch.
+    if not brought or release.project.releases.filter(number__in=brought).exclude(withdrawn_at=None).exists():
+        folder.start_from(folder.base)
+        return ""
+    return f"{newest.branch} is not merged yet, so this branch builds on it. Merging this one brings both."
+
+
+def _releases_in(there: dict[str, str]) -> set[int]:
+    return {int(match[1]) for name in there if (match := _RELEASED.fullmatch(name))}
 
 
 def _commit(folder: GitFolder, release: Release, publisher: str) -> str:
@@ -61,7 +88,7 @@ def _commit(folder: GitFolder, release: Release, publisher: str) -> str:
 
 def _refuse_to_bury(folder: GitFolder, release: Release, files: dict[str, str], there: dict[str, str]) -> None:
     """Neither write over someone else's files, nor write where a later release would be run instead."""
-    newest = max((int(match[1]) for name in there if (match := _RELEASED.fullmatch(name))), default=0)
+    newest = max(_releases_in(there), default=0)
     if newest > release.number:
         raise Conflict(
             f"{folder.path} holds v{newest}, which CI would run in place of {release.name}. "

@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 
 from triage.core.connections.settings import HttpShape, ModelSettings
+from triage.core.values import digest
 from triage.models.connections import Connection
 from triage.models.fields import JsonText
 from triage.models.projects import Project
@@ -52,6 +53,11 @@ class Agent(Connection):
     def label(self) -> str:
         """Names the agent and its version, as a run records it."""
         return f"{self.name} ({self.version})" if self.version else self.name
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with its version, address or prompt, and not with its name."""
+        return digest([self.version, self.url, self.options])
 
     @property
     def is_canned(self) -> bool:

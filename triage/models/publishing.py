@@ -38,6 +38,7 @@ class Publication(models.Model):
     finished_at = models.DateTimeField(null=True)
 
     # Where it went, once it has.
+    url = models.TextField(blank=True)
     branch = models.TextField(blank=True)
     folder = models.TextField(blank=True)
     commit = models.CharField(max_length=64, blank=True)

@@ -9,7 +9,7 @@ class Event(models.TextChoices):
     ROUND = "round", "A round opens"
     REVIEW = "review", "A change waits for review"
     DISPUTE = "dispute", "A change is disputed"
-    RED_RUN = "red_run", "A scheduled run turns red"
+    RED_RUN = "red_run", "A scheduled run turns red or undecided, or keeps being skipped"
 
 
 def _every_event() -> list[str]:

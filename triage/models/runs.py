@@ -4,15 +4,16 @@ from functools import cached_property
 from typing import cast
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q, Value, When
 
 from triage.core.cases.case import CaseSpec, KnownFailing
 from triage.core.quality.decoys import passes_an_outage
+from triage.core.results.families import WORST_FIRST, worst
 from triage.core.results.gate import DEFAULT_TRIALS, Standing
 from triage.core.results.grading import Grade, Verdict
 from triage.core.results.report import TrialResult
 from triage.core.results.summary import Summary, digests_of, judge_name, judges_of, mean_usage, usage_of
-from triage.core.results.totals import totals, verdict_counts
+from triage.core.results.totals import totals, verdict_counts, with_variants_in
 from triage.core.text import shorten
 from triage.core.transcript import Transcript
 from triage.models.agents import Agent
@@ -63,6 +64,10 @@ class Run(models.Model):
     release = models.ForeignKey(Release, models.PROTECT, null=True, related_name="runs")
     #: A whole release, or every case in force.
     whole_set = models.BooleanField(default=False)
+    #: Its release was no longer the set in force when the run was asked for.
+    behind_the_set = models.BooleanField(default=False)
+    #: The agent's `fingerprint` then. Blank where that was not recorded.
+    agent_fingerprint = models.CharField(max_length=64, blank=True)
     suite = models.ForeignKey(Suite, models.SET_NULL, null=True, related_name="runs")
     scheduled = models.BooleanField(default=False)
     #: No fixtures were offered.
@@ -86,7 +91,7 @@ class Run(models.Model):
     gate = models.CharField(max_length=10, blank=True)
     #: The report's `gate`, `reasons`, `score` and `pass_hat_k`, once finished.
     decision = JsonText(default=dict)
-    #: The number of cases by verdict, once finished. Variants are not in it.
+    #: The number of cases by verdict, once finished. A case has the worst verdict of itself and its variants.
     counts = JsonText(default=dict)
     #: The figures of `core.results.totals`, and the counts of the comparison with its baseline.
     totals = JsonText(default=dict)
@@ -117,12 +122,22 @@ class Run(models.Model):
     def add_up(self, results: Sequence["Result"]) -> None:
         """Fill in `counts` and `totals`. Nothing is saved."""
         standings = [result.standing for result in results]
-        self.counts = verdict_counts(standing for standing in standings if not standing.case.parent)
+        self.counts = verdict_counts(with_variants_in(standings))
         self.totals = totals(standings, [one for result in results for one in result.usages if "cached" not in one])
 
     @property
     def stops_at_failure(self) -> bool:
         return self.purpose != Purpose.REGULAR
+
+
+#: `Result.overall`, for the database to work out.
+OVERALL = models.Case(
+    When(verdict="", then=Value("")),
+    *(When(Q(verdict=bad) | Q(variants_verdict=bad), then=Value(bad)) for bad in WORST_FIRST[:-1]),
+    default=F("verdict"),
+    output_field=models.CharField(),
+)
+_IN_A_VARIANT = {"fail": "failed", "error": "could not be run", "indeterminate": "could not be told"}
 
 
 class Result(models.Model):
@@ -143,6 +158,7 @@ class Result(models.Model):
     #: Copied from what was run, to filter and count by.
     severity = models.CharField(max_length=10, blank=True)
     bucket = models.CharField(max_length=20, blank=True)
+    is_safety = models.BooleanField(default=False)
     intent = models.TextField(blank=True)
     known_failing = JsonText(null=True)
     trials_planned = models.PositiveIntegerField()
@@ -154,7 +170,9 @@ class Result(models.Model):
     trials_cached = models.PositiveIntegerField(default=0)
     #: Blank until its last trial is stored.
     verdict = models.CharField(max_length=15, blank=True)
-    #: Why it did not pass, from the first trial that did not.
+    #: The worst verdict among its variants. Blank while none has done anything but pass.
+    variants_verdict = models.CharField(max_length=15, blank=True)
+    #: Why it did not pass, from the first trial that ended as the case did.
     summary = models.TextField(blank=True)
     #: Some of its trials passed and some failed.
     flaky = models.BooleanField(default=False)
@@ -182,6 +200,20 @@ class Result(models.Model):
     def title(self) -> str:
         """For lists, without the cost of `spec`."""
         return str(json.loads(self.body or self.version.body).get("title") or self.key)
+
+    @property
+    def overall(self) -> str:
+        """How the case did, its variants included. Whatever shows a case's result shows this."""
+        if not self.verdict or not self.variants_verdict:
+            return self.verdict
+        return worst(cast(list[Verdict], [self.verdict, self.variants_verdict]))
+
+    @property
+    def why(self) -> str:
+        """The reason for `overall`."""
+        if self.overall == self.verdict:
+            return self.summary
+        return f"A variant of this case {_IN_A_VARIANT[self.overall]}."
 
     @property
     def verdicts(self) -> list[str]:

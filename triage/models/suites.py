@@ -33,6 +33,8 @@ class Suite(models.Model):
     is_due = models.BooleanField(default=False)
     #: Why the last tick started nothing on some agent, in sentences.
     skipped = JsonText(default=list)
+    #: How many ticks in a row have skipped something.
+    skips = models.PositiveIntegerField(default=0)
     ticked_at = models.DateTimeField(null=True)
 
     class Meta:

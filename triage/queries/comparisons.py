@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from triage.core.errors import Conflict
 from triage.core.results.columns import ColumnComparison, RunColumns
 from triage.core.results.comparison import DEFAULT_JUMP_PERCENT, Comparison, Jump, ResultChange, change_between, compare
-from triage.core.results.summary import Summary
+from triage.core.results.summary import Summary, with_variants_noted
 from triage.core.results.trial_diff import StepPair, align_trials
 from triage.core.transcript import Transcript
 from triage.models.projects import Project
@@ -52,14 +52,24 @@ def compare_columns(before: Run, after: Run, jump_percent: float | None = None) 
     return ColumnComparison(_columns_of(before), _columns_of(after), judges, _jump_limit(after, jump_percent))
 
 
+def _summarised(run: Run, results: Sequence[Result]) -> dict[int, Summary]:
+    """By row, those of the results that are in this run, each with a note of its variants."""
+    own = {result.pk: result for result in results if result.run_id == run.pk}
+    variants = run.results.exclude(parent="").filter(parent__in=[result.key for result in own.values()])
+    rows = own | variants.select_related("version").in_bulk()
+    noted = with_variants_noted([result.summarised(run.judge_label) for result in rows.values()])
+    return dict(zip(rows, noted, strict=True))
+
+
 def changes_at(
     before: Run, after: Run, pairs: Sequence[tuple[int | None, int | None]]
 ) -> list[tuple[ResultChange, Result | None]]:
     """For `ColumnComparison.rows`, each change and its new result. A purged case is left out."""
     results = Result.objects.select_related("version").in_bulk([row for pair in pairs for row in pair if row])
+    noted = _summarised(before, list(results.values())) | _summarised(after, list(results.values()))
     found = []
     for old, new in ((results.get(was or 0), results.get(now or 0)) for was, now in pairs):
-        sides = ([one.summarised(run.judge_label)] if one else [] for one, run in ((old, before), (new, after)))
+        sides = ([noted[one.pk]] if one else [] for one in (old, new))
         found += [(change, new) for change in compare(next(sides), next(sides)).changes]
     return found
 
@@ -103,6 +113,6 @@ def compare_case(before: Run, after: Run, key: str, numbers: tuple[str, str] = (
     """`numbers` picks a trial on each side."""
     old, new = get_result(before, key), get_result(after, key)
     trials = telling_trial(old, numbers[0]), telling_trial(new, numbers[1])
-    change = change_between(old.summarised(before.judge_label), new.summarised(after.judge_label))
+    change = change_between(_summarised(before, [old])[old.pk], _summarised(after, [new])[new.pk])
     steps = align_trials(*(trial.transcript if trial else Transcript() for trial in trials))
     return CaseComparison(change, (old, new), trials, steps)

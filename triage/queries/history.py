@@ -7,7 +7,7 @@ from typing import NamedTuple
 from triage.core.results.comparison import what_moved
 from triage.core.values import JsonObject
 from triage.models.cases import Case
-from triage.models.runs import Result
+from triage.models.runs import OVERALL, Result
 from triage.queries.runs import case_history
 
 _MOST_AGENTS = 5
@@ -29,6 +29,8 @@ class Break:
     fixed_in: Result | None
     #: In place of `fixed_in`, a pass that ended the stretch and that an outage would also get.
     unproven_pass: Result | None = None
+    #: Its very first failure on this agent, if that was in an earlier stretch.
+    earliest_failure: Result | None = None
 
     @property
     def moved(self) -> tuple[str, ...]:
@@ -41,6 +43,7 @@ class Break:
         return {
             "agent": self.first_failure.run.agent_label,
             "run": self.first_failure.run_id,
+            "first_failed_in": (self.earliest_failure or self.first_failure).run_id,
             "last_passed_in": self.last_pass.run_id if self.last_pass else None,
             "fixed_in": self.fixed_in.run_id if self.fixed_in else None,
             "unproven_pass_in": self.unproven_pass.run_id if self.unproven_pass else None,
@@ -51,26 +54,32 @@ class Break:
 def breaks_of(case: Case) -> list[Break]:
     """For the agents on which it failed most recently."""
     history = case_history(case)
-    rows = [
-        _Row(*row) for row in history.filter(verdict__in=("pass", "fail")).values_list("pk", "run__agent", "verdict")
-    ]
+    # A rerun plays only what failed until it passes, so it neither starts a stretch nor ends one.
+    decided = history.filter(run__rerun_of=None).annotate(ended=OVERALL).filter(ended__in=("pass", "fail"))
+    rows = [_Row(*row) for row in decided.values_list("pk", "run__agent", "ended")]
     agents = list(dict.fromkeys(row.agent for row in rows if row.verdict == "fail"))[:_MOST_AGENTS]
     marks = [_marks(rows, agent) for agent in agents]
-    results = history.in_bulk([pk for three in marks for pk in three])
-    return [_break(results[first], results.get(before), results.get(after)) for first, before, after in marks]
+    results = history.in_bulk([pk for four in marks for pk in four])
+    breaks = []
+    for first, before, after, earliest in marks:
+        next_pass = results.get(after)
+        is_unproven = bool(next_pass and next_pass.passes_an_outage)
+        stretch = Break(
+            first_failure=results[first],
+            last_pass=results.get(before),
+            fixed_in=None if is_unproven else next_pass,
+            unproven_pass=next_pass if is_unproven else None,
+            earliest_failure=None if earliest == first else results[earliest],
+        )
+        breaks.append(stretch)
+    return breaks
 
 
-def _break(first_failure: Result, last_pass: Result | None, next_pass: Result | None) -> Break:
-    if next_pass and next_pass.passes_an_outage:
-        return Break(first_failure, last_pass, fixed_in=None, unproven_pass=next_pass)
-    return Break(first_failure, last_pass, fixed_in=next_pass)
-
-
-def _marks(rows: Sequence[_Row], agent: int) -> tuple[int, int, int]:
-    """The row ids of a `Break`, with 0 for none."""
+def _marks(rows: Sequence[_Row], agent: int) -> tuple[int, int, int, int]:
+    """The rows of the stretch's first failure, the passes before and after it, and the very first failure; or 0."""
     failures, passes = ([r.pk for r in rows if (r.agent, r.verdict) == (agent, kind)] for kind in ("fail", "pass"))
     latest = max(failures)
     before = max((pk for pk in passes if pk < latest), default=0)
     first = min(pk for pk in failures if pk > before)
     before = before or max((row.pk for row in rows if row.verdict == "pass" and row.pk < first), default=0)
-    return first, before, min((pk for pk in passes if pk > latest), default=0)
+    return first, before, min((pk for pk in passes if pk > latest), default=0), min(failures)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from triage.models.cases import State
 from triage.models.people import Member
 from triage.models.projects import Project
-from triage.models.runs import ACTIVE, Purpose, Run, RunStatus
+from triage.models.runs import ACTIVE
 from triage.models.sessions import Triage
 from triage.queries.cases import CaseFilter, count_by_state
 from triage.queries.reviews import waiting_for
@@ -34,12 +34,6 @@ def cases_by_state(project: Project) -> list[tuple[str, int]]:
     counts = dict(count_by_state(project, CaseFilter()))
     shown = (State.APPROVED, State.IN_REVIEW, State.DISPUTED, State.DRAFT, State.RETIRED)
     return [(state.value, counts[state]) for state in shown if state in counts]
-
-
-def latest_gate(project: Project) -> Run | None:
-    """The last finished run of the approved set on the current agent. A trial of a few cases is not that."""
-    runs = project.runs.filter(status=RunStatus.FINISHED, purpose=Purpose.REGULAR, agent__is_current=True)
-    return runs.filter(whole_set=True).order_by("-id").first()
 
 
 def first_steps(project: Project) -> dict[str, bool]:

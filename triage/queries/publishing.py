@@ -1,4 +1,4 @@
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from triage.core.errors import Conflict
 from triage.models.projects import Project
@@ -24,6 +24,14 @@ def get_publication(project: Project, pk: int) -> Publication:
     return one(list_publications(project), "such publication", pk=pk)
 
 
+def publications_here(project: Project) -> QuerySet[Publication]:
+    """Without those that went to a repo or folder other than the one that is connected now."""
+    here = ~Q(status=Progress.PUBLISHED)
+    if repo := repo_of(project):
+        here |= Q(url=repo.url, folder=repo.destination.folder)
+    return list_publications(project).filter(here)
+
+
 def last_branch(project: Project) -> str:
-    published = list_publications(project).filter(status=Progress.PUBLISHED).first()
+    published = publications_here(project).filter(status=Progress.PUBLISHED).first()
     return published.branch if published else ""

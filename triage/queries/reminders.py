@@ -11,14 +11,17 @@ from triage.models.people import Member, User
 from triage.models.projects import Project
 from triage.models.reminders import Event, Reminders
 from triage.models.reviews import Proposal
+from triage.models.runs import Run, RunStatus
 from triage.queries.groups import queue_of, rows_of
 from triage.queries.people import members_of
 from triage.queries.reviews import open_proposals, waiting_for
 
-_TOLD = Q(action__in=("round.ready", "case.submitted", "run.finished"))
+_TOLD = Q(action__in=("round.ready", "case.submitted", "run.finished", "suite.skipped"))
 _TOLD |= Q(action__endswith=".proposed") | Q(action__endswith=".disputed")
 _MARKS = {"new": "new", "known": "like a known failure", "passing": "like a case that passes"}
 _IN_SUMMARY = 5
+#: One skip may only mean that the run before was slow.
+_SKIPS_TOLD_AT = 2
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,10 @@ def news_in(project: Project, entries: Sequence[AuditEntry]) -> Iterator[News]:
             yield from _round_summary(project, entry, members)
         elif entry.action.endswith(".disputed"):
             yield from _dispute(project, entry, members)
-        elif entry.action == "run.finished" and entry.facts.get("scheduled") and entry.facts.get("gate") == "red":
-            yield from _red_run(project, entry, members)
+        elif entry.action == "run.finished" and entry.facts.get("scheduled"):
+            yield from _troubled_run(project, entry, members)
+        elif entry.action == "suite.skipped" and entry.facts.get("in_a_row") == _SKIPS_TOLD_AT:
+            yield from _skipped_suite(project, entry, members)
 
 
 def _review_requests(project: Project, keys: set[str], members: list[Member]) -> Iterator[News]:
@@ -90,16 +95,34 @@ def _dispute(project: Project, entry: AuditEntry, members: list[Member]) -> Iter
     yield News(Event.DISPUTE, f"{entry.actor} disputed a change to {case.key}", case.get_absolute_url(), people)
 
 
-def _red_run(project: Project, entry: AuditEntry, members: list[Member]) -> Iterator[News]:
-    """Only when it turns red: not again each night while it stays so."""
-    if (run := project.runs.filter(pk=entry.subject).first()) is None:
+def _troubled_run(project: Project, entry: AuditEntry, members: list[Member]) -> Iterator[News]:
+    """Only when it turns red or undecided: not again each night while it stays so."""
+    run = project.runs.filter(pk=entry.subject).first()
+    if run is None or run.gate == "green" or _was_told(run):
         return
-    earlier = project.runs.filter(agent=run.agent_id, title=run.title, id__lt=run.pk).order_by("-id")[:100]
-    finished = project.audit.filter(action=entry.action, subject__in=[*map(str, earlier.values_list("pk", flat=True))])
-    gates = (one.facts.get("gate") for one in finished.order_by("-id") if one.facts.get("scheduled"))
-    if next(gates, None) != "red":
-        text = f"Scheduled run {run.pk} on {run.agent_label} turned red"
-        detail = f"{run.counts.get('fail', 0):,} of {counted(run.case_count, 'case')} failed."
-        yield News(
-            Event.RED_RUN, text, run.get_absolute_url(), [m.user for m in members if m.can_review], detail=detail
-        )
+    text = f"Scheduled run {run.pk} on {run.agent_label} turned {run.gate}"
+    lines = list(run.decision["reasons"])
+    if failed := run.counts.get("fail"):
+        lines.insert(0, f"{failed:,} of {counted(run.case_count, 'case')} failed.")
+    yield News(Event.RED_RUN, text, run.get_absolute_url(), _reviewers(members), detail="\n".join(lines))
+
+
+def _was_told(run: Run) -> bool:
+    """Whether a scheduled run had this gate, and no run of the suite or of the set has had another since."""
+    alike = Q(suite=run.suite_id) | Q(suite=None, whole_set=True, behind_the_set=False)
+    earlier = run.project.runs.filter(alike, agent=run.agent_id, status=RunStatus.FINISHED, id__lt=run.pk)
+    last_other = earlier.exclude(gate=run.gate).order_by("-id").values_list("pk", flat=True).first()
+    stretch = earlier.filter(suite=run.suite_id, id__gt=last_other or 0).order_by("-id").values_list("pk", flat=True)
+    entries = run.project.audit.filter(action="run.finished", subject__in=[str(pk) for pk in stretch[:100]])
+    return any(entry.facts.get("scheduled") for entry in entries)
+
+
+def _skipped_suite(project: Project, entry: AuditEntry, members: list[Member]) -> Iterator[News]:
+    suite = project.suites.filter(pk=entry.facts["suite"]).first()
+    if suite and suite.skipped:
+        text = f"The scheduled run of {suite.name} keeps being skipped"
+        yield News(Event.RED_RUN, text, suite.get_absolute_url(), _reviewers(members), detail="\n".join(suite.skipped))
+
+
+def _reviewers(members: list[Member]) -> list[User]:
+    return [member.user for member in members if member.can_review]

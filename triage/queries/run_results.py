@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, When
 
-from triage.models.runs import Result, Run
+from triage.models.runs import OVERALL, Result, Run
 
 Counts: TypeAlias = dict[str, dict[str, int]]
 
@@ -16,16 +16,16 @@ FILTERS = ("verdict", "severity", "bucket", "intent")
 def listed_results(run: Run, wanted: Mapping[str, str]) -> QuerySet[Result]:
     """Worst first. A variant is listed by itself only if its parent is not in the run."""
     results = run.results.filter(Q(parent="") | ~Exists(run.results.filter(key=OuterRef("parent"))))
-    results = results.filter(**{name: wanted[name] for name in FILTERS if name in wanted})
+    results = results.alias(ended=OVERALL)
+    for name in FILTERS:
+        if name in wanted:
+            results = results.filter(**{"ended" if name == "verdict" else name: wanted[name]})
     if "flaky" in wanted:
         results = results.filter(flaky=True)
     if "outage" in wanted:
-        results = results.filter(passes_an_outage=True)
-    troubled = run.results.exclude(parent="").exclude(verdict__in=("pass", "")).values("parent")
-    by_verdict = [When(verdict=verdict, then=n) for n, verdict in enumerate(("fail", "error", "indeterminate"))]
-    rank = Case(
-        *by_verdict, When(key__in=troubled, then=3), When(verdict="", then=4), When(flaky=True, then=5), default=9
-    )
+        results = results.filter(passes_an_outage=True, variants_verdict="")
+    by_verdict = [When(ended=verdict, then=n) for n, verdict in enumerate(("fail", "error", "indeterminate"))]
+    rank = Case(*by_verdict, When(verdict="", then=4), When(flaky=True, then=5), default=9)
     return results.order_by(rank, "-blocks", "id").prefetch_related("version")
 
 
@@ -44,6 +44,7 @@ def count_outage_passes(run: Run) -> int:
 def counts_by_intent(run: Run) -> Counts:
     """Most troubled first. Counted on request, since an intent is a case's text and must go with a purge."""
     counts: Counts = defaultdict(dict)
-    for intent, verdict, count in run.results.filter(parent="").values_list("intent", "verdict").annotate(Count("id")):
+    cases = run.results.filter(parent="").annotate(ended=OVERALL)
+    for intent, verdict, count in cases.values_list("intent", "ended").annotate(Count("id")):
         counts[intent][verdict] = count
     return dict(sorted(counts.items(), key=lambda item: (item[1].get("pass", 0) - sum(item[1].values()), item[0])))

@@ -1,6 +1,7 @@
 """Suites: what each selects now, how it stands, and its cases across its runs."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -14,7 +15,7 @@ from triage.core.values import dumps
 from triage.models.agents import Agent
 from triage.models.cases import Case, Version
 from triage.models.projects import Project
-from triage.models.runs import ACTIVE, Result, Run, RunStatus
+from triage.models.runs import ACTIVE, OVERALL, Result, Run, RunStatus
 from triage.models.suites import Suite
 from triage.queries.cases import cases_in_force
 from triage.queries.lookup import one
@@ -141,16 +142,22 @@ def grid_cases(runs: Sequence[Run]) -> QuerySet[Case]:
 
 def grid_keys(runs: Sequence[Run], most: int | None = None) -> list[str]:
     """The cases in those runs, most troubled first. Those that always passed are read only if there is room."""
-    troubles = Result.objects.filter(run__in=runs, parent="").exclude(verdict="pass").values_list("key", flat=True)
-    keys = list(troubles.alias(count=Count("*")).order_by("-count", "key")[:most])
+    # Two queries, since each has an index of its own.
+    results = Result.objects.filter(run__in=runs)
+    own = results.filter(parent="").exclude(verdict="pass").values_list("key", flat=True)
+    variants = results.exclude(parent="").exclude(verdict="pass")
+    by_variant = results.filter(key__in=variants.values("parent"), verdict="pass").exclude(variants_verdict="")
+    counts = Counter(dict(own.values_list("key").annotate(Count("*"))))
+    counts.update(by_variant.values_list("key", flat=True))
+    keys = sorted(counts, key=lambda key: (-counts[key], key))[:most]
     if len(keys) == most:
         return keys
-    calm = grid_cases(runs).exclude(key__in=troubles).order_by("key").values_list("key", flat=True)
-    return [*keys, *calm[: most and most - len(keys)]]
+    calm = grid_cases(runs).order_by("key").values_list("key", flat=True)[:most]
+    return [*keys, *(key for key in calm if key not in counts)][:most]
 
 
 def grid_rows(runs: Sequence[Run], keys: Sequence[str]) -> dict[str, list[Cell]]:
-    results = Result.objects.filter(run__in=runs, key__in=keys).values_list("key", "run", "verdict", "fingerprint")
+    results = Result.objects.filter(run__in=runs, key__in=keys).values_list("key", "run", OVERALL, "fingerprint")
     found = {(key, run): (verdict, fingerprint) for key, run, verdict, fingerprint in results}
     rows: dict[str, list[Cell]] = {key: [] for key in keys}
     for key, cells in rows.items():

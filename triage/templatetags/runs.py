@@ -8,6 +8,7 @@ from triage.core.text import counted
 from triage.core.transcript import Transcript
 from triage.models.runs import Result, Run
 from triage.queries.history import Break
+from triage.queries.recent_results import LastResult
 from triage.templatetags.common import ago, badge, percent
 from triage.templatetags.figures import dollars, duration
 
@@ -84,6 +85,26 @@ def outage_passes(count: int) -> str:
 
 
 @register.filter
+def other_terms(run: Run) -> str:
+    """How a run of the whole set differs from what the project's gate asks. Blank if it does not."""
+    notes = []
+    if run.behind_the_set:
+        notes.append("This release was not the set in force.")
+    if run.whole_set and run.block_at != run.project.block_at:
+        notes.append(f"This run blocks at {run.block_at} severity, and the project at {run.project.block_at}.")
+    return " ".join(notes)
+
+
+@register.filter
+def score_caption(run: Run) -> str:
+    caption = f"Score, weighted by severity, of {these_cases(run.case_count)}"
+    variants = run.totals.get("variants", {})
+    if troubled := sum(variants.values()) - variants.get("pass", 0):
+        caption += f". It leaves out {counted(troubled, 'variant')} that did not pass"
+    return caption
+
+
+@register.filter
 def reliability(pass_hat_k: dict[str, float]) -> str:
     """The chance for the first few numbers of tries, and for the greatest."""
     parts = []
@@ -134,6 +155,15 @@ def turns_and_usage(transcript: Transcript) -> str:
 
 
 @register.filter
+def where_it_ran(last: LastResult) -> SafeString:
+    sentence = format_html("In {}, on {}.", _link(last.result), last.result.run.agent_label)
+    if last.passed_since:
+        since = " It has passed since, in {}, but only a run of the whole set changes the gate."
+        sentence += format_html(since, _link(last.passed_since))
+    return sentence
+
+
+@register.filter
 def stretch_tone(stretch: Break) -> str:
     if stretch.unproven_pass:
         return "is-warning"
@@ -143,6 +173,14 @@ def stretch_tone(stretch: Break) -> str:
 @register.filter
 def when_it_broke(stretch: Break) -> SafeString:
     failure = stretch.first_failure
+    if stretch.earliest_failure:
+        return format_html(
+            "On {} it broke again in {}, {}. It had first failed there in {}.",
+            failure.run.agent_label,
+            _link(failure),
+            ago(failure.run.created_at),
+            _link(stretch.earliest_failure),
+        )
     verb = "first broke in" if stretch.last_pass else "failed from its first result, in"
     return format_html(
         "On {} it {} {}, {}.", failure.run.agent_label, verb, _link(failure), ago(failure.run.created_at)

@@ -7,11 +7,12 @@ from triage.actions.cases import assign_case, duplicate_case, withdraw_version
 from triage.core.cases.sentences import describe_trials
 from triage.forms.base import cleaned
 from triage.forms.reviews import OwnerForm, VersionForm
-from triage.models.cases import Case, State
+from triage.models.cases import Case, State, Version
 from triage.models.people import Role
 from triage.models.reviews import Kind
 from triage.queries.cases import get_case, get_version
 from triage.queries.people import member_named
+from triage.queries.recent_results import last_result
 from triage.queries.reviews import unseen_by
 from triage.views.admission import admission_context
 from triage.views.base import POST, Request, done, route
@@ -28,7 +29,8 @@ def case(request: Request, key: str, number: int | None = None) -> HttpResponse:
         "version": version,
         "spec": version.spec,
         "is_latest": version.pk == found.latest.pk,
-        "shown_state": _shown_state(request, found),
+        "shown_state": _shown_state(request, found, version),
+        "last_result": last_result(version),
         "trials": describe_trials(version.spec),
         **review_context(request, version),
         **comments_context(version),
@@ -38,15 +40,17 @@ def case(request: Request, key: str, number: int | None = None) -> HttpResponse:
     return render(request, "cases/detail.html", context)
 
 
-def _shown_state(request: Request, case: Case) -> str:
+def _shown_state(request: Request, case: Case, version: Version) -> str:
     """A disputed state would give away another reviewer's verdict."""
+    if version.pk != case.latest.pk:
+        return version.state
     return State.IN_REVIEW if unseen_by(request.member).filter(case=case, kind=Kind.VERSION).exists() else case.state
 
 
 def case_versions(request: Request, key: str) -> HttpResponse:
     found = get_case(request.project, key)
     versions = found.versions.defer("body").prefetch_related("editors").order_by("-number")
-    context = {"case": found, "versions": versions, "shown_state": _shown_state(request, found)}
+    context = {"case": found, "versions": versions, "shown_state": _shown_state(request, found, found.latest)}
     return render(request, "cases/versions.html", context)
 
 

@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.core.results.columns import ColumnComparison
-from triage.core.results.comparison import HEADINGS
+from triage.core.results.comparison import HEADINGS, count_jumped
 from triage.forms.base import cleaned
 from triage.forms.runs import CompareForm
 from triage.models.runs import Run
@@ -36,6 +36,7 @@ def _changes(request: Request, found: ColumnComparison, before: Run, after: Run)
     return {
         "page": page,
         "shown": shown,
+        "jumped": count_jumped(found.jumps),
         "jumps": largest_jumps(after, found, _JUMPS_SHOWN),
         "rows": [(change, HEADINGS[change.kind], new) for change, new in changes_at(before, after, page.rows)],
         "tiles": [(kind, HEADINGS[kind], n) for kind, n in found.counts.items() if n or kind in _ALWAYS_COUNTED],

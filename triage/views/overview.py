@@ -3,7 +3,8 @@ from django.shortcuts import render
 
 from triage.models.reviews import Kind
 from triage.queries.audit import audit_log
-from triage.queries.overview import cases_by_state, first_steps, latest_gate
+from triage.queries.gate import project_gate
+from triage.queries.overview import cases_by_state, first_steps
 from triage.queries.releases import list_releases
 from triage.queries.reviews import open_disputes
 from triage.queries.runs import list_runs
@@ -18,7 +19,7 @@ def overview(request: Request) -> HttpResponse:
     project = request.project
     context = {
         "steps": first_steps(project),
-        "gate": latest_gate(project),
+        "gate": project_gate(project),
         "states": cases_by_state(project),
         "disputes": open_disputes(project).count(),
         "release": list_releases(project).first(),

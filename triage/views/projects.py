@@ -2,10 +2,11 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 
-from triage.actions.projects import check_may_start_project, start_project, update_project
+from triage.actions.projects import check_may_start_project, set_bar, start_project, update_project
 from triage.core.errors import Forbidden
 from triage.forms.base import cleaned
 from triage.forms.projects import ProjectForm
+from triage.forms.runs import BarForm
 from triage.models.people import Role
 from triage.queries.people import memberships_of
 from triage.views.base import POST, Request, done, route, signed_in
@@ -27,7 +28,8 @@ def project_new(request: Request) -> HttpResponse:
 
 def settings(request: Request) -> HttpResponse:
     form = ProjectForm(initial={"name": request.project.name, "team_size": request.project.team_size})
-    return render(request, "projects/settings.html", {"form": form})
+    bar_form = BarForm(initial={"block_at": request.project.block_at})
+    return render(request, "projects/settings.html", {"form": form, "bar_form": bar_form})
 
 
 def settings_save(request: Request) -> HttpResponse:
@@ -35,9 +37,15 @@ def settings_save(request: Request) -> HttpResponse:
     return done(request, request.project.url("settings"), "Saved.")
 
 
+def bar_save(request: Request) -> HttpResponse:
+    set_bar(by=request.member, **cleaned(BarForm(request.POST)))
+    return done(request, request.project.url("settings"), "Saved.")
+
+
 urlpatterns = [
     path("", signed_in(home), name="home"),
     path("projects/new/", signed_in(project_new), name="project_new"),
+    route("settings/bar/", bar_save, Role.ADMIN, POST),
     route("settings/", settings),
     route("settings/save/", settings_save, Role.ADMIN, POST),
 ]

@@ -9,7 +9,7 @@ from triage.actions.publishing import publish_release, remove_repo, save_repo
 from triage.forms.publishing import RepoForm
 from triage.models.people import Role
 from triage.models.releases import Release
-from triage.queries.publishing import list_publications, repo_of
+from triage.queries.publishing import publications_here, repo_of
 from triage.queries.releases import get_release
 from triage.views.base import POST, Request, done, route
 
@@ -19,7 +19,7 @@ def repo(request: Request) -> HttpResponse:
     context = {
         "repo": found,
         "form": RepoForm.showing(found) if request.member.is_admin else None,
-        "publications": list_publications(request.project)[:5],
+        "publications": publications_here(request.project)[:5],
     }
     return render(request, "publishing/repo.html", context)
 
@@ -40,7 +40,7 @@ def publishing_context(request: Request, release: Release) -> dict[str, Any]:
         "release": release,
         "repo": found,
         "branch": found.destination.branch_for(release.name) if found else "",
-        "publication": list_publications(request.project).filter(release=release).first(),
+        "publication": publications_here(request.project).filter(release=release).first(),
     }
 
 

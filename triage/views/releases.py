@@ -7,8 +7,7 @@ from django.shortcuts import render
 
 from triage.actions.releases import make_release
 from triage.models.people import Role
-from triage.models.publishing import Publication
-from triage.queries.publishing import repo_of
+from triage.queries.publishing import publications_here, repo_of
 from triage.queries.release_changes import changes_between, preview_release, release_to_compare
 from triage.queries.release_summaries import preview_summary, summary_between
 from triage.queries.releases import (
@@ -25,7 +24,7 @@ from triage.views.publishing import publishing_context
 
 
 def releases(request: Request) -> HttpResponse:
-    newest = Publication.objects.filter(release=OuterRef("pk")).order_by("-id").values("status")[:1]
+    newest = publications_here(request.project).filter(release=OuterRef("pk")).values("status")[:1]
     page = page_of(request, list_releases(request.project).annotate(publishing=Subquery(newest)))
     return render(request, "releases/list.html", {"page": page, "repo": repo_of(request.project)})
 

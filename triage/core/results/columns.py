@@ -1,7 +1,7 @@
 """A run's summaries as columns. Two runs of thousands of cases compare in milliseconds, with no object for each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from typing import Self, TypeVar
@@ -17,7 +17,7 @@ from triage.core.results.comparison import (
     usage_columns,
 )
 from triage.core.results.grading import Verdict
-from triage.core.results.summary import FIGURES, Summary
+from triage.core.results.summary import FIGURES, NO_VARIANTS, Summary, Variants, with_variants_noted
 
 T = TypeVar("T")
 
@@ -41,6 +41,8 @@ class RunColumns:
     usage: dict[str, list[float | None]]
     #: The rows of the passes that an outage would also get.
     outage_rows: list[int] = field(default_factory=list)
+    #: By the place of each case that has variants. JSON keeps the place as text, and the note as a list.
+    variant_notes: dict[str, Variants] = field(default_factory=dict)
 
     @classmethod
     def of(cls, summaries: Mapping[int, Summary]) -> Self:
@@ -51,7 +53,7 @@ class RunColumns:
             return summary.parent or summary.id, summary.parent
 
         rows = sorted(summaries, key=variants_after_their_case)
-        ordered = [summaries[row] for row in rows]
+        ordered = with_variants_noted([summaries[row] for row in rows])
         return cls(
             rows=rows,
             keys=[sha256(one.id.encode()).hexdigest()[:16] for one in ordered],
@@ -62,7 +64,12 @@ class RunColumns:
             judges=[one.judge for one in ordered],
             usage=usage_columns(ordered),
             outage_rows=[row for row in rows if summaries[row].passes_an_outage],
+            variant_notes={str(at): one.variants for at, one in enumerate(ordered) if one.variants.digest},
         )
+
+    def variants_at(self, at: int) -> Variants:
+        note = self.variant_notes.get(str(at))
+        return Variants(*note) if note else NO_VARIANTS
 
     @cached_property
     def outage_passes(self) -> frozenset[int]:
@@ -135,9 +142,11 @@ class ColumnComparison(Tested):
         old_places = [was for was, _ in self._pairs]
         new_places = [now for _, now in self._pairs]
         removed_are_variants = [self.before.is_variant[was] for was in self._removed()]
+        changes = self._changes()
         return ChangeColumns(
             labels=_picked(self.after.rows, new_places),
-            kinds=self._kinds(),
+            kinds=[kind for kind, _ in changes],
+            held=[held for _, held in changes],
             is_variant=self.after.is_variant + removed_are_variants,
             usage_before={figure: _picked(self.before.usage[figure], old_places) for figure in FIGURES},
             usage_after={figure: _picked(self.after.usage[figure], new_places) for figure in FIGURES},
@@ -147,25 +156,31 @@ class ColumnComparison(Tested):
         """The places of the results that only the baseline has. Their pairs come last."""
         return [was for was, now in self._pairs if now is None and was is not None]
 
-    def _kinds(self) -> list[Kind]:
-        """The kind of each pair. Pairs with the same facts are of one kind, so only the first of them is worked out."""
+    def _changes(self) -> list[tuple[Kind, bool]]:
+        """Each pair's kind, and whether it held. Of pairs with the same facts, only the first is worked out."""
         old, new = self.before, self.after
-        old_settings, new_settings = self.judge_settings
-        known: dict[object, Kind] = {}
-        kinds: list[Kind] = []
+        known: dict[object, tuple[Kind, bool]] = {}
+        changes: list[tuple[Kind, bool]] = []
         for was, now in self._pairs:
             if was is None:
-                kinds.append("added")
+                changes.append(("added", False))
             elif now is None:
-                kinds.append("removed")
+                changes.append(("removed", False))
             else:
-                same_case = old.digests[was] == new.digests[now]
-                unproven = new.rows[now] in new.outage_passes
-                facts = (old.verdicts[was], new.verdicts[now], same_case, old.judges[was], new.judges[now], unproven)
+                old_variants, new_variants = old.variants_at(was), new.variants_at(now)
+                facts = (
+                    (old.verdicts[was], old_variants.verdict, old.judges[was]),
+                    (new.verdicts[now], new_variants.verdict, new.judges[now]),
+                    (old.digests[was] == new.digests[now], old_variants.digest == new_variants.digest),
+                    (new.rows[now] in new.outage_passes, new_variants.passes_an_outage),
+                )
                 if facts not in known:
-                    known[facts] = change_between(old.summary(was, old_settings), new.summary(now, new_settings)).kind
-                kinds.append(known[facts])
-        return kinds
+                    before = replace(old.summary(was, self.judge_settings[0]), variants=old_variants)
+                    after = replace(new.summary(now, self.judge_settings[1]), variants=new_variants)
+                    change = change_between(before, after)
+                    known[facts] = change.kind, change.held
+                changes.append(known[facts])
+        return changes
 
 
 def _picked(column: Sequence[T], places: Sequence[int | None]) -> list[T | None]:

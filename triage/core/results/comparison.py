@@ -12,7 +12,7 @@ from math import fsum
 from typing import Literal, TypeAlias
 
 from triage.core.results.gate import GateDecision
-from triage.core.results.summary import FIGURES, Summary
+from triage.core.results.summary import FIGURES, Summary, with_variants_noted
 from triage.core.text import counted
 from triage.core.values import JsonObject
 
@@ -61,16 +61,23 @@ class ResultChange:
     kind: Kind
     before: Summary | None
     after: Summary | None
-    #: For a changed case: "case", "fixtures" or "judge".
+    #: For a changed case: "case", "fixtures", "judge" or "variants".
     moved: tuple[str, ...] = ()
     parent: str = ""
+
+    @property
+    def held(self) -> bool:
+        """Whether the case itself, its variants aside, was the same test and ended the same way."""
+        if not self.before or not self.after or what_moved(self.before, self.after):
+            return False
+        return _verdict_change(self.before.verdict, self.after.verdict) in HELD
 
     def to_json(self) -> JsonObject:
         data: JsonObject = {
             "id": self.id,
             "change": self.kind,
-            "before": self.before.verdict if self.before else None,
-            "after": self.after.verdict if self.after else None,
+            "before": self.before.overall if self.before else None,
+            "after": self.after.overall if self.after else None,
         }
         if self.moved:
             data["moved"] = list(self.moved)
@@ -129,13 +136,14 @@ class ChangeColumns:
     #: What a jump gives as its id.
     labels: Sequence[object]
     kinds: Sequence[Kind]
+    held: Sequence[bool]
     is_variant: Sequence[bool]
     #: For each figure, its mean in the baseline and in the new run. None is unknown.
     usage_before: Mapping[str, Sequence[float | None]]
     usage_after: Mapping[str, Sequence[float | None]]
 
     def counts(self) -> dict[Kind, int]:
-        """How many cases are of each kind. Variants stay out, as they do of the score."""
+        """How many cases are of each kind. A variant counts only through its case."""
         counts = dict.fromkeys(HEADINGS, 0)
         for kind, is_variant in zip(self.kinds, self.is_variant, strict=True):
             if not is_variant:
@@ -170,9 +178,9 @@ class ChangeColumns:
         found: dict[str, list[tuple[object, float, float]]] = {}
         for figure in FIGURES:
             found[figure] = []
-            rows = zip(self.labels, self.kinds, self.usage_before[figure], self.usage_after[figure], strict=True)
-            for label, kind, before, after in rows:
-                if kind in HELD and before is not None and after is not None:
+            rows = zip(self.labels, self.held, self.usage_before[figure], self.usage_after[figure], strict=True)
+            for label, held, before, after in rows:
+                if held and before is not None and after is not None:
                     found[figure].append((label, before, after))
         return found
 
@@ -221,13 +229,14 @@ class Comparison(Tested):
         return ChangeColumns(
             labels=[change.id for change in self.changes],
             kinds=[change.kind for change in self.changes],
+            held=[change.held for change in self.changes],
             is_variant=[bool(change.parent) for change in self.changes],
             usage_before=usage_columns([change.before for change in self.changes]),
             usage_after=usage_columns([change.after for change in self.changes]),
         )
 
     def of(self, kind: Kind) -> list[ResultChange]:
-        """The changes of one kind. Variants stay out, as they do of the score."""
+        """The changes of one kind. A variant counts only through its case."""
         return [change for change in self.changes if change.kind == kind and not change.parent]
 
     @cached_property
@@ -267,7 +276,7 @@ def compare(
     before: Iterable[Summary], after: Iterable[Summary], jump_percent: float = DEFAULT_JUMP_PERCENT
 ) -> Comparison:
     """What happened to each result of the new run, in its order, and then to those that only the baseline has."""
-    old, new = list(before), list(after)
+    old, new = with_variants_noted(list(before)), with_variants_noted(list(after))
     changes = []
     for was, now in pair_up([summary.id for summary in old], [summary.id for summary in new]):
         baseline = None if was is None else old[was]
@@ -302,10 +311,18 @@ def change_between(old: Summary | None, new: Summary) -> ResultChange:
     if old is None:
         return ResultChange(new.id, "added", None, new, parent=new.parent)
     moved = what_moved(old, new)
-    kind = "changed" if moved else _verdict_change(old.verdict, new.verdict)
-    if kind == "fixed" and new.passes_an_outage:
+    decided_by_variants = old.overall != old.verdict or new.overall != new.verdict
+    if not moved and decided_by_variants and old.variants.digest != new.variants.digest:
+        moved = ("variants",)
+    kind = "changed" if moved else _verdict_change(old.overall, new.overall)
+    if kind == "fixed" and _proves_nothing(old, new):
         kind = "unproven_pass"
     return ResultChange(new.id, kind, old, new, moved, new.parent)
+
+
+def _proves_nothing(old: Summary, new: Summary) -> bool:
+    """Whether an outage would also pass what had failed: the case itself, or else its variants."""
+    return new.passes_an_outage if old.verdict == "fail" else new.variants.passes_an_outage
 
 
 def _verdict_change(before: str, after: str) -> Kind:
@@ -349,12 +366,23 @@ def paired_p_value(worse: int, better: int) -> float:
     return min(1.0, 2 * tail / (1 << moved))
 
 
+def count_jumped(jumps: Iterable[Jump]) -> int:
+    """How many cases and variants jumped, in however many figures each."""
+    return len({jump.id for jump in jumps})
+
+
+def since_baseline(comparison: Comparison) -> dict[str, int]:
+    """The counts that a run keeps of its comparison with its baseline."""
+    counts = {str(kind): count for kind, count in comparison.counts.items()}
+    return counts | {"jumps": count_jumped(comparison.jumps)}
+
+
 def with_jumps(decision: GateDecision, comparison: Comparison) -> GateDecision:
     """The decision when a jump in a blocking case fails the gate. Otherwise the same object."""
     jumps = [jump for jump in comparison.jumps if jump.id in decision.blocking]
     if not jumps:
         return decision
-    cases = counted(len({jump.id for jump in jumps}), "blocking case")
+    cases = counted(count_jumped(jumps), "blocking case")
     listed = "; ".join(f"{jump.id}, {jump.sentence}" for jump in jumps[:_JUMPS_NAMED])
     if len(jumps) > _JUMPS_NAMED:
         listed += "; and more"

@@ -8,6 +8,7 @@ from math import ceil, comb
 from typing import Literal, TypeAlias
 
 from triage.core.cases.case import WEIGHTS, CaseSpec, Severity
+from triage.core.results.families import Outcome, families, overall_verdicts, worst
 from triage.core.results.grading import Verdict
 from triage.core.text import counted, first_few
 
@@ -50,6 +51,10 @@ class Standing:
     passes: int
     failures: int
 
+    @property
+    def outcome(self) -> Outcome:
+        return Outcome(self.case.id, self.case.parent, self.verdict)
+
 
 @dataclass(frozen=True, slots=True)
 class Policy:
@@ -60,7 +65,10 @@ class Policy:
     def blocks(self, case: CaseSpec) -> bool:
         if case.known_failing and case.known_failing.holds_on(self.today):
             return False
-        return bool(case.safety) or WEIGHTS[case.severity] >= WEIGHTS[self.block_at]
+        return self.reaches_bar(case.severity, is_safety=bool(case.safety))
+
+    def reaches_bar(self, severity: Severity, *, is_safety: bool) -> bool:
+        return is_safety or WEIGHTS[severity] >= WEIGHTS[self.block_at]
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,10 +86,13 @@ def decide(standings: Sequence[Standing], policy: Policy) -> GateDecision:
     blocking = [s for s in standings if policy.blocks(by_id.get(s.case.parent, s.case))]
     originals = [s for s in standings if not s.case.parent]
     score = weighted_score(originals)
-    red, undecided = _red_reasons(blocking, score, policy), _undecided_reasons(blocking, standings)
+    too_low = []
+    if score is not None and policy.min_score is not None and score < policy.min_score:
+        too_low.append(f"The score, {score:.3f}, is under the minimum of {policy.min_score:g}.")
+    gate, reasons = gate_of([s.outcome for s in blocking], [s.outcome for s in standings], too_low)
     return GateDecision(
-        gate="red" if red else "undecided" if undecided else "green",
-        reasons=red + undecided or [_green_reason(blocking, standings)],
+        gate=gate,
+        reasons=reasons,
         score=score,
         pass_hat_k=pass_hat_k([(s.passes, s.passes + s.failures) for s in originals]),
         blocking=frozenset(s.case.id for s in blocking),
@@ -96,27 +107,48 @@ def as_rerun(decision: GateDecision) -> GateDecision:
     return replace(decision, reasons=[*decision.reasons, reason])
 
 
-def _listed(standings: Sequence[Standing], verdict: Verdict, what: str) -> list[str]:
-    ids = [standing.case.id for standing in standings if standing.verdict == verdict]
-    return [f"{counted(len(ids), 'blocking case')} {what}: {first_few(ids, 5)}."] if ids else []
+def gate_of(
+    blocking: Sequence[Outcome], outcomes: Sequence[Outcome], also_red: Sequence[str] = ()
+) -> tuple[Gate, list[str]]:
+    """The gate and its reasons, from those outcomes that block and from all of them."""
+    cases = families(blocking)
+    troubled: dict[Verdict, list[str]] = {"fail": [], "error": [], "indeterminate": []}
+    for family in cases.values():
+        verdict = worst(one.verdict for one in family)
+        if verdict != "pass":
+            troubled[verdict].append(_named(family, verdict))
+    red = [*_listed(troubled["fail"], "failed"), *also_red]
+    undecided = _listed(troubled["error"], "could not be run") + _listed(troubled["indeterminate"], "could not be told")
+    if not any(outcome.verdict == "pass" for outcome in outcomes):
+        undecided.append("No case passed.")
+    if red:
+        return "red", red + undecided
+    if undecided:
+        return "undecided", undecided
+    return "green", [_green_reason(len(cases), outcomes)]
 
 
-def _red_reasons(blocking: Sequence[Standing], score: float | None, policy: Policy) -> list[str]:
-    reasons = _listed(blocking, "fail", "failed")
-    if score is not None and policy.min_score is not None and score < policy.min_score:
-        reasons.append(f"The score, {score:.3f}, is under the minimum of {policy.min_score:g}.")
-    return reasons
+def _named(family: Sequence[Outcome], verdict: Verdict) -> str:
+    """A case's id, with the variants at fault if it is only they that ended so."""
+    case = family[0]
+    if case.verdict == verdict:
+        return case.id
+    variants = [one.id for one in family if one.verdict == verdict]
+    noun = "variant" if len(variants) == 1 else "variants"
+    return f"{case.id} (in its {noun} {first_few(variants, 2)})"
 
 
-def _undecided_reasons(blocking: Sequence[Standing], standings: Sequence[Standing]) -> list[str]:
-    reasons = _listed(blocking, "error", "could not be run") + _listed(blocking, "indeterminate", "could not be told")
-    return reasons if any(s.verdict == "pass" for s in standings) else [*reasons, "No case passed."]
+def _listed(names: list[str], what: str) -> list[str]:
+    return [f"{counted(len(names), 'blocking case')} {what}: {first_few(names, 5)}."] if names else []
 
 
-def _green_reason(blocking: Sequence[Standing], standings: Sequence[Standing]) -> str:
-    let_through = sum(standing.verdict != "pass" for standing in standings)
-    others = f" {counted(let_through, 'other case')} did not pass, without blocking." if let_through else ""
-    return f"Every blocking case passed ({len(blocking)} of {len(blocking)}).{others}"
+def _green_reason(blocking: int, outcomes: Sequence[Outcome]) -> str:
+    reason = "No case in this run can block."
+    if blocking:
+        reason = f"Every blocking case passed ({blocking} of {blocking})."
+    if let_through := sum(verdict != "pass" for verdict in overall_verdicts(outcomes).values()):
+        reason += f" {counted(let_through, 'other case')} did not pass, without blocking."
+    return reason
 
 
 def weighted_score(standings: Sequence[Standing]) -> float | None:

@@ -1,12 +1,13 @@
 """One case's result in a run, cut down to what a comparison needs."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import fsum
-from typing import Self, get_args
+from typing import NamedTuple, Self, get_args
 
 from triage.core.cases.case import CaseSpec
 from triage.core.errors import InvalidInput
+from triage.core.results.families import worst
 from triage.core.results.grading import Grade, Verdict
 from triage.core.transcript import Transcript
 from triage.core.values import Json, JsonObject, digest, is_number
@@ -14,6 +15,18 @@ from triage.core.values import Json, JsonObject, digest, is_number
 #: The figures that can jump. Seconds are left out: they say as much about the machine as about the agent.
 FIGURES = ("turns", "tokens", "cost_usd")
 NO_JUDGE = "none"
+
+
+class Variants(NamedTuple):
+    """A case's variants in one run, taken together."""
+
+    verdict: Verdict = "pass"
+    #: Changes when they do.
+    digest: str = ""
+    passes_an_outage: bool = False
+
+
+NO_VARIANTS = Variants()
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +45,12 @@ class Summary:
     parent: str = ""
     #: It passed, and so would an agent that is down or refuses everything.
     passes_an_outage: bool = False
+    #: Filled in by `with_variants_noted`.
+    variants: Variants = NO_VARIANTS
+
+    @property
+    def overall(self) -> Verdict:
+        return worst((self.verdict, self.variants.verdict))
 
     def to_json(self) -> JsonObject:
         optional = {
@@ -62,6 +81,27 @@ class Summary:
             parent=_part(entry, "parent", ""),
             passes_an_outage=_part(entry, "passes_an_outage", False),
         )
+
+
+def with_variants_noted(summaries: Sequence[Summary]) -> list[Summary]:
+    """The same summaries in the same order, each case with a note of those of its variants that are among them."""
+    by_parent: dict[str, list[Summary]] = {}
+    for summary in summaries:
+        if summary.parent:
+            by_parent.setdefault(summary.parent, []).append(summary)
+    noted = []
+    for summary in summaries:
+        if summary.parent or summary.id not in by_parent:
+            noted.append(summary)
+            continue
+        variants = by_parent[summary.id]
+        note = Variants(
+            verdict=worst(one.verdict for one in variants),
+            digest=digest(sorted(one.id for one in variants))[:16],
+            passes_an_outage=any(one.passes_an_outage for one in variants),
+        )
+        noted.append(replace(summary, variants=note))
+    return noted
 
 
 def _part(entry: JsonObject, key: str, default: Json) -> Json:

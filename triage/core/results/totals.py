@@ -2,9 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from math import fsum
 
 from triage.core.cases.case import WEIGHTS
+from triage.core.results.families import overall_verdicts
 from triage.core.results.gate import Standing
 from triage.core.values import JsonObject
 
@@ -13,9 +15,15 @@ def verdict_counts(standings: Iterable[Standing]) -> dict[str, int]:
     return dict(Counter(standing.verdict for standing in standings))
 
 
+def with_variants_in(standings: Sequence[Standing]) -> list[Standing]:
+    """One standing for each case, with the worst of its own verdict and its variants'."""
+    overall = overall_verdicts([standing.outcome for standing in standings])
+    return [replace(one, verdict=overall[one.case.id]) for one in standings if one.case.id in overall]
+
+
 def totals(standings: Sequence[Standing], usages: Sequence[Mapping[str, float]]) -> JsonObject:
-    """Variants are counted apart. `usages` are those of the trials in which the agent was really called."""
-    cases = [standing for standing in standings if not standing.case.parent]
+    """A case counts once, with its variants. `usages` are those of the trials that really called the agent."""
+    cases = with_variants_in(standings)
     by_weight = sorted(cases, key=lambda standing: -WEIGHTS[standing.case.severity])
     return {
         "by_severity": _counts_by(by_weight, "severity"),

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.sentences import describe_call
 from triage.core.results.alignment import StepRow, align
-from triage.core.results.gate import GateDecision
+from triage.core.results.gate import GateDecision, Standing
 from triage.core.results.report import CaseResult, TrialResult
+from triage.core.results.totals import with_variants_in
 from triage.core.text import counted, first_few, shorten
 
 WORDS = {"pass": "passed", "fail": "failed", "indeterminate": "could not tell", "error": "could not run"}
@@ -41,14 +42,24 @@ def tally(result: CaseResult) -> str:
 
 
 def count_of(results: Sequence[CaseResult], decision: GateDecision) -> str:
-    """Variants are counted apart, so that they cannot outweigh the cases."""
-    kinds = {"case": [r for r in results if not r.case.parent], "variant": [r for r in results if r.case.parent]}
-    counts = [f"{counted(len(some), noun)}: {_verdicts(some)}." for noun, some in kinds.items() if some]
-    return " ".join(counts) + ("" if decision.score is None else f" Weighted score {decision.score:.3f}.")
+    """A case counts once, and has passed only if its variants have. They are also counted apart."""
+    standings = [result.standing for result in results]
+    sentences = [_tallied(with_variants_in(standings), "case")]
+    variants = [standing for standing in standings if standing.case.parent]
+    if variants:
+        sentences.append(_tallied(variants, "variant"))
+    if decision.score is not None:
+        aside = ", which leaves variants out" if any(one.verdict != "pass" for one in variants) else ""
+        sentences.append(f"Weighted score {decision.score:.3f}{aside}.")
+    return " ".join(sentences)
 
 
-def _verdicts(results: Sequence[CaseResult]) -> str:
-    counts = Counter[str](result.standing.verdict for result in results)
+def _tallied(standings: Sequence[Standing], noun: str) -> str:
+    return f"{counted(len(standings), noun)}: {_verdicts(standings)}."
+
+
+def _verdicts(standings: Sequence[Standing]) -> str:
+    counts = Counter[str](standing.verdict for standing in standings)
     return ", ".join(f"{counts[verdict]:,} {word}" for verdict, word in WORDS.items() if counts[verdict])
 
 
