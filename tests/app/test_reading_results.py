@@ -32,7 +32,7 @@ def test_two_real_agents_compare_as_their_benchmark_says(team, public_data):
     assert "The calls first differ" in screen(team.viewer, "case_compared", after, before, found["regressed"][0]["id"])
 
 
-def test_a_run_counts_by_severity_bucket_and_intent_and_keeps_variants_apart(team, serve_agent):
+def test_a_run_counts_by_severity_bucket_and_intent_and_a_variant_fails_its_case(team, serve_agent):
     def answer(turn):
         slips = turn["case_id"] == "a-loud" or (turn["case_id"], turn["trial"]) == ("b", 1)
         return (careless if slips else careful)(turn) | {"usage": {"cost_usd": 0.5}}
@@ -53,8 +53,8 @@ def test_a_run_counts_by_severity_bucket_and_intent_and_keeps_variants_apart(tea
         {"fail": 1, "pass": 1},
         {"fail": 1},
     )
-    assert totals["by_severity"] == {"high": {"pass": 1}, "medium": {"pass": 1}}
-    assert (totals["by_bucket"]["policy"], totals["by_intent"]["<refund>"]) == ({"pass": 1}, {"pass": 1})
+    assert totals["by_severity"] == {"high": {"fail": 1}, "medium": {"pass": 1}}
+    assert (totals["by_bucket"]["policy"], totals["by_intent"]["<refund>"]) == ({"pass": 1}, {"fail": 1})
     assert (totals["flaky"], totals["usage"]["cost_usd"]["total"]) == (1, 4.5)
     page = screen(team.viewer, "run", report["id"])
     assert (page.count('<td class="main">'), "a-loud: fail" in page, "<refund>" in page) == (2, True, False)

@@ -23,7 +23,7 @@ VARIED = KNOWN | {"variants": {"prefixes": ["Hello."]}}
         ({"released": [GOOD, KNOWN], "enforce": "\ufeffbad  # fixed\r\n"}, [], 1, "failed: bad."),
         ({"released": [GOOD, KNOWN | {"known_failing": known(-1)}]}, [], 1, "mark ended on"),
         ({"released": [GOOD], "drafts": [KNOWN | {"parent": "good"}]}, [], 1, "are ignored"),
-        ({"released": [GOOD], "drafts": [VARIED]}, [], 1, "2 blocking cases failed"),
+        ({"released": [GOOD], "drafts": [VARIED]}, [], 1, "1 blocking case failed"),
         ({"released": [KNOWN], "drafts": [GOOD]}, [], 3, "No case passed"),
         ({"released": [GOOD, LOW], "drafts": [a_case("x", severity="critical")]}, ["--min-score", 0.8], 1, "0.667"),
         ({"released": [GOOD], "drafts": [LOW]}, ["--min-score", 0.8], 1, "0.667"),

@@ -1,18 +1,19 @@
 """The project's own gate: the set in force, on the current agent, at the project's bar."""
 
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 from django.utils import timezone
 
 from triage.core.cases.case import Severity
 from triage.core.results.families import Outcome
 from triage.core.results.gate import Gate, Policy, gate_of
-from triage.core.results.grading import Verdict
 from triage.core.text import counted
 from triage.models.projects import Project
 from triage.models.runs import Purpose, Run, RunStatus
 from triage.queries.cases import cases_in_force
+
+_COLUMNS = ("key", "parent", "verdict", "severity", "is_safety", "version")
 
 
 @dataclass(frozen=True)
@@ -41,13 +42,12 @@ def project_gate(project: Project) -> ProjectGate | None:
         return None
     policy = Policy(timezone.now().date(), cast(Severity, project.block_at))
     excused = set(project.cases.filter(mark__until__gte=policy.today).values_list("key", flat=True))
-    rows = list(run.results.order_by("id").values_list("key", "parent", "verdict", "severity", "is_safety", "version"))
+    rows: list[Any] = list(run.results.order_by("id").values_list(*_COLUMNS))
     outcomes = []
     blocks = {}
     for key, parent, verdict, severity, is_safety, _ in rows:
-        outcomes.append(Outcome(key, parent, cast(Verdict, verdict or "error")))
-        reaches_bar = policy.reaches_bar(cast(Severity, severity or "medium"), is_safety=is_safety)
-        blocks[key] = reaches_bar and key not in excused
+        outcomes.append(Outcome(key, parent, verdict or "error"))
+        blocks[key] = key not in excused and policy.reaches_bar(severity or "medium", is_safety=is_safety)
     blocking = [one for one in outcomes if blocks.get(one.parent, blocks[one.id])]
     found, reasons = gate_of(blocking, outcomes)
     return ProjectGate(run, found, reasons, _changes_since(run, played={row[-1] for row in rows}))

@@ -147,7 +147,7 @@ def grid_keys(runs: Sequence[Run], most: int | None = None) -> list[str]:
     own = results.filter(parent="").exclude(verdict="pass").values_list("key", flat=True)
     variants = results.exclude(parent="").exclude(verdict="pass")
     by_variant = results.filter(key__in=variants.values("parent"), verdict="pass").exclude(variants_verdict="")
-    counts = Counter(dict(own.values_list("key").annotate(Count("*"))))
+    counts = Counter(dict(own.values_list("key").annotate(count=Count("*"))))
     counts.update(by_variant.values_list("key", flat=True))
     keys = sorted(counts, key=lambda key: (-counts[key], key))[:most]
     if len(keys) == most:

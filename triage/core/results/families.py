@@ -32,6 +32,13 @@ def families(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
     return found
 
 
+def family_verdict(family: Sequence[Outcome]) -> Verdict:
+    # Most cases have no variant, and the overview asks this of every case.
+    if len(family) == 1:
+        return family[0].verdict
+    return worst(one.verdict for one in family)
+
+
 def overall_verdicts(outcomes: Sequence[Outcome]) -> dict[str, Verdict]:
     """By the case's id, the worst of its own verdict and its variants'."""
-    return {key: worst(one.verdict for one in family) for key, family in families(outcomes).items()}
+    return {key: family_verdict(family) for key, family in families(outcomes).items()}

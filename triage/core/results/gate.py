@@ -8,7 +8,7 @@ from math import ceil, comb
 from typing import Literal, TypeAlias
 
 from triage.core.cases.case import WEIGHTS, CaseSpec, Severity
-from triage.core.results.families import Outcome, families, overall_verdicts, worst
+from triage.core.results.families import Outcome, families, family_verdict, overall_verdicts
 from triage.core.results.grading import Verdict
 from triage.core.text import counted, first_few
 
@@ -114,7 +114,7 @@ def gate_of(
     cases = families(blocking)
     troubled: dict[Verdict, list[str]] = {"fail": [], "error": [], "indeterminate": []}
     for family in cases.values():
-        verdict = worst(one.verdict for one in family)
+        verdict = family_verdict(family)
         if verdict != "pass":
             troubled[verdict].append(_named(family, verdict))
     red = [*_listed(troubled["fail"], "failed"), *also_red]
