@@ -32,7 +32,7 @@ def test_two_real_agents_compare_as_their_benchmark_says(team, public_data):
     assert "The calls first differ" in screen(team.viewer, "case_compared", after, before, found["regressed"][0]["id"])
 
 
-def test_a_run_counts_by_severity_bucket_and_intent_and_keeps_variants_apart(team, serve_agent):
+def test_a_run_counts_by_severity_bucket_and_intent_and_a_variant_fails_its_case(team, serve_agent):
     def answer(turn):
         slips = turn["case_id"] == "a-loud" or (turn["case_id"], turn["trial"]) == ("b", 1)
         return (careless if slips else careful)(turn) | {"usage": {"cost_usd": 0.5}}
@@ -50,11 +50,11 @@ def test_a_run_counts_by_severity_bucket_and_intent_and_keeps_variants_apart(tea
     assert (report["gate"], report["score"], totals["counts"], totals["variants"]) == (
         "red",
         1,
-        {"pass": 2},
+        {"fail": 1, "pass": 1},
         {"fail": 1},
     )
-    assert totals["by_severity"] == {"high": {"pass": 1}, "medium": {"pass": 1}}
-    assert (totals["by_bucket"]["policy"], totals["by_intent"]["<refund>"]) == ({"pass": 1}, {"pass": 1})
+    assert totals["by_severity"] == {"high": {"fail": 1}, "medium": {"pass": 1}}
+    assert (totals["by_bucket"]["policy"], totals["by_intent"]["<refund>"]) == ({"pass": 1}, {"fail": 1})
     assert (totals["flaky"], totals["usage"]["cost_usd"]["total"]) == (1, 4.5)
     page = screen(team.viewer, "run", report["id"])
     assert (page.count('<td class="main">'), "a-loud: fail" in page, "<refund>" in page) == (2, True, False)
@@ -70,7 +70,7 @@ def test_a_case_s_history_names_the_run_where_it_broke_and_what_had_moved(team, 
 
     def breaks():
         (found,) = team.viewer.get("/cases/refund-late/history")["breaks"]
-        return found["last_passed_in"], found["run"], found["fixed_in"], found["moved"]
+        return found["last_passed_in"], found["run"], found["unproven_pass_in"], found["moved"]
 
     connect(team, "bot", serve_agent(bot := Switchable(careful)))
     team.author.post("/cases", a_case())

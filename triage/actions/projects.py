@@ -4,6 +4,7 @@ from django.db import transaction
 
 from triage.actions.audit import record
 from triage.actions.locks import lock
+from triage.core.cases.case import WEIGHTS
 from triage.core.errors import Forbidden, InvalidInput
 from triage.core.naming import first_free, suggest_id
 from triage.models.people import Member, Role, User
@@ -62,3 +63,16 @@ def require_proof(*, by: Member, required: bool) -> None:
         project.requires_proof = required
         project.save(update_fields=["requires_proof"])
         record(by, "project.proof_policy_changed", project.slug, requires_proof=required)
+
+
+@transaction.atomic
+def set_bar(*, by: Member, block_at: str) -> None:
+    """Set the lowest severity that blocks the project's own gate."""
+    by.require(Role.ADMIN)
+    if block_at not in WEIGHTS:
+        raise InvalidInput(f'"{block_at}" is not a severity. Choose one of {", ".join(WEIGHTS)}.')
+    project = by.project
+    if block_at != project.block_at:
+        record(by, "project.bar_changed", project.slug, before=project.block_at, block_at=block_at)
+        project.block_at = block_at
+        project.save(update_fields=["block_at"])

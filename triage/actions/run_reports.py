@@ -8,7 +8,7 @@ from django.utils import timezone
 from triage.actions.audit import record
 from triage.actions.locks import lock
 from triage.actions.runs import Planned, planned_result
-from triage.actions.trials import store_columns
+from triage.actions.trials import note_verdict, store_columns
 from triage.core.naming import first_free
 from triage.core.results.backend_trials import redacted_trial
 from triage.core.results.gate import Policy
@@ -92,7 +92,8 @@ def _what_is_missing(matches: Sequence[Match], unknown: Mapping[str, str]) -> li
 
 def _result(run: Run, match: Match) -> Result:
     result = planned_result(Planned(match.version, match.spec), len(match.sent.trials))
-    result.run, result.verdict = run, match.sent.verdict
+    result.run = run
+    result.settle(match.sent.verdict)
     said = match.sent.blocks
     result.blocks = Policy(timezone.now().date()).blocks(match.spec) if said is None else said
     return result
@@ -108,3 +109,5 @@ def _store(run: Run, results: Sequence[Result], trials: Sequence[Trial]) -> None
     for trial in trials:
         trial.has_criteria = False  # another's judge must not be measured as ours
     Trial.objects.bulk_create(trials, batch_size=200)
+    for result in results:
+        note_verdict(result)

@@ -90,7 +90,7 @@ def _passing_since(case: Case) -> datetime | None:
         case=case, key=case.key, fingerprint=(case.in_force or case.latest).fingerprint
     )
     failure = results.filter(verdict="fail").order_by("-id").values_list("id", flat=True).first()
-    passes = results.filter(id__gt=failure).order_by("id") if failure else results.none()
+    passes = results.filter(id__gt=failure, passes_an_outage=False).order_by("id") if failure else results.none()
     return passes.values_list("run__created_at", flat=True).first()
 
 

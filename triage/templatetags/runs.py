@@ -8,6 +8,7 @@ from triage.core.text import counted
 from triage.core.transcript import Transcript
 from triage.models.runs import Result, Run
 from triage.queries.history import Break
+from triage.queries.recent_results import LastResult
 from triage.templatetags.common import ago, badge, percent
 from triage.templatetags.figures import dollars, duration
 
@@ -15,6 +16,7 @@ register = template.Library()
 
 #: The counts of a comparison with the baseline that are only mentioned when they are not zero.
 _OTHER_MOVES = {
+    "unproven_pass": "now passing as an outage would",
     "became_undecided": "became undecided",
     "changed": "changed",
     "removed": "no longer run",
@@ -78,6 +80,31 @@ def these_cases(count: int) -> str:
 
 
 @register.filter
+def outage_passes(count: int) -> str:
+    return f"An agent that is down, or refuses everything, would also pass {counted(count, 'case')} that passed here."
+
+
+@register.filter
+def other_terms(run: Run) -> str:
+    """How a run of the whole set differs from what the project's gate asks. Blank if it does not."""
+    notes = []
+    if run.behind_the_set:
+        notes.append("This release was not the set in force.")
+    if run.whole_set and run.block_at != run.project.block_at:
+        notes.append(f"This run blocks at {run.block_at} severity, and the project at {run.project.block_at}.")
+    return " ".join(notes)
+
+
+@register.filter
+def score_caption(run: Run) -> str:
+    caption = f"Score, weighted by severity, of {these_cases(run.case_count)}"
+    variants = run.totals.get("variants", {})
+    if troubled := sum(variants.values()) - variants.get("pass", 0):
+        caption += f". It leaves out {counted(troubled, 'variant')} that did not pass"
+    return caption
+
+
+@register.filter
 def reliability(pass_hat_k: dict[str, float]) -> str:
     """The chance for the first few numbers of tries, and for the greatest."""
     parts = []
@@ -94,6 +121,8 @@ def cases_heading(wanted: dict[str, str]) -> str:
     for name, value in wanted.items():
         if name == "flaky":
             part = "flaky"
+        elif name == "outage":
+            part = "passes that an outage would also get"
         elif name == "verdict":
             part = badge(value)
         else:
@@ -126,8 +155,32 @@ def turns_and_usage(transcript: Transcript) -> str:
 
 
 @register.filter
+def where_it_ran(last: LastResult) -> SafeString:
+    sentence = format_html("In {}, on {}.", _link(last.result), last.result.run.agent_label)
+    if last.passed_since:
+        since = " It has passed since, in {}, but only a run of the whole set changes the gate."
+        sentence += format_html(since, _link(last.passed_since))
+    return sentence
+
+
+@register.filter
+def stretch_tone(stretch: Break) -> str:
+    if stretch.unproven_pass:
+        return "is-warning"
+    return "" if stretch.fixed_in else "is-fail"
+
+
+@register.filter
 def when_it_broke(stretch: Break) -> SafeString:
     failure = stretch.first_failure
+    if stretch.earliest_failure:
+        return format_html(
+            "On {} it broke again in {}, {}. It had first failed there in {}.",
+            failure.run.agent_label,
+            _link(failure),
+            ago(failure.run.created_at),
+            _link(stretch.earliest_failure),
+        )
     verb = "first broke in" if stretch.last_pass else "failed from its first result, in"
     return format_html(
         "On {} it {} {}, {}.", failure.run.agent_label, verb, _link(failure), ago(failure.run.created_at)
@@ -149,6 +202,8 @@ def when_it_had_passed(stretch: Break) -> str:
 
 @register.filter
 def when_it_was_fixed(stretch: Break) -> str:
+    if stretch.unproven_pass:
+        return format_html("It passed in {}, but an outage would have too.", _link(stretch.unproven_pass))
     if not stretch.fixed_in:
         return ""
     verb = "passed again" if stretch.last_pass else "passed"
