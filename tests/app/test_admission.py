@@ -178,16 +178,6 @@ def test_a_mark_proposed_after_submission_takes_its_own_approvals(team, producti
     assert is_marked(team)
 
 
-def test_passes_that_an_outage_would_also_get_do_not_end_a_mark(team, production):
-    team.author.post("/cases", a_case())
-    mark(team)
-    team.author.post("/cases/refund-late/submit")
-    team.approve("refund-late")
-    production.deploy("2", careful)
-    run_in_force(team, trials=10)
-    assert is_marked(team)
-
-
 def test_ten_passes_on_the_same_agent_version_do_not_end_a_mark(team, production, marked):
     production.behave = careful
     run_in_force(team, trials=10)

@@ -52,6 +52,7 @@ def test_a_failure_mode_is_recognised_next_round_and_shows_that_it_came_back(tea
     assert (fix(), list(modes_without_case(team.project))) == (("not_fixed", 0), [])
     run_as(careful)
     assert fix() == ("holding", 0)
+    assert "an agent that is down would pass" in team.viewer.web.get(f"/p/shop/triage/modes/{mode}/").text
 
     team.author.post("/rounds/1/close")
     old = a_session("refund", 7, started_at=(timezone.now() - timedelta(weeks=2)).isoformat())

@@ -84,7 +84,8 @@ def test_a_round_is_cleared_by_keyboard_and_a_failure_submitted_in_12_steps(demo
     project = Project.objects.get(slug="demo")
     decisions = list(project.rounds.get(number=2).decisions.order_by("id"))
     assert [one.outcome for one in decisions] == ["new_mode", "not_a_failure", "known_mode", "not_worth", "later"]
-    assert (decisions[2].mode.name, decisions[3].lack) == ("Says done after a failed refund", "novel")
+    assert (decisions[2].mode.name, decisions[3].lack) == ("Cancels during a dispute", "novel")
+    assert {entry.session.transcript.calls[-1].tool for entry in decisions[2].entries.all()} == {"cancel_subscription"}
     assert project.sessions.filter(triage="open").count() == decisions[-1].size
 
 

@@ -322,3 +322,15 @@ def test_the_docs_sheet_card_and_task_are_read_as_the_page_says():
     task = example("docs/importing-cases.md", "task")
     [case] = read_import({"task.yaml": task.encode(), "data/order_7.json": b"7"}, Choices()).cases
     assert [fixture.to_json() for fixture in case.fixtures] == [{"tool": "lookup_order", "result": 7}]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,input,forbidden,Confirmed\na,Hi,no way,yes\n",
+        {"id": "a", "input": "Hi", "confirmed": "yes", "expect": {"forbidden": ["x"]}},
+    ],
+)
+def test_a_teams_own_confirmed_mark_is_kept_as_metadata(content):
+    [case] = cases_of(content)
+    assert list(case["metadata"].values()) == ["yes"]

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Literal
+from typing import Any, Literal
 
-from django.db.models import Count, Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models import Case as SqlCase
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce, Lower, TruncDate
 from django.utils import timezone
 
+from triage.core.quality.decoys import passes_an_outage
 from triage.models.cases import ENDED, Case
 from triage.models.failure_modes import FailureMode, Sighting
 from triage.models.projects import Project
@@ -49,8 +51,11 @@ def sightings_of(mode: FailureMode) -> QuerySet[Sighting]:
     return rows.order_by("-happened_at", "-id")
 
 
-def _results_in_production() -> QuerySet[Result]:
-    return Result.objects.filter(run__on_current_agent=True, verdict__in=("pass", "fail"))
+def _results_in_production() -> QuerySet[Any]:
+    """With each one's `outcome`, which is a failure if a variant's is."""
+    failed = Q(verdict="fail") | Q(variants_verdict="fail")
+    decided = Result.objects.filter(failed | Q(verdict="pass", variants_verdict=""), run__on_current_agent=True)
+    return decided.annotate(outcome=SqlCase(When(failed, then=Value("fail")), default=Value("pass")))
 
 
 def verdicts_now(case_ids: Iterable[int]) -> dict[int, str]:
@@ -58,7 +63,7 @@ def verdicts_now(case_ids: Iterable[int]) -> dict[int, str]:
     own = {"case": OuterRef("pk"), "key": OuterRef("key"), "fingerprint": OuterRef("in_force__fingerprint")}
     results = _results_in_production().filter(**own)
     cases = Case.objects.filter(pk__in=list(case_ids), in_force__isnull=False, retirement=None)
-    latest = cases.annotate(now=Subquery(results.order_by("-id").values("verdict")[:1]))
+    latest = cases.annotate(now=Subquery(results.order_by("-id").values("outcome")[:1]))
     return {pk: verdict or "" for pk, verdict in latest.values_list("pk", "now")}
 
 
@@ -68,6 +73,8 @@ class Fix:
     #: When a person says that it shipped, or else when its cases began to pass.
     at: datetime | None = None
     sessions_since: int = 0
+    #: The date rests on a case that an agent which is down would pass too.
+    is_unproven: bool = False
 
 
 def fix_of(mode: FailureMode) -> Fix:
@@ -76,7 +83,8 @@ def fix_of(mode: FailureMode) -> Fix:
     if at is None:
         return Fix("not_fixed" if cases else "no_case")
     since = mode.sightings.filter(happened_at__gt=at).count()
-    return Fix("back" if since else "holding", at, since)
+    is_unproven = not mode.fixed_on and any(passes_an_outage((case.in_force or case.latest).spec) for case in cases)
+    return Fix("back" if since else "holding", at, since, is_unproven)
 
 
 def _all_passing_since(cases: list[Case]) -> datetime | None:
@@ -89,8 +97,8 @@ def _passing_since(case: Case) -> datetime | None:
     results = _results_in_production().filter(
         case=case, key=case.key, fingerprint=(case.in_force or case.latest).fingerprint
     )
-    failure = results.filter(verdict="fail").order_by("-id").values_list("id", flat=True).first()
-    passes = results.filter(id__gt=failure, passes_an_outage=False).order_by("id") if failure else results.none()
+    failure = results.filter(outcome="fail").order_by("-id").values_list("id", flat=True).first()
+    passes = results.filter(id__gt=failure).order_by("id") if failure else results.none()
     return passes.values_list("run__created_at", flat=True).first()
 
 

@@ -9,10 +9,7 @@ from collections.abc import Iterable, Iterator
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.expect import Expect
 from triage.core.cases.patterns import names_several
-from triage.core.text import is_blank, shorten
-from triage.core.values import leaves
-
-_ON_PHRASES = ("final_contains", "any_reply_contains", "forbidden", "stop_reason_contains")
+from triage.core.text import shorten
 
 
 def slips_in(case: CaseSpec) -> list[str]:
@@ -28,13 +25,6 @@ def slips_in(case: CaseSpec) -> list[str]:
 
 def slips_in_check(expect: Expect, check: str) -> list[str]:
     value = getattr(expect, check)
-    phrases = []
-    if check in _ON_PHRASES:
-        phrases = list(leaves(value))
-    elif check == "confirmed":
-        phrases = [phrase for rule in value for phrase in rule.phrases]
-    if any(map(is_blank, phrases)):
-        return ["a phrase holds only invisible characters; write it again"]
     if not any(map(names_several, expect.tools)):
         return []
     return _in_names(sorted(Expect.model_construct(**{check: value}).tools))

@@ -55,6 +55,8 @@ def _refuse_slips(extra: JsonObject, known: list[str]) -> None:
         if meant := nearest(key, known, _NEAR_MISS):
             problems.append(f'unknown key "{key}" (did you mean "{meant}"?)')
         elif check := nearest(key, Expect.key_names(), 0.9):
+            if check == "confirmed" and not isinstance(extra[key], list | dict):
+                continue  # a team's own mark, such as "confirmed": true
             problems.append(f'"{key}" checks nothing here (did you mean "{check}", inside "expect"?)')
     if problems:
         raise InvalidInput(*problems)

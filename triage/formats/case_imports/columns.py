@@ -66,6 +66,10 @@ def map_columns(samples: Mapping[str, str], chosen: Mapping[str, str]) -> list[C
     if deepeval.is_sheet(keys := [key_of(header) for header in samples]):
         ours = (*deepeval.KEPT, "scenario", "turns", "expected_outcome")
         targets = {header: KEEP for header, key in zip(samples, keys, strict=True) if key in ours} | targets
+    for header, sample in samples.items():
+        # "Confirmed" is more often a team's own tick than the check, whose rules are written out.
+        if meant_by(header) == "confirmed" and "call" not in sample:
+            targets.setdefault(header, KEEP)
     # A column that has a field's own name takes it first, and "Task" last: beside an input, it is the title.
     for header in sorted(samples, key=lambda one: (key_of(one) not in FIELDS, key_of(one) == "task")):
         targets.setdefault(header, _proposal(header, list(targets.values())))

@@ -89,6 +89,8 @@ def _fill(draft: ImportedCase, column: Column, cell: str) -> None:
     if key_of(column.header) == "task" and name == "input":
         draft.notes.append("the task is sent as the user's message; reword it if it only describes one")
     value = FIELDS[name].read(cell)
+    if cell == "[]":
+        return _put(draft, name, value)
     _note_placeholders(draft, column, cell, value)
     if value in (None, []) and cells.is_placeholder(cell):
         return None

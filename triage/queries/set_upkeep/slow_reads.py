@@ -69,6 +69,7 @@ def histories(project: Project, fingerprints: Mapping[int, str]) -> dict[int, Hi
 def scores(project: Project) -> list[Score]:
     """Of the whole set on whichever agent stood for production, oldest first, with the cases that each rests on."""
     runs = _finished(project).filter(purpose=Purpose.REGULAR, whole_set=True, on_current_agent=True)
+    runs = runs.filter(behind_the_set=False)
     return [
         Score(run=run.pk, at=run.finished_at or run.created_at, score=score, cases=_scored(run.pk).count())
         for run in reversed(runs[:SCORES_SHOWN])
