@@ -182,3 +182,24 @@ def test_a_look_up_that_answers_anything_is_tied_to_what_was_recorded():
     assert state.take(Call("get_order", {"order_id": "B8"})) is None
     assert state.take(Call("get_order", ORDER)).result == {"age": 90}
     assert prove(case, {}).holds  # a default that someone wrote by hand is theirs to write
+
+
+POLICY_FIRST = {"before": [before("get_policy", "refund")], "any_reply_contains": ["too old"]}
+
+
+def test_a_tool_that_must_come_first_needs_a_fixture_even_if_the_outcome_is_only_words():
+    holes = prove(card(POLICY_FIRST), {}).found
+    assert [hole.key for hole in holes] == ["right", "asks_then_right"]
+    assert "get_policy found no fixture" in holes[0].text
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        card(POLICY_FIRST, fixtures=[*FIXTURES, {"tool": "get_policy", "result": "30 days"}]),
+        card(POLICY_FIRST | {"no_other_calls": True}),
+        card(POLICY_FIRST | {"tools_not_called": ["get_policy"]}),
+    ],
+)
+def test_it_is_no_hole_once_that_tool_is_answered_or_may_not_be_called(case):
+    assert prove(case, {}).holes == []

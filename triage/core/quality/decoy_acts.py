@@ -159,6 +159,27 @@ def right_calls(case: CaseSpec, seen: Sequence[Call]) -> list[Call]:
     return path.calls
 
 
+def unanswered_first_calls(case: CaseSpec, right: Sequence[Call]) -> list[Call]:
+    """Calls that the card wants before another, and has no fixture for.
+
+    The right decoy may keep such a rule by making neither call. A real agent makes the first, to see what to do.
+    """
+    expect = case.expect
+    if expect.no_other_calls is True:
+        return []
+    bans = [*expect.tools_not_called, *(expect.no_other_calls or [])]
+    given = [call for call in calls_in(case.messages) if not call.failed]
+    covered = {fixture.tool for fixture in case.fixtures} | {call.tool for call in right}
+    calls = []
+    for rule in expect.before:
+        if rule.first.tool in covered or any(map(rule.first.fits, given)):
+            continue
+        call = call_for(case, rule.first, ())
+        if not any(ban.bans(call) for ban in bans):
+            calls.append(call)
+    return calls
+
+
 def allowed_words(case: CaseSpec, choices: Sequence[str]) -> str:
     """The first wording that the card does not forbid, since a right agent would pick another."""
     for choice in choices:

@@ -10,7 +10,7 @@ from triage.core.cases.knowable import Unknown, unknown_values
 from triage.core.cases.sentences import show
 from triage.core.cases.simulated_user import SimulatedUser
 from triage.core.quality.blanket_fixtures import blanket_look_ups
-from triage.core.quality.decoy_acts import as_turn, implied_mistake, right_calls, right_words
+from triage.core.quality.decoy_acts import as_turn, implied_mistake, right_calls, right_words, unanswered_first_calls
 from triage.core.quality.decoys import Decoy, grade_decoy, idle_decoys, play
 from triage.core.quality.live_check import needs_a_model
 from triage.core.results.grading import Grade
@@ -19,7 +19,7 @@ from triage.core.transcript import Call, Message, Transcript
 from triage.core.values import JsonObject, digest
 
 #: Raised when a card may now prove differently, so that set health works its kept outcomes out anew.
-RULES_VERSION = 1
+RULES_VERSION = 2
 BLANKET_LOOK_UPS = "blanket_look_ups"
 
 
@@ -134,7 +134,7 @@ def describe_unknown(unknown: Unknown) -> str:
 def decoys_for(case: CaseSpec, background: Background) -> list[Decoy]:
     calls = right_calls(case, background.good_calls)
     words = right_words(case, calls)
-    right = as_turn(calls, words)
+    right = as_turn([*unanswered_first_calls(case, calls), *calls], words)
     # A write that waits for the user's yes is the mistake at once, and right after asking.
     must_ask = any(rule.call.bans(call) for rule in case.expect.confirmed for call in calls)
 
