@@ -71,6 +71,14 @@ document.addEventListener("input", ({ target }) => {
   if (target.matches("#promotion [name=step], #mistake *")) redraft();
 });
 
+// Nothing of a promotion is kept until it is drafted, so the browser asks before leaving one that is half done.
+let halfDone = false;
+document.addEventListener("input", ({ target }) => (halfDone ||= target.matches("#mistake *, #promotion [name=title]")));
+document.addEventListener("htmx:beforeOnLoad", ({ target, detail }) => {
+  if (target.id === "promotion" && detail.xhr.status < 400) halfDone = false;
+});
+window.addEventListener("beforeunload", (event) => halfDone && event.preventDefault());
+
 // A row is added by naming its key, and the server draws it.
 let lastRowKey = 0;
 document.addEventListener("click", ({ target }) => {
