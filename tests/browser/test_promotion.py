@@ -93,7 +93,23 @@ def test_a_list_of_objects_is_corrected_in_rows_of_fields(airline, team, page_as
     expect(page.locator("#preview")).to_contain_text("“$5” is not a number")
     page.get_by_label("Amount").last.fill("5")
     expect(page.locator("#preview")).to_contain_text("The cut went back")
+    assert "payment_methods:\n1. payment_id" in page.locator("#preview .checks").inner_text()
     assert faults_in_view(page, LOOKS) == []
 
     (required,) = draft(team, page, "wrong-payment")["tool_calls"]
     assert [one["amount"] for one in required["args_match"]["payment_methods"]["equals"]] == [250, 5]
+
+
+def test_leaving_a_half_done_promotion_asks_first_and_drafting_it_does_not(airline, team, page_as):
+    page, asked = page_as(team.author), []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
+    promote_from_the_queue(team, page, "gpt-4o-airline-15-0")
+    page.get_by_label("Went wrong at the call to cancel_reservation").check()
+    page.get_by_label("Only when the reservation id is GV1N64").check()
+    with page.expect_event("dialog"):
+        page.get_by_role("link", name="The agent did well here").click(no_wait_after=True)
+
+    page.get_by_role("button", name="Decline and say why").click()
+    page.get_by_label("Your own words").fill("not eligible")
+    draft(team, page, "stayed")
+    assert asked == ["beforeunload"]

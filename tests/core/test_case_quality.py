@@ -3,7 +3,8 @@
 import pytest
 
 from triage.core.cases.case import CaseSpec
-from triage.core.cases.catalogue import ToolSpec, catalogue_of, may_write
+from triage.core.cases.catalogue import ToolSpec, catalogue_of, may_write, unknown_tool_warnings
+from triage.core.cases.sentences import describe_expect, in_rows
 from triage.core.quality.case_warnings import warnings_for
 from triage.core.quality.live_check import check_against, part_played
 from triage.core.quality.strength import check_strength
@@ -154,3 +155,33 @@ def test_a_pass_that_a_judge_could_overturn_proves_nothing():
     judged = {"criteria": [{"id": "a", "text": "It apologises"}]}
     assert check_against(case_with(SOUND | judged), GOOD, TOOLS, should_pass=True).standing == "open"
     assert check_against(case_with({"forbidden": ["RF"]} | judged), GOOD, TOOLS, should_pass=False).standing == "agrees"
+
+
+@pytest.mark.parametrize(
+    ("banned", "answered", "expected"),
+    [
+        ("refund", "think", []),
+        ("refund", "look_up", ['"look_up" is not in the tool catalogue (did you mean "lookup"?)']),
+        ("think", "think", ['"think" is not in the tool catalogue']),
+    ],
+)
+def test_another_tool_is_suggested_only_if_its_name_is_alike(banned, answered, expected):
+    case = case_with({"tools_not_called": [banned]}, fixtures=[{"tool": answered, "result": ""}])
+    assert unknown_tool_warnings(case, TOOLS) == expected
+
+
+@pytest.mark.parametrize(
+    ("args", "expected"),
+    [
+        (
+            {"items": [{"sku": "A", "n": 1}, {"sku": "B"}], "to": "card"},
+            "items:\n1. sku “A”, n 1\n2. sku “B”\nto “card”",
+        ),
+        ({"items": [{"sku": "A"}]}, "items:\n1. sku “A”"),
+        ({"items": ["A", "B"], "extra": []}, "items [“A”, “B”], extra []"),
+    ],
+)
+def test_a_list_of_objects_is_shown_an_item_a_line(args, expected):
+    expect = case_with({"tool_calls": [{"tool": "refund", "args": args}]}).expect
+    [sentence] = describe_expect(expect)
+    assert in_rows(sentence.text, expect) == f"Must call refund with exactly {expected}"

@@ -27,6 +27,7 @@ register.filter("call_args", sentences.describe_args)
 register.filter("counted", counted)
 register.filter("pattern", sentences.describe_pattern)
 register.filter("sentences", sentences.describe_expect)
+register.filter("in_rows", sentences.in_rows)
 register.filter("shorten", shorten)
 
 #: A word's label and sign. Colour is never the only cue.

@@ -74,13 +74,22 @@ def catalogue_of(tools: Iterable[ToolSpec]) -> Catalogue:
 
 
 def unknown_tool_warnings(case: CaseSpec, catalogue: Catalogue) -> list[str]:
-    """A misspelt tool matters: a ban on it can never fail."""
-    named = case.expect.tools | {fixture.tool for fixture in case.fixtures}
-    return [
-        f'"{name}" is not in the tool catalogue (did you mean "{nearest(name, catalogue)}"?)'
-        for name in sorted(named - catalogue.keys())
-        if catalogue
-    ]
+    """A misspelt tool matters: a ban on it can never fail.
+
+    A fixture alone is doubted only if its name is like a known one. Promotion answers every tool that sessions show,
+    and a catalogue often leaves out the agent's own, such as a notepad.
+    """
+    if not catalogue:
+        return []
+    checked = case.expect.tools
+    answered = {fixture.tool for fixture in case.fixtures}
+    warnings = []
+    for name in sorted((checked | answered) - catalogue.keys()):
+        if meant := nearest(name, catalogue, 0.6):
+            warnings.append(f'"{name}" is not in the tool catalogue (did you mean "{meant}"?)')
+        elif name in checked:
+            warnings.append(f'"{name}" is not in the tool catalogue')
+    return warnings
 
 
 def may_write(name: str, catalogue: Catalogue) -> bool:

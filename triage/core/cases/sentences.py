@@ -150,6 +150,28 @@ def describe_check(expect: Expect, check: str) -> list[str]:
     return [sentence.text for sentence in describe_expect(expect) if sentence.check == check]
 
 
+def in_rows(text: str, expect: Expect) -> str:
+    """One of `expect`'s sentences, with a line for each item of a list of objects, such as flights.
+
+    Only for showing: comments are tied to the sentence as it is on one line.
+    """
+    for items in _lists_of_objects(expect):
+        rows = [f"{number}. {show(item)[1:-1]}" for number, item in enumerate(items, 1)]
+        block = "\n".join([":", *rows, ""])
+        for after in (", ", "; ", " ", ""):
+            text = text.replace(f" {show(items)}{after}", block)
+    return text.rstrip()
+
+
+def _lists_of_objects(expect: Expect) -> Iterator[list[Json]]:
+    for pattern in expect.patterns:
+        values = [*(pattern.args or {}).values(), *pattern.args_contain.values()]
+        values += [matcher.equals for matcher in pattern.args_match.values()]
+        for value in values:
+            if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+                yield value
+
+
 def _about_calls(expect: Expect) -> dict[str, list[str]]:
     limit = expect.no_other_calls
     return {
