@@ -1,6 +1,8 @@
 """Gathering a card's gaps and filling them, and what the server keeps of a tools backend's answers."""
 
+import html
 import json
+import re
 
 import pytest
 
@@ -149,3 +151,14 @@ def test_a_backends_address_follows_the_rules_of_an_agents(team):
     agent = team.admin.post("/agents", body | {"tools_backend": "http://127.0.0.1:2"})
     changed = team.admin.put(f"/agents/{agent['id']}", {"name": "bot", "url": body["url"]})
     assert changed["tools_backend"] == "http://127.0.0.1:2"
+
+
+@pytest.mark.parametrize(("query", "back"), [("", ""), ("in_editor", "edit/")])
+def test_filling_a_gap_by_hand_leads_back_to_where_it_began(team, play, query, back):
+    play(calling(READ))
+    card = "/p/shop/case/refund-late/"
+    panel = team.author.web.get(f"{card}gaps/?{query}").content.decode()
+    link = html.unescape(re.search(r'href="([^"]+/gaps/fill/[^"]+)"', panel)[1])
+    revision = team.viewer.get("/cases/refund-late")["revision"]
+    filled = team.author.web.post(link, {"base_version": 1, "base_revision": revision, "error": "No such order"})
+    assert filled.url == card + back

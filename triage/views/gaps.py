@@ -24,8 +24,12 @@ def gap_fill(request: Request, key: str) -> HttpResponse:
     if "gap" not in request.GET:
         return done(request, case.get_absolute_url())
     one = get_gap(case, request.GET.get("gap", ""))
+    back = case.get_absolute_url()
+    if "in_editor" in request.GET:
+        back = request.project.url("case_edit", key)
     if request.method != "POST":
-        return render(request, "gaps/by_hand.html", {"case": case, "gap": one.gap, "root": answer_fields(one.shape)})
+        context = {"case": case, "gap": one.gap, "root": answer_fields(one.shape), "back": back}
+        return render(request, "gaps/by_hand.html", context)
     values = cleaned(FillForm(request.POST))
     source, error = values.pop("source"), values.pop("error")
     if source:
@@ -33,7 +37,7 @@ def gap_fill(request: Request, key: str) -> HttpResponse:
     else:
         fixture = one.gap.fixture(typed_answer(one.gap.call, one.shape, request.POST, error))
     version = fill_gap(by=request.member, case=case, fixture=fixture, **values)
-    return done(request, case.get_absolute_url(), f"The gap is filled, in the draft of version {version.number}.")
+    return done(request, back, f"The gap is filled, in the draft of version {version.number}.")
 
 
 urlpatterns = [
