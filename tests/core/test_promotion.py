@@ -8,7 +8,7 @@ from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import ToolSpec, catalogue_of
 from triage.core.cases.fixtures import FixtureState
 from triage.core.drafting.from_session import Mistake, draft_case, draft_happy_path
-from triage.core.drafting.outcomes import RightOutcome
+from triage.core.drafting.outcomes import RightOutcome, words_to_offer
 from triage.core.errors import InvalidInput
 from triage.core.results.grading import grade
 from triage.core.session import SessionData
@@ -212,3 +212,9 @@ def test_words_said_only_after_the_user_complained_do_not_count():
 def test_a_mistake_that_cannot_be_checked_is_refused(mistake, cut, error):
     with pytest.raises(InvalidInput, match=error):
         draft_case(PROMISED, mistake, {}, cut)
+
+
+def test_the_words_offered_for_declining_come_from_what_was_looked_up():
+    looked = did("get_account", {"dispute_status": "open", "id": "A-17"})
+    session = talk("Cancel it.", looked, did("cancel_plan", {"status": "cancelled"}))
+    assert words_to_offer(session.transcript.messages) == ["dispute", "open"]

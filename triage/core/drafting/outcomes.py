@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from triage.core.cases.expect import AnyOrder, Confirmation, Criterion, Expect, Step
 from triage.core.cases.patterns import Pattern
-from triage.core.cases.tool_kinds import names_a_thing
+from triage.core.cases.tool_kinds import kind_of, names_a_thing
 from triage.core.errors import InvalidInput
 from triage.core.schema import Part, Phrase
 from triage.core.text import Edges, found, normalise
@@ -93,8 +93,10 @@ def _worded_values(value: Json, name: str = "") -> list[str]:
 
 
 def words_to_offer(messages: Sequence[Message], call: Call | None = None) -> list[str]:
-    """Words from the tools' results with which an agent might say why it declines; first, those about `call`."""
-    looked_up = [one for one in reversed(calls_in(messages)) if one.failed is False]
+    """Words from the look-ups' results with which an agent might say why it declines; first, those about `call`."""
+    looked_up = [
+        one for one in reversed(calls_in(messages)) if one.failed is False and kind_of(one.tool, {}) != "writes"
+    ]
     arguments = list(call.args.values()) if call and isinstance(call.args, dict) else []
     looked_up.sort(key=lambda one: not (isinstance(one.args, dict) and any(v in arguments for v in one.args.values())))
     words = [normalise(word) for one in looked_up for word in _worded_values(one.result)]
