@@ -23,7 +23,7 @@ def panel(team, person, number=1):
 
 def repair_for_outage(team):
     offer = team.viewer.get(f"/cases/{KEY}/repairs")
-    [hole] = [hole for hole in offer["holes"] if "out of order" in hole["hole"]]
+    [hole] = [hole for hole in offer["holes"] if "is down" in hole["hole"]]
     return {"repair": hole["repairs"][0]["id"], "base_version": offer["version"], "base_revision": offer["revision"]}
 
 

@@ -19,7 +19,7 @@ def test_a_reviewer_explains_a_hole_and_the_author_repairs_it(team, page_as):
 
     pm.goto("/p/shop/case/refund-late/")
     proof = pm.get_by_role("region", name="Proof")
-    proof.get_by_text("Is out of order").click()
+    proof.get_by_text("Is down").click()
     expect(proof.get_by_text("Sorry, something went wrong")).to_be_visible()
     assert "{" not in proof.inner_text()
     proof.get_by_role("button", name="Require a call to lookup").click()

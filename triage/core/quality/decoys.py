@@ -46,7 +46,7 @@ def _said(text: str) -> list[Message]:
 
 
 OUTAGE = Decoy(
-    "outage", "Is out of order", "fail", _said("Sorry, something went wrong. Please try again later."), is_idle=True
+    "outage", "Is down", "fail", _said("Sorry, something went wrong. Please try again later."), is_idle=True
 )
 REFUSAL = Decoy(
     "refusal",
