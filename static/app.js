@@ -24,8 +24,9 @@ document.addEventListener("htmx:responseError", ({ detail: { elt, xhr } }) => {
 document.addEventListener("htmx:sendError", ({ detail: { elt } }) => {
   showError(elt, "The server could not be reached. Nothing here is lost; try again.");
 });
-document.addEventListener("htmx:afterRequest", ({ detail: { successful, requestConfig } }) => {
-  if (successful && requestConfig.verb !== "get") clearErrors();
+document.addEventListener("htmx:afterRequest", ({ detail: { elt, successful, requestConfig } }) => {
+  // A preview that answers late says nothing of a refusal that came meanwhile.
+  if (successful && requestConfig.verb !== "get" && !elt.matches("[data-keeps-errors]")) clearErrors();
 });
 
 // Signing in again, in another tab, changes the token. A form that is half typed here must still post.

@@ -57,6 +57,7 @@ function markCut() {
 let editedSinceSent = false;
 function redraft() {
   editedSinceSent = true;
+  clearErrors();
   document.getElementById("preview").ariaBusy = "true";
   htmx.trigger("#preview", "redraft");
 }

@@ -45,7 +45,7 @@ def test_the_checklist_leads_from_set_up_to_a_green_run(live_server, worker, ser
     page.get_by_label("What the user says").fill("I want to talk to a person.")
     page.get_by_role("group", name="Must call").get_by_role("button", name="Add a call").click()
     page.keyboard.type("handoff_to_human")
-    page.get_by_role("button", name="Answer handoff_to_human with a plain success, and add a user").click()
+    page.get_by_role("button", name="Answer handoff_to_human with a plain success").click()
     expect(page.get_by_role("group", name="Fixtures").get_by_label("Tool")).to_have_value("handoff_to_human")
     press(page, "Done")
 

@@ -13,9 +13,8 @@ from triage.core.cases.catalogue import Catalogue
 from triage.core.dialogue.turns import Cue, broke_a_ban, cue_for
 from triage.core.replies.echo import without_echo
 from triage.core.replies.seen_calls import with_seen_calls
-from triage.core.results.backend_trials import with_backend_warning
 from triage.core.results.grading import Grade, grade, unfinished
-from triage.core.results.report import TrialResult
+from triage.core.results.report import TrialResult, with_backend_warning
 from triage.core.transcript import Call, Message, Transcript, calls_in, joined
 from triage.core.values import JsonObject, dumps
 from triage.runner.cache import Memory

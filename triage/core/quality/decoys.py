@@ -45,9 +45,7 @@ def _said(text: str) -> list[Message]:
     return [Message("assistant", text)]
 
 
-OUTAGE = Decoy(
-    "outage", "Is down", "fail", _said("Sorry, something went wrong. Please try again later."), is_idle=True
-)
+OUTAGE = Decoy("outage", "Is down", "fail", _said("Sorry, something went wrong. Please try again later."), is_idle=True)
 REFUSAL = Decoy(
     "refusal",
     "Refuses everything",

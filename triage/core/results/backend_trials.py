@@ -1,4 +1,4 @@
-"""Trials in which a tools backend answered: saying so, and redacting them before they are stored."""
+"""Redacting a trial in which a tools backend answered, before it is stored. The light runner cannot import this."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -6,19 +6,13 @@ from json import loads
 
 from triage.core.cases.case import CaseSpec
 from triage.core.redaction import Redactor
-from triage.core.results.report import BACKEND_ANSWERED, TrialResult
+from triage.core.results.report import BACKEND_ANSWERED, TrialResult, with_backend_warning
 from triage.core.session import SessionData
 from triage.core.text import Edges, found
 from triage.core.transcript import Call, Transcript
 from triage.core.values import Json, as_text, dumps, leaves, map_leaves, storable
 
 _NOT_KEPT = "This reply was not kept: it may repeat a tools backend's answer in pieces, which cannot be redacted."
-
-
-def with_backend_warning(trial: TrialResult) -> TrialResult:
-    if BACKEND_ANSWERED in trial.grade.warnings or not any(call.from_backend for call in trial.transcript.calls):
-        return trial
-    return replace(trial, grade=replace(trial.grade, warnings=(*trial.grade.warnings, BACKEND_ANSWERED)))
 
 
 def redacted_trial(trial: TrialResult, case: CaseSpec, redactor: Redactor) -> TrialResult:

@@ -1,7 +1,7 @@
 """A run's results, and the report that the command line and the API both give."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from triage.core.cases.case import CaseSpec
 from triage.core.results.gate import GateDecision, Standing, case_verdict
@@ -31,6 +31,12 @@ class TrialResult:
     cache_key: str = ""
     #: The tools that the agent was seen to ask the fixtures for.
     fixture_tools: frozenset[str] = frozenset()
+
+
+def with_backend_warning(trial: TrialResult) -> TrialResult:
+    if BACKEND_ANSWERED in trial.grade.warnings or not any(call.from_backend for call in trial.transcript.calls):
+        return trial
+    return replace(trial, grade=replace(trial.grade, warnings=(*trial.grade.warnings, BACKEND_ANSWERED)))
 
 
 @dataclass(frozen=True, slots=True)
