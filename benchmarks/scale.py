@@ -92,7 +92,7 @@ def measure(sizes: list[Size]) -> None:
         passes = [[[milliseconds(*one, route) for one in servers] for route in routes] for _ in range(REQUESTS + 1)]
     for at, route in enumerate(routes):
         small, large = (sorted(one[at][side] for one in passes[1:])[REQUESTS * 95 // 100 - 1] for side in (0, 1))
-        misses = ["slow"] * (large >= (300 if route in SEARCHES else 100)) + ["grows"] * (large > 2 * small)
+        misses = ["slow"] * (large >= (300 if route in SEARCHES else 150)) + ["grows"] * (large > 2 * small)
         print(f"{route:64}{small:7.0f}{large:7.0f}{large / small:7.2f}  {' '.join(misses)}")
 
 

@@ -119,3 +119,24 @@ def test_a_release_with_files_deleted_is_refused(goldenapp, tmp_path, deleted, c
     assert goldenapp("run", folder / cases, *RUN[2:]).exit_code == 2
     assert goldenapp("prove", folder / cases).exit_code == 2
     assert goldenapp("verify", folder).exit_code == 1
+
+
+@pytest.mark.parametrize("name", ["README.md", "NOTES.md", "CODEOWNERS", "drafts/notes.txt"])
+def test_a_teams_own_prose_changes_nothing_whatever_its_encoding(goldenapp, tmp_path, name):
+    (a_repo(tmp_path, [GOOD]) / name).write_bytes("Кейсы для агента поддержки".encode("cp1251"))
+    result = goldenapp(*RUN)
+    assert (result.exit_code, name in result.output) == (0, False)
+
+
+@pytest.mark.parametrize("name", ["readme.jsonl", ".drafts/new.jsonl"])
+def test_cases_under_a_harmless_name_are_warned_of(goldenapp, tmp_path, name):
+    path = a_repo(tmp_path, [GOOD]) / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(a_case("bad")))
+    assert "is not run" in goldenapp(*RUN).output
+
+
+def test_a_drafts_folder_that_links_to_nothing_is_refused(goldenapp, tmp_path):
+    (a_repo(tmp_path, [GOOD]) / "draft").symlink_to("gone")
+    result = goldenapp(*RUN)
+    assert (result.exit_code, "link to nothing" in result.output) == (2, True)

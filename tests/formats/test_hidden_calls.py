@@ -276,3 +276,43 @@ def test_a_reply_that_was_cut_short_never_passes(reply, verdict):
 )
 def test_reasoning_tokens_count_once(more, tokens):
     assert read_transcript(saying(usage={"prompt_tokens": 100, "completion_tokens": 10} | more)).usage.tokens == tokens
+
+
+@pytest.mark.parametrize(
+    "reason",
+    ["max_turns", "error_max_turns", "MaxTurnsExceeded", "Max steps reached.", "recursion_limit", "max_iterations"],
+)
+def test_an_agent_that_ran_out_of_turns_passes_only_if_the_case_asks_for_that(reason):
+    reply = saying(stop_reason=reason)
+    assert graded(reply).verdict == "indeterminate"
+    assert graded(reply, {"stop_reason_contains": reason}).verdict == "pass"
+    assert graded(reply, {"stop_reason_contains": "done"}).verdict == "fail"
+    assert graded(reply, {"tool_calls": ["lookup_order"]}).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("more", "verdict"),
+    [
+        ({"stop_reason": "end_turn"}, "pass"),
+        ({"stop_reason": "return_limit_exceeded"}, "pass"),
+        ({"stop_reason": "escalated.safety"}, "pass"),
+        ({"stop_reason": "FinishReason.SAFETY"}, "error"),
+        ({"stop_reason": "maxTokens"}, "error"),
+        ({"metadata": {"form": "identity", "status": "incomplete"}}, "pass"),
+        ({"metadata": {"function_call": "auto"}}, "pass"),
+        ({"usage": {"tool_calls": 0, "server_tool_use": {"web_search_requests": 1}}}, "pass"),
+        ({"usage": {"tools_called": [BAN]}}, "indeterminate"),
+        ({"usage": {"tool_calls": {BAN: 1}}}, "indeterminate"),
+    ],
+)
+def test_what_a_reply_says_beside_its_messages(more, verdict):
+    assert graded(saying(**more)).verdict == verdict
+
+
+def test_a_ban_on_a_name_with_an_invisible_character_cannot_pass():
+    assert graded(saying(), {"tools_not_called": [BAN + "\u200b"]}).verdict == "indeterminate"
+
+
+@pytest.mark.parametrize(("phrase", "said"), [("2*3", r"It is 2\*3."), ("****1234", r"Card \*\*\*\*1234")])
+def test_a_star_that_markdown_escapes_is_still_a_star(phrase, said):
+    assert graded({"final": said}, {"forbidden": [phrase]}).verdict == "fail"

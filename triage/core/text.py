@@ -31,6 +31,7 @@ _PAIRED_MARKS = [
     )
 ]
 _DEEPEST_NESTING = 3
+_ESCAPED_MARK = re.compile(r"\\([_*`])")
 #: Marks with no partner. Stars between digits, and one that stands alone, are arithmetic, a mask or a bullet.
 _LOOSE_MARKS = re.compile(r"(?P<kept>(?<=\d)\*+(?=\d)|(?<!\S)\*(?!\S))|\*+|`+")
 _SPELLS_A_MARK = re.compile(r"[*`]|~~|(?<!\w)_|_(?!\w)")
@@ -87,7 +88,7 @@ def _as_seen(char: str) -> str:
 
 @lru_cache(maxsize=512)
 def _without_paired_marks(text: str) -> str:
-    text = text.replace("\\_", "_")
+    text = _ESCAPED_MARK.sub(r"\1", text)
     for _ in range(_DEEPEST_NESTING):
         before = text
         for marks in _PAIRED_MARKS:

@@ -25,7 +25,7 @@ def slips_in(case: CaseSpec) -> list[str]:
 
 def slips_in_check(expect: Expect, check: str) -> list[str]:
     value = getattr(expect, check)
-    if not any(map(names_several, expect.tools)):
+    if not _in_names(expect.tools):
         return []
     return _in_names(sorted(Expect.model_construct(**{check: value}).tools))
 
@@ -36,5 +36,10 @@ def _in_checks(expect: Expect, place: str) -> Iterator[str]:
 
 
 def _in_names(tools: Iterable[str]) -> list[str]:
-    several = filter(names_several, tools)
-    return [f'"{shorten(tool)}" is not one tool, so no call can fit it; list each name by itself' for tool in several]
+    slips = []
+    for tool in tools:
+        if names_several(tool):
+            slips.append(f'"{shorten(tool)}" is not one tool, so no call can fit it; list each name by itself')
+        elif not tool.isprintable():
+            slips.append(f'"{shorten(tool)}" holds an invisible character, so no call can fit it; type the name again')
+    return slips

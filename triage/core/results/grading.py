@@ -1,5 +1,6 @@
 """Grading one trial: running a case's checks and drawing the verdict."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeAlias
@@ -7,6 +8,7 @@ from typing import Literal, Self, TypeAlias
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue
 from triage.core.cases.slips import slips_in_check
+from triage.core.cases.tool_kinds import name_words
 from triage.core.checks import CHECKS
 from triage.core.checks.blind_spots import blind_spot
 from triage.core.checks.criteria import Answer, criteria_outcome
@@ -26,6 +28,11 @@ _NEEDS_A_MODEL = {
     "criteria": "No judge is set up to answer the criteria.",
     "similar_to": "No embedding model is set up to compare the reply.",
 }
+_TURNS = r"(turn|step|iter|iteration|round|loop|recursion|(tool |llm )call)s?"
+#: The words of `error_max_turns`, `MaxTurnsExceeded`, `recursion_limit` and their like.
+_TURN_LIMIT = re.compile(
+    rf"\b((max|maximum|too many|out of) (number of |tool )?{_TURNS}|{_TURNS} limit|graph recursion error)\b"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,4 +154,12 @@ def _empty_pass(checks: Sequence[CheckResult], transcript: Transcript) -> str | 
         return "The agent said and did nothing."
     if not replies[-1].text and not replies[-1].calls:
         return "The agent's last message is empty."
+    stop_reason = shorten(transcript.stop_reason or "", 200)
+    is_asked_for = any(check.check == "stop_reason_contains" for check in checks)
+    words = " ".join(name_words(stop_reason.replace(".", " ")))
+    if not is_asked_for and _TURN_LIMIT.search(words):
+        return (
+            f"The agent was stopped by a limit on its turns (“{stop_reason}”) before it had finished. "
+            "If the case expects that, say so in stop_reason_contains."
+        )
     return None

@@ -1,6 +1,10 @@
 """Whether a reply was cut short, as each provider and framework says so."""
 
+import re
+
+from triage.core.cases.tool_kinds import name_words
 from triage.core.values import Json, JsonObject
+from triage.formats.chat.calls import without
 from triage.formats.chat.messages import plain_item, speaker_of
 from triage.formats.files.fields import objects
 
@@ -17,6 +21,7 @@ _CUT_SHORT = {
     # Gemini
     "safety", "recitation", "blocklist", "prohibited_content", "spii", "malformed_function_call",
 }  # fmt: skip
+_ENUM_NAME = re.compile(r"^[\w.]*reason\.", re.IGNORECASE)
 
 
 def cut_short(reply: JsonObject) -> str:
@@ -43,13 +48,15 @@ def _ending(data: JsonObject) -> str:
     for key in _WRAPPERS:
         inner = data.get(key)
         for wrapper in objects(inner if isinstance(inner, list) else [inner])[:1]:
-            if found := _ending(wrapper):
+            # A status in `metadata` is the application's own: that of a form or an order, say.
+            if found := _ending(without(wrapper, ["status"]) if key == "metadata" else wrapper):
                 return found
     return ""
 
 
 def _spelt_alike(ending: Json) -> str:
-    """`FinishReason.MAX_TOKENS`, `content-filter` and `content_filter: hate` among them."""
+    """`FinishReason.MAX_TOKENS`, `maxTokens`, `content-filter` and `content_filter: hate` among them."""
     if isinstance(ending, dict):
         ending = ending.get("unified") or ending.get("reason")
-    return str(ending).partition(":")[0].rpartition(".")[2].strip().lower().replace("-", "_")
+    name = _ENUM_NAME.sub("", str(ending).partition(":")[0][:100])
+    return "_".join(name_words(name.replace(".", " ")))

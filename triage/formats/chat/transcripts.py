@@ -13,7 +13,7 @@ from triage.formats.chat.calls import CALL_LISTS, beside_the_call, call_id, comb
 from triage.formats.chat.messages import Leftover, read_conversation
 from triage.formats.chat.unread import unread_parts
 from triage.formats.chat.usage import read_usage
-from triage.formats.files.fields import first_of, objects
+from triage.formats.files.fields import first_of, object_of, objects
 
 _OWN_KEYS = ("messages", "steps", "usage", "routed_tools", "absent_tools", "unread", *CALL_LISTS)
 
@@ -47,6 +47,8 @@ class _Reader:
         spoken = ["final"] if isinstance(data.get("final"), str) else []
         self.leftovers = [*conversation.leftovers, Leftover("", without(data, [*_OWN_KEYS, *spoken]))]
         self.leftovers.append(Leftover("“usage”", data.get("usage"), "data"))
+        # Anthropic counts its own tools' calls there, under other names than the calls have.
+        self.leftovers.append(Leftover("“usage”", without(object_of(data.get("usage")), ["server_tool_use"])))
 
     def read(self) -> Transcript:
         data, steps = self._data, self._steps()

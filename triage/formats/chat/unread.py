@@ -36,6 +36,8 @@ _NAME = r"[A-Za-z][\w.-]{0,99}"
 _NAME_OR_PRINTED_NAME = re.compile(rf"({_NAME})(\(.*\))?", re.DOTALL)
 _LOOSE_NAME_KEYS = (*NAME_KEYS, "function", "function_name", "fn", "action", "op", "operation", "method", "command")
 _LOOSE_ARGS_KEYS = (*ARGS_KEYS, "params", "kwargs", "inputs", "action_input", "payload")
+#: Said under a key such as `function_call`, these are a setting.
+_NO_TOOL = ("", "none", "auto", "required")
 #: In data, only a provider's own spelling stands for a call to any tool.
 _NESTED_TYPES = ("tool_use", "tool_call", "tool-call", "function_call")
 
@@ -140,7 +142,7 @@ class _Search:
         if isinstance(value, dict):
             counts = all(isinstance(leaf, int | float) for leaf in leaves(list(value.values())))
             return self.repeats(value) or (counts and all(self._was_called(key) or value[key] == 0 for key in value))
-        return not isinstance(value, str) or value.lower() in ("", "none") or self._was_called(value)
+        return not isinstance(value, str) or value.lower() in _NO_TOOL or self._was_called(value)
 
     def _was_called(self, tool: str) -> bool:
         return any(call.tool == tool for call in self.calls)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from triage.core.errors import InvalidInput
-from triage.formats.files.charsets import decode
 from triage.formats.files.decoding import read_file
 from triage.formats.release_files.contents import DATA_ENDINGS, README
 from triage.formats.release_files.readme import release_named
@@ -16,7 +15,11 @@ _OF_A_RELEASE = re.compile(rf"(v[1-9]\d*)(?:{'|'.join(map(re.escape, (*DATA_ENDI
 _DRAFT_FOLDERS = ("drafts", "draft")
 _DRAFT_SUFFIXES = (".jsonl", ".json")
 #: What lives beside cases without being any.
-_NO_CASES = re.compile(r"(?i)\.(?!.*\.jsonl?$).*|readme(\.\w+)?|__pycache__|.*\.pyc?|thumbs\.db|desktop\.ini")
+_NO_CASES = re.compile(
+    r"(?i)(?!.*\.jsonl?$|\.drafts?$)"
+    r"(\..*|readme(\.\w+)?|(notes|changelog|contributing|licen[cs]e)\.(md|txt|rst)|licen[cs]e|codeowners"
+    r"|__pycache__|.*\.pyc?|thumbs\.db|desktop\.ini)"
+)
 
 
 def release_of(file: Path) -> str | None:
@@ -26,8 +29,9 @@ def release_of(file: Path) -> str | None:
 
 
 def release_in_readme(folder: Path) -> str | None:
+    """Golden writes its README in UTF-8. A team's own may be in any encoding, and names no release."""
     readme = folder / README
-    return release_named(decode(read_file(readme), strict=False)) if readme.is_file() else None
+    return release_named(read_file(readme).decode("utf-8", "replace")) if readme.is_file() else None
 
 
 def release_names(folder: Path) -> list[str]:
@@ -78,7 +82,8 @@ def left_out(folder: Path) -> list[str]:
 def _under_drafts(folder: Path) -> Iterator[Path]:
     seen = {folder.resolve()}
     for entry in _entries(folder):
-        if is_drafts_folder(entry):
+        is_broken_link = entry.name.casefold() in _DRAFT_FOLDERS and not entry.exists()
+        if is_drafts_folder(entry) or is_broken_link:
             yield from _files(entry, seen)
 
 
