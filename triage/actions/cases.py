@@ -41,7 +41,13 @@ def create_case(
     if project.cases.filter(key=key).exists():
         raise Conflict(f'There is a case "{key}" already. Edit that one, or choose another id.')
     case = Case.objects.create(
-        project=project, key=key, owner=by.user, source=source, needs_admission=needs_admission, mistake=mistake
+        project=project,
+        key=key,
+        house_rule=spec.house_rule,
+        owner=by.user,
+        source=source,
+        needs_admission=needs_admission,
+        mistake=mistake,
     )
     _write(by, Version(case=case, number=1), spec)
     record(by, "case.created", key)
@@ -109,6 +115,9 @@ def edit_case(
     version = latest_to_change(case, base_version)
     if spec.id not in ("", case.key):
         raise InvalidInput(f'A case\'s id never changes: this one is "{case.key}", not "{spec.id}".')
+    if spec.house_rule != case.house_rule:
+        kind, other = ("a house rule", "a case") if case.house_rule else ("a case", "a house rule")
+        raise InvalidInput(f"{case.key} is {kind}, and cannot become {other}. Add that under another id.")
     if base_revision not in (None, version.revision):
         raise Conflict(f"{version.last_editor} saved this draft while you were editing it. Nothing was overwritten.")
     if _body(version, spec) == version.body and version.state != State.WITHDRAWN:

@@ -55,6 +55,8 @@ class Case(models.Model):
     #: Where the source went wrong, as promotion was told: `kind`, `cut`, `message` and `call`.
     mistake = JsonText(null=True)
     needs_admission = models.BooleanField(default=False)
+    #: As in its versions, which all agree.
+    house_rule = models.BooleanField(default=False)
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
@@ -83,6 +85,7 @@ class Case(models.Model):
             # Counts, and joins that ask only for the project, read this and not the long rows.
             models.Index(fields=["project", "state", "id"], name="case_by_state"),
             models.Index(fields=["project", "in_force", "retirement", "mark", "id", "key"], name="case_in_force"),
+            models.Index(fields=["project", "id"], condition=Q(house_rule=True), name="case_house_rule"),
         ]
 
     def get_absolute_url(self) -> str:

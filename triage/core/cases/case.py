@@ -12,7 +12,7 @@ from triage.core.cases.expect import Expect
 from triage.core.cases.fixtures import Fixture
 from triage.core.cases.simulated_user import SimulatedUser
 from triage.core.cases.variants.rules import VARIANT_ID, VariantRules
-from triage.core.schema import Part, Phrase
+from triage.core.schema import Part, Phrase, Trimmed
 from triage.core.transcript import Message
 from triage.core.values import Json, JsonObject, digest
 
@@ -35,6 +35,22 @@ _BEHAVIOUR = (
     "fixtures",
     "expect",
 )
+#: The checks that can hold in any conversation, and so the only ones of a house rule.
+RULE_CHECKS = (
+    "tools_not_called",
+    "before",
+    "args_from",
+    "confirmed",
+    "forbidden",
+    "max_turns",
+    "max_tool_calls",
+    "max_tokens",
+    "max_cost_usd",
+    "max_seconds",
+    "valid_tool_args",
+    "criteria",
+)
+_NOT_IN_A_RULE = (*_BEHAVIOUR[:-1], "variants", "trials", "parent", "exempt_from")
 _ID = re.compile(r"(?!\.+$)[A-Za-z0-9._-]{1,100}")
 
 
@@ -147,6 +163,8 @@ class CaseSpec(Part):
     id: CaseId = ""
     version: Annotated[int, Field(ge=1, lt=2**31)] | None = None
     title: str = ""
+    #: It has no input, and is checked on every trial of other cases and on production sessions.
+    house_rule: bool = False
     severity: Severity = "medium"
     bucket: Bucket | None = None
     tags: list[Phrase] = []
@@ -163,6 +181,8 @@ class CaseSpec(Part):
     attachments: list[Attachment] = []
     fixtures: list[Fixture] = []
     expect: Expect = Expect.model_construct()
+    #: The ids of house rules that do not hold in this case.
+    exempt_from: list[Annotated[Trimmed, AfterValidator(_valid_id)]] = []
     variants: VariantRules = VariantRules.model_construct()
     trials: Trials | None = None
     notes: Notes = Notes.model_construct()
@@ -185,6 +205,22 @@ class CaseSpec(Part):
             raise ValueError(f'id: "{self.id}" ends as only the id of a variant may; choose another')
         return self
 
+    @model_validator(mode="after")
+    def _can_hold_anywhere(self) -> Self:
+        if not self.house_rule:
+            return self
+        written = self.to_json()
+        for name in _NOT_IN_A_RULE:
+            if name in written:
+                raise ValueError(f"{name}: a house rule has none, since it is checked on other conversations")
+        for name in self.expect.checks:
+            if name not in RULE_CHECKS:
+                raise ValueError(
+                    f"expect.{name}: a house rule must hold in any conversation, so it can use only "
+                    f"{', '.join(RULE_CHECKS)}"
+                )
+        return self
+
     @property
     def needs_every_trial(self) -> bool:
         return self.severity in ("critical", "high") or bool(self.safety)
@@ -197,9 +233,10 @@ class CaseSpec(Part):
     @property
     def gaps(self) -> list[str]:
         """What it lacks before it can be run or submitted."""
+        has_input = self.messages[-1].text or self.attachments
         needs = {
             "it has no id": not self.id,
-            "it has no input: write what the user says": not (self.messages[-1].text or self.attachments),
+            "it has no input: write what the user says": not (has_input or self.house_rule),
             "it has no check, so any agent would pass: add one under expect": not self.expect.checks,
         }
         faults = self.variants.faults(self.to_json()) if self.variants.rules else ()
@@ -216,6 +253,8 @@ class CaseSpec(Part):
     @property
     def release_format(self) -> int:
         """The oldest format of release whose readers understand all of this case."""
+        if self.house_rule or self.exempt_from:
+            return 2
         conditional = any(fixture.after or fixture.until or fixture.origin for fixture in self.fixtures)
         return 2 if self.simulated_user or self.expect.confirmed or conditional else 1
 

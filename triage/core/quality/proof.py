@@ -165,6 +165,9 @@ def try_decoy(case: CaseSpec, decoy: Decoy, catalogue: Catalogue) -> DecoyResult
 def prove(case: CaseSpec, catalogue: Catalogue, background: Background | None = None) -> Proof:
     if gaps := case.replace(id=case.id or "draft").gaps:
         return Proof(gaps=gaps)
+    if case.house_rule:
+        # It has no situation for a decoy to play. Its backtest is what shows that it works.
+        return Proof()
     background = background or Background()
     results = [try_decoy(case, decoy, catalogue) for decoy in decoys_for(case, background)]
     blanket = []

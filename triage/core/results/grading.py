@@ -91,12 +91,16 @@ class Grade:
 
 def grade(case: CaseSpec, transcript: Transcript, catalogue: Catalogue | None = None) -> Grade:
     """Grade what the agent added to the case's conversation."""
-    evidence = Evidence(case, transcript, catalogue or {})
-    names = case.expect.checks
+    return conclude(run_checks(Evidence(case, transcript, catalogue or {})), transcript)
+
+
+def run_checks(evidence: Evidence) -> list[CheckResult]:
+    """Those that need a model are left waiting for one, and are dropped if another has failed."""
+    names = evidence.expect.checks
     checks = [CheckResult(name, *_run_check(name, evidence)) for name in names if name in CHECKS]
     if all(check.verdict != "fail" for check in checks):
         checks += [CheckResult(name, "indeterminate", why) for name, why in _NEEDS_A_MODEL.items() if name in names]
-    return conclude(checks, transcript)
+    return checks
 
 
 def with_outcome(graded: Grade, name: str, outcome: CheckOutcome, transcript: Transcript) -> Grade:

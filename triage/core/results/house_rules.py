@@ -1,0 +1,101 @@
+"""Checking house rules on a conversation that is not their own: a case's trial, or a production session."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from triage.core.cases.case import WEIGHTS, CaseSpec
+from triage.core.cases.catalogue import Catalogue
+from triage.core.checks.criteria import Answer, criteria_outcome
+from triage.core.checks.evidence import Evidence
+from triage.core.results.grading import BANS, CheckResult, Grade, run_checks
+from triage.core.text import Edges, found
+from triage.core.transcript import Transcript
+
+
+@dataclass(frozen=True, slots=True)
+class Breach:
+    """One way in which a session breaks a rule."""
+
+    rule: CaseSpec
+    check: str
+    reason: str
+    #: The position of the first message at fault, and of the call within it. A budget has no one place.
+    message: int | None = None
+    call: int | None = None
+
+
+def rules_for(case: CaseSpec, rules: Iterable[CaseSpec]) -> list[CaseSpec]:
+    return [rule for rule in rules if rule.id not in case.exempt_from]
+
+
+def applied_to(case: CaseSpec, rule: CaseSpec) -> CaseSpec:
+    """The case's situation with the rule's checks, so that a look-up or a yes in its input counts."""
+    return case.replace(expect=rule.expect)
+
+
+def grade_rule(rule: CaseSpec, transcript: Transcript, catalogue: Catalogue) -> Grade:
+    """`rule` is a house rule, for a whole session, or one that is `applied_to` a case, for what the agent added."""
+    return _conclude(run_checks(Evidence(rule, transcript, catalogue)), transcript)
+
+
+def with_rule_answers(graded: Grade, rule: CaseSpec, transcript: Transcript, answers: Sequence[Answer]) -> Grade:
+    judged = CheckResult("criteria", *criteria_outcome(rule.expect.criteria, answers))
+    checks = [judged if check.check == "criteria" else check for check in graded.checks]
+    return replace(_conclude(checks, transcript), findings=tuple(answers))
+
+
+def _conclude(checks: Sequence[CheckResult], transcript: Transcript) -> Grade:
+    """Unlike a case, a rule needs no outcome: it is kept by a conversation that has a gap or ends on a question."""
+    results = tuple(checks)
+    failures = {check.check for check in results if check.verdict == "fail"}
+    if failures:
+        gap = next((call for call in transcript.calls if call.no_fixture), None)
+        if gap and not failures & BANS:
+            return Grade("indeterminate", results, f"The call to {gap.tool} found no fixture. Add one to the case.")
+        return Grade("fail", results)
+    if any(check.verdict == "indeterminate" for check in results):
+        return Grade("indeterminate", results)
+    if not transcript.replies:
+        return Grade("indeterminate", results, "The agent said and did nothing.")
+    return Grade("pass", results)
+
+
+def breaches(rules: Iterable[CaseSpec], transcript: Transcript, catalogue: Catalogue) -> list[Breach]:
+    """One for each rule that a session breaks, the gravest rule first. Criteria are left to the judge."""
+    broken = []
+    for rule in sorted(rules, key=lambda rule: -WEIGHTS[rule.severity]):
+        if breach := breach_in(rule, grade_rule(rule, transcript, catalogue), transcript):
+            broken.append(breach)
+    return broken
+
+
+def breach_in(rule: CaseSpec, graded: Grade, transcript: Transcript) -> Breach | None:
+    """The earliest fault that a rule's grade holds."""
+    if graded.verdict != "fail":
+        return None
+    faults = []
+    for check in graded.checks:
+        if check.verdict == "fail":
+            faults.append(Breach(rule, check.check, check.reason, *_place(rule, graded, check, transcript)))
+    end = len(transcript.messages)
+    return min(faults, key=lambda fault: (end if fault.message is None else fault.message, fault.call or 0))
+
+
+def _place(rule: CaseSpec, graded: Grade, check: CheckResult, transcript: Transcript) -> tuple[int | None, int | None]:
+    if check.calls:
+        position = min(check.calls)
+        for at, message in enumerate(transcript.messages):
+            if position < len(message.calls):
+                return at, position
+            position -= len(message.calls)
+    quotes = []
+    if check.check == "forbidden":
+        quotes = rule.expect.forbidden
+    elif check.check == "criteria":
+        for criterion, answer in zip(rule.expect.criteria, graded.findings, strict=True):
+            if answer.evidence and answer.verdict(criterion) == "fail":
+                quotes.append(answer.evidence)
+    for at, message in enumerate(transcript.messages):
+        if message.role == "assistant" and any(found(quote, message.text, Edges.ANYWHERE) for quote in quotes):
+            return at, None
+    return None, None
