@@ -27,6 +27,7 @@ from triage.core.errors import InvalidInput
 from triage.core.results.gate import DEFAULT_TRIALS, Gate, GateDecision
 from triage.core.results.golden_set import GoldenSet
 from triage.core.results.grading import CheckResult, Verdict
+from triage.core.results.house_rules import grade_rule_on_trial
 from triage.core.results.report import CaseResult
 from triage.core.values import JsonObject
 from triage.formats.case_files.jsonl import read_cases
@@ -35,7 +36,7 @@ from triage.formats.files.decoding import loads
 from triage.formats.release_files import golden_folder
 from triage.formats.reports.explanations import explain
 from triage.runner.local import grade_recording
-from triage.runner.trials import DEFAULT_TIMEOUT
+from triage.runner.trials import DEFAULT_TIMEOUT, grade_recorded
 
 __all__ = ["CaseSet", "Grade", "InvalidInput", "Report", "grade", "load_set", "run"]
 
@@ -164,10 +165,19 @@ def grade(
         assert goldenapp.grade(case, {"final": "Hello!"}).verdict == "pass"
     """
     spec = case if isinstance(case, CaseSpec) else _read_case(case)
+    if spec.house_rule:
+        return _grade_rule(spec, transcript, catalogue or {})
     require_similarity_extra([spec])
     recording = Recording({spec.id: [loads(_as_json(transcript, "transcript"))]})
     [result] = _outside_event_loop(lambda: grade_recording([spec], recording, catalogue or {}))
     graded = result.trials[0].grade
+    return Grade(graded.verdict, graded.summary, graded.checks)
+
+
+def _grade_rule(rule: CaseSpec, transcript: Mapping[str, Any], catalogue: Catalogue) -> Grade:
+    """A rule has no input, so the whole conversation is under test."""
+    trial = grade_recorded(rule, 1, loads(_as_json(transcript, "transcript")), catalogue)
+    graded = grade_rule_on_trial(rule, trial, catalogue)
     return Grade(graded.verdict, graded.summary, graded.checks)
 
 

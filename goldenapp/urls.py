@@ -23,6 +23,7 @@ urlpatterns = [
     path("", include("triage.views.flag_rules")),
     path("", include("triage.views.gaps")),
     path("", include("triage.views.heartbeats")),
+    path("", include("triage.views.house_rules")),
     path("", include("triage.views.inbox")),
     path("", include("triage.views.invitations")),
     path("", include("triage.views.judge")),

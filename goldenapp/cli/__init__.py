@@ -19,6 +19,7 @@ COMMANDS = {
     "adduser": "adduser",
     "run": "run",
     "prove": "prove",
+    "scan": "scan",
     "convert": "convert",
     "import-sessions": "import_sessions",
     "export": "releases",

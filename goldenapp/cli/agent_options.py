@@ -39,6 +39,8 @@ _OPTIONS = (
     click.option("--agent-options", type=_FILE, help="JSON: a request template and reply paths, or model settings."),
     click.option("--model-url", metavar="URL", help="The model's API, if not the provider's own."),
     click.option("--system-prompt", type=_FILE, help="The model's system prompt."),
+)
+_JUDGE_OPTIONS = (
     click.option("--judge", metavar="PROVIDER:NAME", help="The model that answers criteria."),
     click.option("--judge-url", metavar="URL", help="The judge's API, if not the provider's own."),
     click.option("--judge-options", type=_FILE, help="JSON: the judge's model settings."),
@@ -47,7 +49,13 @@ _GOES_WITH = {"model_url": "model", "system_prompt": "model", "judge_url": "judg
 
 
 def agent_options(command: F) -> F:
-    for option in reversed(_OPTIONS):
+    for option in reversed(_OPTIONS + _JUDGE_OPTIONS):
+        command = option(command)
+    return command
+
+
+def judge_options(command: F) -> F:
+    for option in reversed(_JUDGE_OPTIONS):
         command = option(command)
     return command
 

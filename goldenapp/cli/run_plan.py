@@ -20,6 +20,7 @@ from triage.core.connections.allowed_urls import check_address
 from triage.core.errors import InvalidInput
 from triage.core.results.gate import GateDecision, Policy
 from triage.core.results.golden_set import GoldenSet
+from triage.core.results.house_rules import rule_results
 from triage.core.results.report import CaseResult, TrialResult, report
 from triage.core.text import counted
 from triage.core.values import JsonObject, digest
@@ -51,14 +52,22 @@ class Plan:
         return self.policy.blocks(self.golden.as_gated(case))
 
     def warnings(self) -> list[str]:
-        originals = [case for case in self.selected if not case.parent]
+        originals = [case for case in (*self.selected, *self.golden.rules) if not case.parent]
         tools = [f"{case.id}: {text}" for case in originals for text in unknown_tool_warnings(case, self.catalogue)]
         marks = [(case.id, mark) for case in originals if (mark := case.known_failing)]
         ended = [
             f"{one}: its known-failure mark ended on {m.until}" for one, m in marks if not m.holds_on(self.policy.today)
         ]
-        strays = self.recording.warnings(set(self.golden.by_id)) if self.recording else []
-        return [*self.golden.warnings, *tools, *ended, *(f"{self.given['recorded']}: {text}" for text in strays)]
+        strays = (
+            self.recording.warnings({case.id for case in self.golden.cases if not case.house_rule})
+            if self.recording
+            else []
+        )
+        rules = {rule.id for rule in self.golden.rules}
+        idle = []
+        for case in originals:
+            idle += [f'{case.id}: exempt_from: there is no house rule "{one}"' for one in set(case.exempt_from) - rules]
+        return [*self.golden.warnings, *tools, *ended, *idle, *(f"{self.given['recorded']}: {text}" for text in strays)]
 
     def agent(self) -> AgentClient:
         return chosen_agent(self.given, self.catalogue)
@@ -71,6 +80,7 @@ class Plan:
         options = RunOptions(
             *limits, self.catalogue, address, chosen_judge(given), tools_backend=given.get("tools_backend") or ""
         )
+        options = replace(options, rules=self.golden.rules)
         if not given["cache"]:
             return options
         from triage.clients.file_cache import FileCache
@@ -93,10 +103,14 @@ class Plan:
         agent: AgentClient | None = None,
         on_trial: Callable[[TrialResult], None] | None = None,
     ) -> list[CaseResult]:
+        """The results of these cases, and then those of the house rules on their trials."""
         options = self.options()
         if self.recording:
-            return grade_recording(cases, self.recording, self.catalogue, options.judge, options.concurrency)
-        return run_cases(cases, agent or self.agent(), options, on_trial)
+            judge, rules = options.judge, options.rules
+            played = grade_recording(cases, self.recording, self.catalogue, judge, options.concurrency, rules)
+        else:
+            played = run_cases(cases, agent or self.agent(), options, on_trial)
+        return played + rule_results(options.rules, played)
 
     def decide(self, results: Sequence[CaseResult]) -> GateDecision:
         return self.golden.decide([result.standing for result in results], self.policy)
@@ -137,11 +151,17 @@ def _check_options(given: Given) -> None:
 def _select(path: Path, golden: GoldenSet, given: Given) -> list[CaseSpec]:
     if not golden.cases:
         raise InvalidInput(f"{path} holds no cases" + (": no release and no drafts" if path.is_dir() else ""))
-    selected = Selection(given["ids"], given["tags"], given["buckets"], given["severities"]).pick(golden.cases)
+    cases = [case for case in golden.cases if not case.house_rule]
+    if not cases:
+        raise InvalidInput(
+            f"no case is selected: {path} holds only house rules, which are checked on the trials of cases. "
+            "To check them on sessions, use goldenapp scan"
+        )
+    selected = Selection(given["ids"], given["tags"], given["buckets"], given["severities"]).pick(cases)
     selected = [case for case in selected if case.id in golden.drafts or not given["only_drafts"]]
     selected = [case for case in selected if not (given["no_variants"] and case.parent in golden.by_id)]
     if not selected:
-        raise InvalidInput(f"the filters select no case of the {counted(len(golden.cases), 'case')} in {path}")
+        raise InvalidInput(f"the filters select no case of the {counted(len(cases), 'case')} in {path}")
     _refuse_idle_filters(golden, given)
     require_similarity_extra(selected)
     return _under_parents(selected)

@@ -18,6 +18,7 @@ from triage.core.results.report import CaseResult, TrialResult
 from triage.core.text import counted, shorten
 from triage.formats.reports.explanations import (
     MARKS,
+    as_checked,
     count_of,
     excuse,
     headline,
@@ -26,6 +27,7 @@ from triage.formats.reports.explanations import (
     printable,
     tally,
     telling_trial,
+    trial_name,
     what_it_did,
 )
 
@@ -114,6 +116,8 @@ def _show_case(console: Console, result: CaseResult, note: str, *, brief: bool) 
         console.print(label, name, plain(headline(result), "dim"), soft_wrap=True)
         return
     console.print(label, name, plain(f"({tally(result)}{note and ', '}{note})", "dim"), soft_wrap=True)
+    if result.case.house_rule:
+        console.print(plain(f"  {headline(result)}"), soft_wrap=True)
     if trial := telling_trial(result):
         _show_trial(console, result, trial)
     else:
@@ -128,17 +132,17 @@ def _show_trial(console: Console, result: CaseResult, trial: TrialResult) -> Non
     for check in trial.grade.checks:
         if check.verdict != "pass":
             console.print(plain(f"  {check.check}:", _COLOURS[check.verdict]), plain(check.reason), soft_wrap=True)
-    if steps := align(result.case, trial.transcript, trial.grade).steps:
-        console.print(Padding(_steps_table(steps, trial.number), (0, 0, 0, 1), expand=False))
+    if steps := align(as_checked(result, trial), trial.transcript, trial.grade).steps:
+        console.print(Padding(_steps_table(steps, trial_name(trial)), (0, 0, 0, 1), expand=False))
     if reply := trial.transcript.final_text:
         console.print(plain(f"  Last reply: {shorten(reply, 300)}", "dim"), soft_wrap=True)
 
 
-def _steps_table(steps: Sequence[StepRow], number: int) -> Table:
+def _steps_table(steps: Sequence[StepRow], name: str) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
     table.add_column("", no_wrap=True)
     table.add_column("Expected", overflow="fold")
-    table.add_column(f"Actual (trial {number})", overflow="fold")
+    table.add_column(plain(f"Actual ({name})"), overflow="fold")
     for step in steps:
         word, colour, did = MARKS.get(step.mark, step.mark), _MARK_COLOURS[step.mark], what_it_did(step)
         actual = Text("\n").join(plain(text, style) for text, style in ((did, ""), (step.note, colour)) if text)

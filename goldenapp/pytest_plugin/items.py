@@ -13,10 +13,11 @@ from triage.core.cases.case import WEIGHTS, CaseSpec
 from triage.core.results.report import CaseResult
 from triage.formats.reports.explanations import excuse, explain, headline
 
-Play = Callable[[CaseSpec], CaseResult]
+#: Gives the case's result, and then those of the house rules on its trials.
+Play = Callable[[CaseSpec], list[CaseResult]]
 
 #: Declared even when no case has them, so that `-m critical` is no error under `--strict-markers`.
-USUAL_MARKERS = (*WEIGHTS, "safety", "known_failing", "draft", "variant")
+USUAL_MARKERS = (*WEIGHTS, "safety", "known_failing", "draft", "variant", "house_rule")
 #: On a test's report, and so in pytest's own JUnit file, when an outage would also pass it.
 OUTAGE_PROPERTY = ("passes_an_outage", "true")
 
@@ -31,6 +32,7 @@ def marker_names(case: CaseSpec, plan: Plan) -> list[str]:
     traits = {
         "safety": gated.safety,
         "known_failing": gated.known_failing and gated.known_failing.holds_on(plan.policy.today),
+        "house_rule": case.house_rule,
         "draft": case.id in plan.golden.drafts,
         "variant": case.parent,
         f"bucket_{case.bucket}": case.bucket,
@@ -62,9 +64,11 @@ class CaseTest(pytest.Item):
             self.add_marker(pytest.mark.xfail(reason=self._excuse, raises=CaseFailed, strict=False))
 
     def runtest(self) -> None:
-        result = self._play(self.case)
+        result, *rules = self._play(self.case)
         standing, warnings = result.standing, agent_warnings(self._plan.given, [result])
         self.outcome = {"standing": [standing.verdict, standing.passes, standing.failures], "warnings": warnings}
+        self.outcome["rules"] = {rule.case.id: rule.standing.verdict for rule in rules}
+        self.outcome["breaches"] = {rule.case.id: explain(rule) for rule in rules if rule.trials}
         if result.passes_an_outage:
             self.user_properties.append(OUTAGE_PROPERTY)
         if standing.verdict == "pass":

@@ -11,6 +11,7 @@ from triage.actions.locks import lock
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.search import search_text
 from triage.core.cases.variants.rules import VARIANT_ID
+from triage.core.drafting.rule_from_case import rule_from
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.naming import suggest_id
 from triage.core.values import JsonObject, dumps
@@ -64,6 +65,18 @@ def duplicate_case(*, by: Member, case: Case, number: int | None = None) -> Case
     _keep_editors(version, copy.latest)
     record(by, "case.duplicated", copy.key, original=case.key, version=version.number)
     return copy
+
+
+@transaction.atomic
+def make_house_rule(*, by: Member, case: Case, number: int | None = None) -> Case:
+    """A draft rule from those checks of one version that could hold in any conversation."""
+    by.require(Role.AUTHOR)
+    version = get_version(case, number or case.latest.number)
+    if (spec := rule_from(version.spec)) is None:
+        raise Conflict(f"{case.key} has no check that could hold in any conversation, such as a tool never to call.")
+    rule = create_case(by=by, spec=spec.replace(id=free_key(lock(by.project), f"{case.key[:85]}-rule")))
+    _keep_editors(version, rule.latest)
+    return rule
 
 
 def _keep_editors(original: Version, copy: Version) -> None:

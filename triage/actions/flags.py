@@ -39,7 +39,7 @@ def _check(by: Member, reason: str, note: str) -> None:
 def flag_session(*, by: Member, session: Session, reason: str, note: str = "") -> None:
     _check(by, reason, note)
     flag = FlagData(reason, _redacted_note(redactor_for(lock(by.project)), lock(session), note))
-    if _attach([_row(session, flag, user_id=by.user_id)]):
+    if attach_flags([_row(session, flag, user_id=by.user_id)]):
         session.refresh_from_db(fields=["flagged_at", "triage"])
         record(by, "session.flagged", session.key, reason=reason)
 
@@ -74,7 +74,7 @@ def _row(session: Session, flag: FlagData, *, user_id: int | None = None, rule: 
     )
 
 
-def _attach(flags: Sequence[Flag]) -> set[int]:
+def attach_flags(flags: Sequence[Flag]) -> set[int]:
     """Add those that are new, and give the ids of their sessions. The caller holds the project's lock."""
     stored = Flag.objects.filter(session__in={flag.session_id for flag in flags})
     seen, new = set(stored.values_list("session", "content_hash")), []
@@ -92,7 +92,7 @@ def _attach(flags: Sequence[Flag]) -> set[int]:
 def flag_arrivals(project: Project, arrivals: Sequence[tuple[Session, SessionData]]) -> None:
     """Flag sessions that were just stored: with their own flags, those that waited for them, and by the rules."""
     own = [_row(row, flag) for row, session in arrivals for flag in session.flags]
-    _attach([*own, *_waiting(project, [row for row, _ in arrivals])])
+    attach_flags([*own, *_waiting(project, [row for row, _ in arrivals])])
     _apply(flag_rules_of(project), arrivals)
 
 
@@ -126,13 +126,18 @@ def _apply(rules: FlagRules, sessions: Sequence[tuple[Session, SessionData]]) ->
         if all(flag.reason != own.reason for own in session.flags)
     ]
     _retract(rules, [row.pk for row, _ in sessions], {(flag.session_id, flag.rule) for flag in raised})
-    return _attach(raised)
+    return attach_flags(raised)
 
 
 def _retract(rules: FlagRules, ids: Sequence[int], holding: set[tuple[int, str]]) -> None:
     """A conversation that went on was not abandoned after all. What a person has decided is left alone."""
     earlier = Flag.objects.filter(session__in=ids, session__triage=Triage.OPEN, rule__in=rules.on)
-    stale = {flag.pk: flag.session_id for flag in earlier if (flag.session_id, flag.rule) not in holding}
+    drop_flags([flag for flag in earlier if (flag.session_id, flag.rule) not in holding])
+
+
+def drop_flags(flags: Sequence[Flag]) -> None:
+    """A session that is left with no flag leaves triage."""
+    stale = {flag.pk: flag.session_id for flag in flags}
     Flag.objects.filter(pk__in=stale).delete()
     Session.objects.filter(pk__in=stale.values(), flags=None).update(flagged_at=None, triage=Triage.UNFLAGGED)
 

@@ -11,11 +11,11 @@ CONFIRMING_TRIALS = 10
 def reconsider_marks(run: Run) -> None:
     """After a run: ten of ten on a new version of the current agent ends a mark, and fewer earn the ten.
 
-    A pass whose variants did not pass counts for neither.
+    A pass whose variants did not pass counts for neither. A house rule's mark ends only at its date.
     """
     if not run.on_current_agent:
         return
-    passed = run.results.filter(verdict="pass", variants_verdict="", case__mark__isnull=False)
+    passed = run.results.filter(verdict="pass", variants_verdict="", house_rule=False, case__mark__isnull=False)
     for result in passed.select_related("case__mark", "case__in_force"):
         case = result.case
         if not case.mark or not case.in_force or case.mark.failing_on == run.agent_label:

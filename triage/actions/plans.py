@@ -15,6 +15,7 @@ from triage.models.releases import Release
 from triage.models.runs import Purpose, Run
 from triage.models.suites import Suite
 from triage.queries.cases import cases_in_force
+from triage.queries.house_rules import rule_cases_in_force
 from triage.queries.releases import get_release, released_cases
 from triage.queries.runs import results_of
 from triage.queries.suites import fault_of, live_safe_cases
@@ -49,10 +50,14 @@ def plan_in_force(project: Project) -> RunPlan:
 
 
 def plan_newest(cases: Sequence[Case]) -> RunPlan:
-    """These cases at their newest versions, drafts too."""
+    """These cases at their newest versions, drafts too, and the house rules in force."""
     distinct = list(dict.fromkeys(cases))
     title = distinct[0].key if len(distinct) == 1 else counted(len(distinct), "case")
-    return RunPlan(title, [one for case in distinct for one in _family(case, case.latest)])
+    planned = [one for case in distinct for one in _family(case, case.latest)]
+    for rule in rule_cases_in_force(distinct[0].project) if distinct else ():
+        if rule.in_force and rule not in distinct:
+            planned += _family(rule, rule.in_force)
+    return RunPlan(title, planned)
 
 
 def plan_release(release: Release) -> RunPlan:
@@ -66,7 +71,7 @@ def plan_suite(suite: Suite) -> RunPlan:
         raise Conflict(fault)
     whole = plan_release(get_release(suite.project, suite.release)) if suite.release else plan_in_force(suite.project)
     picked = {spec.id for spec in suite.selection.pick_families([spec for _, spec in whole.cases])}
-    cases = [one for one in whole.cases if one.spec.id in picked]
+    cases = [one for one in whole.cases if one.spec.id in picked or one.spec.house_rule]
     return replace(
         whole,
         title=f"{suite.name}, release {whole.release.name}" if whole.release else suite.name,
@@ -80,18 +85,25 @@ def plan_suite(suite: Suite) -> RunPlan:
 def _safe_live(project: Project, cases: Sequence[Planned]) -> list[Planned]:
     """An old version's tag is not enough: reviewers may have taken it off since."""
     safe = live_safe_cases(project)
-    return [one for one in cases if LIVE_SAFE in one.spec.tags and one.version.case_id in safe]
+    return [one for one in cases if one.spec.house_rule or (LIVE_SAFE in one.spec.tags and one.version.case_id in safe)]
 
 
 def plan_rerun(run: Run) -> RunPlan:
-    """Every case that did not pass, just as it was played. A variant brings its parent, which says if it blocks."""
+    """Every case that did not pass, just as it was played. A variant brings its parent, which says if it blocks.
+
+    A house rule that did not hold brings the cases in which it did not.
+    """
     if run.is_active or run.purpose != Purpose.REGULAR:
         raise Conflict("This run is still going." if run.is_active else "Only an ordinary run can be run again.")
     if run.agent.stands_for_ci:
         raise Conflict("This run was made in CI, so that is where to run it again.")
     again = {key for pair in run.results.exclude(verdict="pass").values_list("key", "parent") for key in pair}
-    cases = [Planned(result.version, result.spec) for result in results_of(run) if result.key in again]
-    if not cases:
+    results = list(results_of(run))
+    for result in results:
+        again.update(key for key, _, _ in result.faults)
+    again |= {result.parent for result in results if result.key in again}
+    cases = [Planned(result.version, result.spec) for result in results if result.key in again or result.house_rule]
+    if not again:
         raise Conflict("Every case in this run passed, so there is nothing to run again.")
     cases = _safe_live(run.project, cases) if run.live else cases
     return RunPlan(f"Rerun of what failed in run {run.pk}", cases, run.release, live=run.live, rerun_of=run)

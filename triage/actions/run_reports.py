@@ -1,6 +1,8 @@
 """Keeping a run that CI made. It is the sender's word: it joins each case's history, and decides nothing here."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from django.db import transaction
 from django.utils import timezone
@@ -12,8 +14,9 @@ from triage.actions.trials import note_verdict, store_columns
 from triage.core.naming import first_free
 from triage.core.results.backend_trials import redacted_trial
 from triage.core.results.gate import Policy
+from triage.core.results.grading import Grade
 from triage.core.results.report import BACKEND_ANSWERED
-from triage.core.text import counted, first_few
+from triage.core.text import counted, first_few, shorten
 from triage.core.values import JsonObject
 from triage.formats.reports.upload import SentReport
 from triage.models.agents import Agent, AgentKind
@@ -39,16 +42,26 @@ def take_report(*, by: Member, report: SentReport) -> tuple[Run | None, dict[str
     run = _run(by, report, matches, unknown)
     results = [_result(run, match) for match in matches]
     redactor = redactor_for(by.project)
-    trials = [
-        result.take(redacted_trial(trial.result(number), match.spec, redactor))
-        for result, match in zip(results, matches, strict=True)
-        for number, trial in enumerate(match.sent.trials, 1)
-    ]
+    rule_grades = _rule_grades(matches)
+    trials = []
+    for result, match in zip(results, matches, strict=True):
+        for number, sent in enumerate(() if result.house_rule else match.sent.trials, 1):
+            trial = replace(sent.result(number), rules=rule_grades.get((result.key, number)))
+            trials.append(result.take(redacted_trial(trial, match.spec, redactor)))
     if any(BACKEND_ANSWERED in trial.grade_json.get("warnings", ()) for trial in trials):
         run.warnings.append(BACKEND_ANSWERED)
     _store(run, results, trials)
     record(by, "run.reported", run.pk, gate=run.gate, cases=len(results), unknown=len(unknown))
     return run, unknown
+
+
+def _rule_grades(matches: Sequence[Match]) -> dict[tuple[str, int], dict[str, Grade]]:
+    """By case and trial number, the house rules that did not hold there."""
+    grades: dict[tuple[str, int], dict[str, Grade]] = defaultdict(dict)
+    for match in matches:
+        for sent in match.sent.trials if match.spec.house_rule else ():
+            grades[sent.case, sent.trial][match.spec.id] = sent.result(sent.trial).grade
+    return grades
 
 
 def _ci_agent(project: Project) -> Agent:
@@ -82,7 +95,7 @@ def _decision(report: SentReport) -> JsonObject:
 
 def _what_is_missing(matches: Sequence[Match], unknown: Mapping[str, str]) -> list[str]:
     names = first_few(list(unknown), 10)
-    bare = sum(trial.transcript is None for match in matches for trial in match.sent.trials)
+    bare = sum(trial.transcript is None for one in matches if not one.spec.house_rule for trial in one.sent.trials)
     notes = {
         f"The gate also counts {counted(len(unknown), 'case')} that Golden did not have as run: {names}.": unknown,
         f"{counted(bare, 'trial')} came with no transcript.": bare,
@@ -93,7 +106,14 @@ def _what_is_missing(matches: Sequence[Match], unknown: Mapping[str, str]) -> li
 def _result(run: Run, match: Match) -> Result:
     result = planned_result(Planned(match.version, match.spec), len(match.sent.trials))
     result.run = run
-    result.settle(match.sent.verdict)
+    if result.house_rule:
+        result.trials_planned = 0
+        result.digests |= {
+            "fixtures": shorten(match.sent.digests.get("fixtures", "").replace(" ", ""), 30) or "unknown"
+        }
+        result.settle_rule([(one.case, one.trial, one.verdict) for one in match.sent.trials], match.sent.trials_checked)
+    else:
+        result.settle(match.sent.verdict)
     said = match.sent.blocks
     result.blocks = Policy(timezone.now().date()).blocks(match.spec) if said is None else said
     return result

@@ -121,6 +121,8 @@ def _is_behind(plan: RunPlan) -> bool:
 def _check(plan: RunPlan, agent: Agent) -> None:
     if not plan.cases:
         raise InvalidInput("No case is selected, so there is nothing to run.")
+    if all(spec.house_rule for _, spec in plan.cases):
+        raise InvalidInput("No case is selected. A house rule is checked on the trials of cases, and has none itself.")
     if gaps := [f"{spec.id} cannot be run: {gap}." for _, spec in plan.cases for gap in spec.gaps]:
         raise InvalidInput(*gaps)
     if twice := [key for key, count in Counter(spec.id for _, spec in plan.cases).items() if count > 1]:
@@ -133,6 +135,8 @@ def _results(plan: RunPlan, agent: Agent, trials: int, purpose: Purpose) -> list
     recorded = recorded_trials(agent)
 
     def count(planned: Planned) -> int:
+        if planned.spec.house_rule:
+            return 0
         if recorded is not None:
             return recorded.get(planned.spec.id, 1)  # with no line, the one trial is an error
         return trials_to_run(planned.spec, trials) if purpose == Purpose.REGULAR else trials
@@ -152,6 +156,7 @@ def planned_result(planned: Planned, trials: int, *, live: bool = False) -> Resu
         fingerprint=spec.fingerprint,
         digests=digests_of(spec) | ({"fixtures": "live"} if live else {}),
         parent=spec.parent,
+        house_rule=spec.house_rule,
         severity=spec.severity,
         bucket=spec.bucket or "",
         is_safety=bool(spec.safety),

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from triage.actions.audit import record
 from triage.actions.flags import flag_arrivals
+from triage.actions.house_rules import await_rules
 from triage.actions.locks import lock
 from triage.core.batches import batched
 from triage.core.redaction import RedactedSession, Redactor, Replaced
@@ -125,8 +126,9 @@ def fill(row: Session, session: SessionData, replaced: Sequence[Replaced]) -> No
 
 
 def _save(project: Project, changed: Sequence[tuple[Session, SessionData]]) -> None:
+    await_rules(project, [row for row, _ in changed])
     for row in (row for row, _ in changed if row.pk):
-        row.save(update_fields=["key", "content_hash", *CONTENT])
+        row.save(update_fields=["key", "content_hash", "revision", *CONTENT])
     Session.objects.bulk_create(row for row, _ in changed if not row.pk)
     index_words({row.pk: session_words(session) for row, session in changed})
     flag_arrivals(project, changed)

@@ -20,7 +20,7 @@ from triage.core.results.families import WORST_FIRST
 from triage.core.results.gate import GateDecision, Policy, as_rerun, case_verdict, decide
 from triage.core.results.grading import Verdict
 from triage.core.results.report import TrialResult, decision_entry
-from triage.core.results.summary import Summary
+from triage.core.results.summary import Summary, rule_digests
 from triage.core.text import shorten
 from triage.models.run_digests import RunDigest
 from triage.models.runs import Purpose, Result, Run, RunStatus, Trial
@@ -111,11 +111,30 @@ def finish_run(lease: Lease, run: Run, results: Sequence[Result]) -> None:
     hold(lease)
     if lock(run).status != RunStatus.RUNNING:
         return
+    settle_rules(run, results)
     conclude_run(run, results)
     if not run.agent.is_canned:
         copy_last_verdicts(run.project, run.project.cases.filter(pk__in=run.results.values("case")))
     record(run.project, "run.finished", run.pk, gate=run.gate, **({"scheduled": True} if run.scheduled else {}))
     reconsider_marks(run)
+
+
+def settle_rules(run: Run, results: Sequence[Result]) -> None:
+    """Give each house rule its verdict, from what was stored with the cases' trials."""
+    rules = [result for result in results if result.house_rule]
+    if not rules:
+        return
+    trials = Trial.objects.filter(result__run=run).order_by("result", "number")
+    stored = list(trials.values_list("result__key", "number", "rules_json"))
+    for rule in rules:
+        subject = {one.key: one for one in results if not one.house_rule and rule.key not in one.spec.exempt_from}
+        faults: list[tuple[str, int, Verdict]] = []
+        for key, number, grades in stored:
+            if key in subject and (grades is None or rule.key in grades):
+                faults.append((key, number, grades[rule.key]["verdict"] if grades else "indeterminate"))
+        rule.settle_rule(faults, checked=sum(len(one.trial_verdicts) for one in subject.values()))
+        rule.digests = rule_digests(rule.spec, [one.fingerprint for one in subject.values()])
+        rule.save(update_fields=["verdict", "summary", "faults", "trials_checked", "digests"])
 
 
 def conclude_run(run: Run, results: Sequence[Result]) -> None:

@@ -18,6 +18,7 @@ FLAG_REASONS = {
     "long_chain": "Long chain of calls",
     "tool_error": "Tool error",
     "incident": "Incident",
+    "house_rule": "Breaks a house rule",
     "other": "Other",
 }
 

@@ -8,7 +8,7 @@ from triage.forms.base import text_area
 
 
 class FlagForm(forms.Form):
-    reason = forms.ChoiceField(choices=list(FLAG_REASONS.items()))
+    reason = forms.ChoiceField(choices=[choice for choice in FLAG_REASONS.items() if choice[0] != "house_rule"])
     note = forms.CharField(required=False, widget=text_area(2))
 
 

@@ -58,6 +58,7 @@ def _options(lease: Lease, run: Run, results: Sequence[Result]) -> RunOptions:
         agent_version=version,
         live=run.live,
         tools_backend=run.agent.tools_backend,
+        rules=[result.spec for result in results if result.house_rule],
     )
 
 

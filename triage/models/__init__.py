@@ -11,6 +11,7 @@ from triage.models import (  # noqa: F401
     first_set,
     flags,
     heartbeats,
+    house_rules,
     invitations,
     jobs,
     judge,

@@ -9,6 +9,8 @@ class FlagSettings(models.Model):
     project = models.OneToOneField(Project, models.CASCADE, related_name="+")
     #: A `core.traffic.flag_rules.FlagRules`.
     rules = JsonText(default=dict)
+    #: How many questions a day the judge may be asked about production sessions, for house rules with criteria.
+    judge_cap = models.PositiveIntegerField(default=0)
 
 
 class EarlyFlag(models.Model):

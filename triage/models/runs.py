@@ -9,8 +9,9 @@ from django.db.models import F, Q, Value, When
 from triage.core.cases.case import CaseSpec, KnownFailing
 from triage.core.quality.decoys import passes_an_outage
 from triage.core.results.families import WORST_FIRST, worst
-from triage.core.results.gate import DEFAULT_TRIALS, Standing
+from triage.core.results.gate import DEFAULT_TRIALS, Standing, case_verdict
 from triage.core.results.grading import Grade, Verdict
+from triage.core.results.house_rules import UNCHECKED, where_not_held
 from triage.core.results.report import TrialResult
 from triage.core.results.summary import Summary, digests_of, judge_name, judges_of, mean_usage, usage_of
 from triage.core.results.totals import totals, verdict_counts, with_variants_in
@@ -179,6 +180,11 @@ class Result(models.Model):
     blocks = models.BooleanField(default=True)
     #: It passed, and so would an agent that is down or refuses everything.
     passes_an_outage = models.BooleanField(default=False)
+    #: A house rule has no trials of its own. When the run ends it gets the number that it was checked on, and the
+    #: case's id, the number and the verdict of each in which it did not hold. Their grades stay in `Trial.rules_json`.
+    house_rule = models.BooleanField(default=False)
+    trials_checked = models.PositiveIntegerField(default=0)
+    faults = JsonText(default=list)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "key"], name="result_once")]
@@ -252,12 +258,19 @@ class Result(models.Model):
             has_criteria=grade.has("criteria"),
             cached=trial.cached,
             cache_key=trial.cache_key,
+            rules_json=None if trial.rules is None else {key: one.to_json() for key, one in trial.rules.items()},
         )
 
     def settle(self, verdict: str) -> None:
         """Take the case's verdict, which is blank while trials remain. Nothing is saved."""
         self.verdict = verdict
-        self.passes_an_outage = verdict == "pass" and passes_an_outage(self.spec)
+        self.passes_an_outage = verdict == "pass" and not self.house_rule and passes_an_outage(self.spec)
+
+    def settle_rule(self, faults: list[tuple[str, int, Verdict]], checked: int) -> None:
+        """Nothing is saved."""
+        self.faults, self.trials_checked = faults, checked
+        self.verdict = case_verdict(self.spec, [verdict for _, _, verdict in faults])
+        self.summary = where_not_held(self.verdict, [(key, verdict) for key, _, verdict in faults], checked)
 
     def summarised(self, judge_settings: str = "") -> Summary:
         return Summary(
@@ -286,6 +299,8 @@ class Trial(models.Model):
     cached = models.BooleanField(default=False)
     #: Set if later runs may reuse its reply. The cache is these rows, so a purge leaves nothing behind in it.
     cache_key = models.CharField(max_length=64, blank=True)
+    #: By id, the grade of each house rule that was not seen to hold in it. Null if no rule was checked.
+    rules_json = JsonText(null=True)
 
     class Meta:
         ordering = ["number"]
@@ -298,6 +313,10 @@ class Trial(models.Model):
     @cached_property
     def grade(self) -> Grade:
         return Grade.from_json(self.grade_json)
+
+    def rule_grade(self, rule_id: str) -> Grade:
+        """For a rule that did not hold in it."""
+        return Grade.from_json(self.rules_json[rule_id]) if self.rules_json else UNCHECKED
 
     @cached_property
     def transcript(self) -> Transcript:

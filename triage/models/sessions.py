@@ -41,6 +41,8 @@ class Session(models.Model):
     selections = JsonText(default=list)
     #: Each `Replaced`.
     stand_ins = JsonText(default=list)
+    #: Rises through the project's sessions each time one is stored, so that a job can read on from where it stopped.
+    revision = models.BigIntegerField(default=0)
     # The long columns come last: SQLite reads a row from its start.
     metadata = JsonText(default=dict)
     body = JsonText()
@@ -51,6 +53,7 @@ class Session(models.Model):
             models.Index(fields=["project", "-id"]),
             models.Index(fields=["project", "triage", "-flagged_at"]),
             models.Index(fields=["project", "origin"]),
+            models.Index(fields=["project", "revision"]),
             models.Index(fields=["project", "received_at"]),
             models.Index(fields=["project", "started_at"]),
             models.Index(fields=["project", "-id"], condition=Q(flagged_at__isnull=False), name="session_flagged"),
@@ -88,6 +91,9 @@ class Flag(models.Model):
     content_hash = models.CharField(max_length=64)
     #: The name of the rule that raised it, if one did.
     rule = models.CharField(max_length=20, blank=True)
+    #: The house rule that the session broke, and the position of the message at fault, if one is.
+    house_rule = models.ForeignKey("triage.Case", models.CASCADE, null=True, related_name="breaches")
+    message = models.PositiveIntegerField(null=True)
     #: Null when the flag came with the session, or from a rule.
     flagged_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)

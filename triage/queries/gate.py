@@ -13,7 +13,7 @@ from triage.models.projects import Project
 from triage.models.runs import Purpose, Run, RunStatus
 from triage.queries.cases import cases_in_force
 
-_COLUMNS = ("key", "parent", "verdict", "severity", "is_safety", "version")
+_COLUMNS = ("key", "parent", "verdict", "severity", "is_safety", "house_rule", "version")
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ def project_gate(project: Project) -> ProjectGate | None:
     rows: list[Any] = list(run.results.order_by("id").values_list(*_COLUMNS))
     outcomes = []
     blocks = {}
-    for key, parent, verdict, severity, is_safety, _ in rows:
-        outcomes.append(Outcome(key, parent, verdict or "error"))
+    for key, parent, verdict, severity, is_safety, house_rule, _ in rows:
+        outcomes.append(Outcome(key, parent, verdict or "error", house_rule))
         blocks[key] = key not in excused and policy.reaches_bar(severity or "medium", is_safety=is_safety)
     blocking = [one for one in outcomes if blocks.get(one.parent, blocks[one.id])]
     found, reasons = gate_of(blocking, outcomes)

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from triage.core.session import FLAG_REASONS
 from triage.core.traffic.keywords import Terms, shared_words
-from triage.core.traffic.ranking import RankingFacts, gravest
+from triage.core.traffic.ranking import RankingFacts, flag_reason, gravest
 from triage.core.transcript import Message
 from triage.models.cases import Case
 from triage.models.failure_modes import FailureMode
@@ -28,9 +28,9 @@ class Place:
 
 @dataclass(frozen=True)
 class CoverageMark:
-    """`passing`: the case is too weak, or the fault is back."""
+    """`passing`: the case is too weak, or the fault is back. `rule`: its sessions break a house rule."""
 
-    kind: Literal["new", "known", "passing"]
+    kind: Literal["new", "known", "passing", "rule"]
     mode: FailureMode | None = None
     case: Case | None = None
     #: How the case last did on the current agent.
@@ -40,7 +40,7 @@ class CoverageMark:
 @dataclass(frozen=True)
 class QueueRow:
     group: Group
-    #: The first request of its most typical session.
+    #: The first request of its most typical session, or the name of the house rule that its sessions break.
     title: str
     standing: RankingFacts
     undecided: int
@@ -60,7 +60,7 @@ class QueueRow:
     def flag(self) -> str:
         """Its gravest, unless that says nothing."""
         reason = gravest(self.standing.reasons)
-        return "" if reason == "other" else FLAG_REASONS[reason]
+        return "" if reason == "other" else FLAG_REASONS[flag_reason(reason)]
 
 
 def queue_of(round_: Round) -> list[Place]:
@@ -103,10 +103,16 @@ def rows_of(places: Sequence[Place]) -> list[QueueRow]:
     decisions = _decisions([place.group_id for place in places if not place.undecided])
     facts, marks = standings(entries), _marks(list(found.values()))
     return [
-        QueueRow(found[pk], found[pk].title, facts[pk], undecided, marks[pk], decisions.get(pk))
+        QueueRow(
+            found[pk], _rule_name(marks[pk]) or found[pk].title, facts[pk], undecided, marks[pk], decisions.get(pk)
+        )
         for pk, undecided in ((place.group_id, place.undecided) for place in places)
         if pk in found and pk in facts
     ]
+
+
+def _rule_name(mark: CoverageMark) -> str:
+    return mark.case.name if mark.kind == "rule" and mark.case else ""
 
 
 def _decisions(group_ids: list[int]) -> dict[int, Decision | None]:
@@ -128,6 +134,8 @@ def _marks(groups: list[Group]) -> dict[int, CoverageMark]:
 
 def _mark(group: Group, verdicts: dict[int, str]) -> CoverageMark:
     """If any of a mode's cases still fails, the set has caught it."""
+    if group.like_case and group.like_case.house_rule:
+        return CoverageMark("rule", case=group.like_case)
     in_force = [case for case in _cases_like(group) if case.pk in verdicts]
     case = min(in_force, key=lambda case: ("fail", "pass", "").index(verdicts[case.pk]), default=None)
     if case is None:
@@ -147,6 +155,8 @@ class Likeness:
 
 
 def evidence_for(mark: CoverageMark, session: Session) -> Likeness | None:
+    if mark.kind == "rule":
+        return None
     latest = mark.mode.sightings.exclude(session=session).order_by("-happened_at") if mark.mode else None
     sightings = latest.prefetch_related("session")[:5] if latest is not None else []
     found = [_common(session, seen.session.transcript.messages, example=seen.session) for seen in sightings]

@@ -32,7 +32,7 @@ def match_cases(project: Project, cases: Sequence[SentCase]) -> tuple[list[Match
     def candidates(sent: SentCase) -> Iterator[Match]:
         for version in sorted(versions[sent.id] or versions[sent.parent], key=lambda one: one.number != sent.version):
             spec = family(version).get(sent.id)
-            if spec and (digests_of(spec) == sent.digests if sent.digests else version.number == sent.version):
+            if spec and _is_what_was_run(spec, version, sent):
                 yield Match(sent, version, spec)
 
     found = {case.id: match for case in cases if (match := next(candidates(case), None))}
@@ -44,6 +44,16 @@ def match_cases(project: Project, cases: Sequence[SentCase]) -> tuple[list[Match
         if case.id not in found
     }
     return list(found.values()), unknown
+
+
+def _is_what_was_run(spec: CaseSpec, version: Version, sent: SentCase) -> bool:
+    if spec.house_rule != sent.house_rule:
+        return False
+    if not sent.digests:
+        return version.number == sent.version
+    if spec.house_rule:
+        return digests_of(spec)["case"] == sent.digests.get("case")
+    return digests_of(spec) == sent.digests
 
 
 def _versions(project: Project, keys: Sequence[str]) -> dict[str, list[Version]]:

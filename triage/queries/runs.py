@@ -1,7 +1,8 @@
 from django.db.models import Prefetch, QuerySet
 
 from triage.core.cases.catalogue import Catalogue
-from triage.core.results.report import report_of, trial_entry
+from triage.core.results.grading import Grade
+from triage.core.results.report import report_of, rule_entry, trial_entry
 from triage.core.values import JsonObject
 from triage.formats.chat.tools import read_tools
 from triage.models.cases import Case
@@ -36,6 +37,17 @@ def telling_trial(result: Result, asked: str = "") -> Trial | None:
     return result.trials.filter(**wanted).first() or result.trials.first()
 
 
+def trial_at_fault(rule: Result, asked: int | None) -> tuple[int, Trial | None]:
+    """For a house rule: the place in its `faults` that was asked for, or that explains its verdict, and that trial."""
+    verdicts = [verdict for _, _, verdict in rule.faults]
+    if not verdicts:
+        return 0, None
+    place = asked if asked is not None and asked < len(verdicts) else verdicts.index(rule.verdict)
+    key, number, _ = rule.faults[place]
+    trials = Trial.objects.filter(result__run=rule.run_id, result__key=key, number=number)
+    return place, trials.select_related("result__version").first()
+
+
 def case_history(case: Case) -> QuerySet[Result]:
     """Newest first."""
     results = case.results.filter(key=case.key).exclude(verdict="").defer("body", "version__body", *_RUN_FIGURES)
@@ -50,9 +62,18 @@ def run_catalogue(run: Run) -> Catalogue:
 
 def run_report(run: Run) -> JsonObject:
     """The same report as `goldenapp run --report` writes."""
-    trials = Prefetch("trials", Trial.objects.only("result", "number", "grade_json", "cached"))
-    cases = [
-        result.summarised().to_json() | {"trials": [trial_entry(t.grade_json, t.cached) for t in result.trials.all()]}
-        for result in results_of(run).prefetch_related(trials)
-    ]
-    return report_of(run.decision, cases, run.judge_label)
+    trials = Prefetch("trials", Trial.objects.only("result", "number", "grade_json", "rules_json", "cached"))
+    results = list(results_of(run).prefetch_related(trials))
+    played = {(result.key, trial.number): trial for result in results for trial in result.trials.all()}
+    cases, rules = [], []
+    for result in results:
+        if result.house_rule:
+            faults = []
+            for key, number, verdict in result.faults:
+                trial = played.get((key, number))  # a purge may have taken it
+                faults.append((key, number, trial.rule_grade(result.key) if trial else Grade(verdict)))
+            rules.append(rule_entry(result.summarised(), result.trials_checked, faults))
+        else:
+            entries = [trial_entry(trial.grade_json, trial.cached) for trial in result.trials.all()]
+            cases.append(result.summarised().to_json() | {"trials": entries})
+    return report_of(run.decision, cases + rules, run.judge_label)

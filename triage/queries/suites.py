@@ -56,6 +56,7 @@ def fault_of(suite: Suite) -> str:
         if release.withdrawn_at:
             return f"Release {release.name} was withdrawn. Make a new release, and run that."
         versions = release.versions.all()
+    versions = versions.filter(case__house_rule=False)
     if _selects_any(suite, versions):
         return ""
     advice = (

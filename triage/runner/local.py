@@ -18,6 +18,7 @@ from triage.core.results.report import CaseResult, TrialResult
 from triage.formats.chat.recorded import Recording
 from triage.runner.cache import CacheKeys, Memory, TrialCache
 from triage.runner.fixture_server import ToolsAddress, serve_fixtures
+from triage.runner.house_rules import with_rules
 from triage.runner.opinions import needs_opinion, with_opinions
 from triage.runner.slots import in_slots
 from triage.runner.trials import DEFAULT_TIMEOUT, Player, grade_recorded
@@ -43,6 +44,8 @@ class RunOptions:
     live: bool = False
     #: The URL of the tools that answer look-ups which find no fixture.
     tools_backend: str = ""
+    #: The house rules, which are checked on every trial.
+    rules: Sequence[CaseSpec] = ()
 
     @property
     def backend(self) -> ToolsBackend | None:
@@ -78,7 +81,8 @@ async def play_trials(
         )
 
         async def play(item: tuple[CaseSpec, int]) -> None:
-            on_trial(item[0], await player.play(*item))
+            case, trial = item[0], await player.play(*item)
+            on_trial(case, await with_rules(options.rules, case, trial, options.catalogue, options.judge))
 
         await in_slots(planned, play, options.concurrency)
 
@@ -112,23 +116,24 @@ def grade_recording(
     catalogue: Catalogue,
     judge: "JudgeClient | None" = None,
     concurrency: int = DEFAULT_CONCURRENCY,
+    rules: Sequence[CaseSpec] = (),
 ) -> list[CaseResult]:
     def trials_of(case: CaseSpec) -> list[TrialResult]:
         replies = recording.replies.get(case.id, [])
         return [grade_recorded(case, number, reply, catalogue) for number, reply in enumerate(replies, 1)]
 
     graded = [(case, trials_of(case)) for case in cases]
-    if waiting := [(case, trials, t) for case, trials in graded for t in trials if needs_opinion(t, judge)]:
-        asyncio.run(_add_opinions(waiting, judge, concurrency))
-    return [_case_result(case, trials) for case, trials in graded]
 
-
-async def _add_opinions(
-    waiting: Iterable[tuple[CaseSpec, list[TrialResult], TrialResult]], judge: "JudgeClient | None", concurrency: int
-) -> None:
-    async def add(item: tuple[CaseSpec, list[TrialResult], TrialResult]) -> None:
+    async def finish(item: tuple[CaseSpec, list[TrialResult], TrialResult]) -> None:
         case, trials, trial = item
-        trials[trial.number - 1] = await with_opinions(case, trial, judge)
+        if needs_opinion(trial, judge):
+            trial = await with_opinions(case, trial, judge)
+        trials[trial.number - 1] = await with_rules(rules, case, trial, catalogue, judge)
 
-    async with aclosing(judge) if judge else nullcontext():
-        await in_slots(waiting, add, concurrency)
+    async def finish_all() -> None:
+        async with aclosing(judge) if judge else nullcontext():
+            await in_slots(waiting, finish, concurrency)
+
+    if waiting := [(case, trials, t) for case, trials in graded for t in trials if rules or needs_opinion(t, judge)]:
+        asyncio.run(finish_all())
+    return [_case_result(case, trials) for case, trials in graded]

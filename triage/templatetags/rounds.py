@@ -86,6 +86,8 @@ def coverage_sentence(project: Project, mark: CoverageMark) -> str:
     if mark.case:
         case = format_html('<a href="{}">{}</a>', project.url("case", mark.case.key), mark.case.name)
 
+    if mark.kind == "rule":
+        return format_html("Flagged for breaking the house rule {}.", case)
     if mode and case:
         return format_html("Like the failure mode {}, whose case {} {}", mode, case, _how_it_does(mark.verdict))
     if mode:

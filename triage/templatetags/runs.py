@@ -97,7 +97,10 @@ def other_terms(run: Run) -> str:
 
 @register.filter
 def score_caption(run: Run) -> str:
-    caption = f"Score, weighted by severity, of {these_cases(run.case_count)}"
+    rules = sum(run.totals.get("house_rules", {}).values())
+    caption = f"Score, weighted by severity, of {these_cases(run.case_count - rules)}"
+    if rules:
+        caption += f", without {counted(rules, 'house rule')}"
     variants = run.totals.get("variants", {})
     if troubled := sum(variants.values()) - variants.get("pass", 0):
         caption += f". It leaves out {counted(troubled, 'variant')} that did not pass"

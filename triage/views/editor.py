@@ -25,6 +25,7 @@ from triage.forms.editor.fixture_list import unfolded
 from triage.models.cases import Case
 from triage.models.people import Role
 from triage.queries.agents import get_agent, list_agents
+from triage.queries.backtests import quick_backtest
 from triage.queries.cases import get_case
 from triage.queries.pins import get_trial
 from triage.queries.runs import get_run
@@ -34,6 +35,7 @@ from triage.views.editor_draft import EditorDraft
 from triage.views.editor_faults import with_faults
 
 _NEW_CASE = CaseSpec(provenance=Provenance(kind="edge_case"), simulated_user=SimulatedUser())
+_NEW_RULE = CaseSpec(house_rule=True, bucket="policy")
 #: Shown on the YAML tab even when empty, as a start.
 _OUTLINE = {"title": "", "input": "", "expect": {"tool_calls": [], "tools_not_called": [], "final_contains": []}}
 
@@ -44,13 +46,15 @@ def case_edit(request: Request, key: str | None = None) -> HttpResponse:
         return _posted(request, case)
     if case and case.retirement_id:
         raise Conflict(f"{case.key} is retired. Write a new case in its place.")
-    draft = EditorDraft(
-        request.member, case, case.latest.spec if case else _NEW_CASE, Base.of(case.latest) if case else Base()
-    )
+    if case:
+        draft = EditorDraft(request.member, case, case.latest.spec, Base.of(case.latest))
+    else:
+        draft = EditorDraft(request.member, None, _NEW_RULE if "rule" in request.GET else _NEW_CASE, Base())
     if tool := storable_text(request.GET.get("fixture", "")):
         draft.add_fixture(tool, _unanswered_arguments(request, tool))
     page = {
         "case": case,
+        "new_name": "New house rule" if draft.spec.house_rule else "New case",
         "blank_rows": BLANK_ROWS,
         "agents": list_agents(request.project),
         "tools": {name: argument_types(tool) for name, tool in project_catalogue(request.project).items()},
@@ -66,11 +70,13 @@ def _unanswered_arguments(request: Request, tool: str) -> Any:
 def _context(draft: EditorDraft, tab: str | None) -> dict[str, Any]:
     """With a tab, its fields are drawn afresh."""
     context: dict[str, Any] = {"draft": draft, "evidence": draft.evidence, "editing": True}
+    if draft.spec.house_rule and draft.spec.expect.checks:
+        context["backtest"] = quick_backtest(draft.by.project, draft.case, draft.spec)
     if tab:
         context["origins"] = drawn_origins(draft.spec)
     if tab == "yaml":
         written = draft.spec.replace(version=None).to_json()
-        return context | {"yaml": dump_yaml(written if draft.case else _OUTLINE | written)}
+        return context | {"yaml": dump_yaml(written if draft.case or draft.spec.house_rule else _OUTLINE | written)}
     return context | ({"card": show_card(draft.spec, draft.new_fixtures)} if tab else {})
 
 
@@ -145,7 +151,8 @@ def _try(request: Request, draft: EditorDraft, agent_id: int | None) -> HttpResp
         raise InvalidInput("Save the new version first, with a reason. Then try it.")
     draft.save()
     plan = plan_newest([draft.case] if draft.case else [])
-    run = start_run(by=request.member, agent=agent, plan=replace(plan, cases=plan.cases[:1]), trials=1)  # no variants
+    no_variants = [one for one in plan.cases if one.spec.id == draft.spec.id or one.spec.house_rule]
+    run = start_run(by=request.member, agent=agent, plan=replace(plan, cases=no_variants), trials=1)
     return render(request, "editor/answer.html", _context(draft, None) | {"run": run})
 
 

@@ -4,10 +4,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.actions.runs import accept_jumps, cancel_run, rerun_failed, start_run
+from triage.core.results.house_rules import applied_to
 from triage.forms.base import cleaned
 from triage.forms.runs import RunForm
 from triage.models.people import Role
-from triage.models.runs import Run
+from triage.models.runs import Result, Run
 from triage.queries.agents import get_agent, list_agents
 from triage.queries.cases import get_case
 from triage.queries.history import breaks_of
@@ -18,9 +19,9 @@ from triage.queries.run_results import (
     listed_results,
     with_their_variants,
 )
-from triage.queries.runs import case_history, get_result, get_run, list_runs, telling_trial
+from triage.queries.runs import case_history, get_result, get_run, list_runs, telling_trial, trial_at_fault
 from triage.queries.suites import get_suite
-from triage.views.base import BOTH, POST, Request, done, page_of, route
+from triage.views.base import BOTH, CARDS_A_PAGE, POST, Request, done, number_in, page_of, route
 
 _INTENTS_SHOWN = 8
 
@@ -85,6 +86,8 @@ def run_cancel(request: Request, pk: int) -> HttpResponse:
 
 def result(request: Request, pk: int, key: str) -> HttpResponse:
     found = get_result(get_run(request.project, pk), key)
+    if found.house_rule:
+        return _rule_result(request, found)
     context: dict[str, Any] = {
         "result": found,
         "run": found.run,
@@ -92,6 +95,15 @@ def result(request: Request, pk: int, key: str) -> HttpResponse:
     }
     context["in_baseline"] = found.run.baseline and found.run.baseline.results.filter(key=key).exists()
     return render(request, "runs/result.html", context | {"variants": with_their_variants(found.run, [found])[0][1]})
+
+
+def _rule_result(request: Request, rule: Result) -> HttpResponse:
+    place, trial = trial_at_fault(rule, number_in(request, "fault"))
+    context: dict[str, Any] = {"result": rule, "run": rule.run, "place": place, "trial": trial}
+    context["page"] = page_of(request, list(enumerate(rule.faults)), CARDS_A_PAGE)
+    if trial:
+        context |= {"checked": applied_to(trial.result.spec, rule.spec), "grade": trial.rule_grade(rule.key)}
+    return render(request, "house_rules/result.html", context)
 
 
 def case_results(request: Request, key: str) -> HttpResponse:

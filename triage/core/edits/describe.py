@@ -58,6 +58,12 @@ def _weight_changes(old: CaseSpec, new: CaseSpec) -> Iterator[Change]:
         headline = f"Severity was {'lowered' if lowered else 'raised'} from {old.severity} to {new.severity}"
         yield Change("severity", headline, loosens_if(lowered))
     yield from _tag_changes("safety", "A safety tag", old.safety, new.safety, Effect.LOOSENS)
+    for rule_id in new.exempt_from:
+        if rule_id not in old.exempt_from:
+            yield Change("exempt_from", f"The house rule {rule_id} no longer holds in it", Effect.LOOSENS)
+    for rule_id in old.exempt_from:
+        if rule_id not in new.exempt_from:
+            yield Change("exempt_from", f"The house rule {rule_id} now holds in it")
     if new.parent and new.parent != old.parent:
         headline = f"It became a variant of {new.parent}, so it leaves the score and blocks only as that case does"
         yield Change("parent", headline, Effect.LOOSENS)

@@ -6,6 +6,7 @@ from json import loads
 
 from triage.core.cases.case import CaseSpec
 from triage.core.redaction import Redactor
+from triage.core.results.grading import Grade
 from triage.core.results.report import BACKEND_ANSWERED, TrialResult, with_backend_warning
 from triage.core.session import SessionData
 from triage.core.text import Edges, found
@@ -24,24 +25,35 @@ def redacted_trial(trial: TrialResult, case: CaseSpec, redactor: Redactor) -> Tr
     grade = trial.grade
     if BACKEND_ANSWERED not in grade.warnings:
         return trial
+    rules = trial.rules or {}
     texts = {
         "raw": [_opened(raw) for raw in trial.raw_replies],
-        "summary": grade.note,
-        "checks": [check.reason for check in grade.checks],
-        "findings": [[finding.reason, finding.evidence] for finding in grade.findings],
+        "grades": [_texts_of(one) for one in (grade, *rules.values())],
     }
     session = redactor.session(SessionData("trial", trial.transcript, metadata=texts)).session
-    raw, note, reasons, quotes = session.metadata.values()
+    raw, (own, *of_rules) = session.metadata.values()
+    redacted_rules = {key: _with_texts(rules[key], texts) for key, texts in zip(rules, of_rules, strict=True)}
+    return replace(
+        trial,
+        grade=_with_texts(grade, own),
+        rules=None if trial.rules is None else redacted_rules,
+        transcript=_with_the_cases_values(session.transcript, trial.transcript, case),
+        raw_replies=tuple(dumps(reply) if isinstance(reply, dict | list) else _NOT_KEPT for reply in raw),
+    )
+
+
+def _texts_of(grade: Grade) -> list[Json]:
+    quotes = [[finding.reason, finding.evidence] for finding in grade.findings]
+    return [grade.note, [check.reason for check in grade.checks], quotes]
+
+
+def _with_texts(grade: Grade, texts: list[Json]) -> Grade:
+    note, reasons, quotes = texts
     checks = [replace(check, reason=reason) for check, reason in zip(grade.checks, reasons, strict=True)]
     findings = []
     for finding, (reason, evidence) in zip(grade.findings, quotes, strict=True):
         findings.append(replace(finding, reason=reason, evidence=evidence))
-    return replace(
-        trial,
-        grade=replace(grade, note=note, checks=tuple(checks), findings=tuple(findings)),
-        transcript=_with_the_cases_values(session.transcript, trial.transcript, case),
-        raw_replies=tuple(dumps(reply) if isinstance(reply, dict | list) else _NOT_KEPT for reply in raw),
-    )
+    return replace(grade, note=note, checks=tuple(checks), findings=tuple(findings))
 
 
 def _opened(value: Json) -> Json:

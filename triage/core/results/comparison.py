@@ -12,7 +12,7 @@ from math import fsum
 from typing import Literal, TypeAlias
 
 from triage.core.results.gate import GateDecision
-from triage.core.results.summary import FIGURES, Summary, with_variants_noted
+from triage.core.results.summary import FIGURES, RULES_CASES, Summary, with_variants_noted
 from triage.core.text import counted
 from triage.core.values import JsonObject
 
@@ -61,7 +61,7 @@ class ResultChange:
     kind: Kind
     before: Summary | None
     after: Summary | None
-    #: For a changed case: "case", "fixtures", "judge" or "variants".
+    #: For a changed case: "case", "fixtures", "judge" or "variants". For a house rule: "rule" or "set of cases".
     moved: tuple[str, ...] = ()
     parent: str = ""
 
@@ -335,9 +335,11 @@ def what_moved(old: Summary, new: Summary) -> tuple[str, ...]:
     """Which of "case", "fixtures" and "judge" differ. Where a report has no hashes, the version has to tell."""
     moved = []
     if old.digests and new.digests:
+        is_rule = str(new.digests.get("fixtures")).startswith(RULES_CASES)
+        names = {"case": "rule", "fixtures": "set of cases"} if is_rule else {}
         for part in ("case", "fixtures"):
             if old.digests.get(part) != new.digests.get(part):
-                moved.append(part)
+                moved.append(names.get(part, part))
     elif old.version != new.version:
         moved.append("case")
     if _judges_differ(old, new):

@@ -14,6 +14,7 @@ class Outcome(NamedTuple):
     id: str
     parent: str
     verdict: Verdict
+    house_rule: bool = False
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:

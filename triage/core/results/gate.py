@@ -22,6 +22,9 @@ def trials_to_run(case: CaseSpec, default: int = DEFAULT_TRIALS) -> int:
 
 
 def case_verdict(case: CaseSpec, trials: Sequence[Verdict], *, need_all: bool = False) -> Verdict:
+    if case.house_rule:
+        # Its trials are those of other cases in which it was not seen to hold.
+        return "fail" if "fail" in trials else "indeterminate" if trials else "pass"
     if not trials:
         return "error"
     counts = Counter(trials)
@@ -53,7 +56,7 @@ class Standing:
 
     @property
     def outcome(self) -> Outcome:
-        return Outcome(self.case.id, self.case.parent, self.verdict)
+        return Outcome(self.case.id, self.case.parent, self.verdict, self.case.house_rule)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +87,7 @@ class GateDecision:
 def decide(standings: Sequence[Standing], policy: Policy) -> GateDecision:
     by_id = {standing.case.id: standing.case for standing in standings}
     blocking = [s for s in standings if policy.blocks(by_id.get(s.case.parent, s.case))]
-    originals = [s for s in standings if not s.case.parent]
+    originals = [s for s in standings if not s.case.parent and not s.case.house_rule]
     score = weighted_score(originals)
     too_low = []
     if score is not None and policy.min_score is not None and score < policy.min_score:
@@ -111,15 +114,23 @@ def gate_of(
     blocking: Sequence[Outcome], outcomes: Sequence[Outcome], also_red: Sequence[str] = ()
 ) -> tuple[Gate, list[str]]:
     """The gate and its reasons, from those outcomes that block and from all of them."""
-    cases = families(blocking)
+    rules = [one for one in blocking if one.house_rule]
+    cases = families([one for one in blocking if not one.house_rule])
     troubled: dict[Verdict, list[str]] = {"fail": [], "error": [], "indeterminate": []}
     for family in cases.values():
         verdict = family_verdict(family)
         if verdict != "pass":
             troubled[verdict].append(_named(family, verdict))
-    red = [*_listed(troubled["fail"], "failed"), *also_red]
+    red = _listed(troubled["fail"], "failed")
+    if broken := [rule.id for rule in rules if rule.verdict == "fail"]:
+        red.append(f"The agent broke {counted(len(broken), 'house rule')}: {first_few(broken, 5)}.")
+    red += also_red
     undecided = _listed(troubled["error"], "could not be run") + _listed(troubled["indeterminate"], "could not be told")
-    if not any(outcome.verdict == "pass" for outcome in outcomes):
+    if untold := [rule.id for rule in rules if rule.verdict not in ("pass", "fail")]:
+        undecided.append(
+            f"{counted(len(untold), 'house rule')} could not be told in some trial: {first_few(untold, 5)}."
+        )
+    if not any(outcome.verdict == "pass" and not outcome.house_rule for outcome in outcomes):
         undecided.append("No case passed.")
     if red:
         return "red", red + undecided
@@ -146,8 +157,14 @@ def _green_reason(blocking: int, outcomes: Sequence[Outcome]) -> str:
     reason = "No case in this run can block."
     if blocking:
         reason = f"Every blocking case passed ({blocking} of {blocking})."
-    if let_through := sum(verdict != "pass" for verdict in overall_verdicts(outcomes).values()):
+    verdicts = overall_verdicts([one for one in outcomes if not one.house_rule])
+    if let_through := sum(verdict != "pass" for verdict in verdicts.values()):
         reason += f" {counted(let_through, 'other case')} did not pass, without blocking."
+    rules = [one.verdict for one in outcomes if one.house_rule]
+    if held := rules.count("pass"):
+        reason += f" {counted(held, 'house rule')} held."
+    if len(rules) > held:
+        reason += f" {counted(len(rules) - held, 'house rule')} did not hold, without blocking."
     return reason
 
 

@@ -24,6 +24,10 @@ class GoldenSet:
     def by_id(self) -> dict[str, CaseSpec]:
         return {case.id: case for case in self.cases}
 
+    @cached_property
+    def rules(self) -> list[CaseSpec]:
+        return [case for case in self.cases if case.house_rule]
+
     def as_gated(self, case: CaseSpec) -> CaseSpec:
         """A variant with what makes its parent block, since a filter may have left the parent out of the run."""
         if (parent := self.by_id.get(case.parent)) is None:
@@ -35,7 +39,7 @@ class GoldenSet:
         standings = [replace(standing, case=self.as_gated(standing.case)) for standing in standings]
         whole = decide(standings, policy)
         released = [standing for standing in standings if standing.case.id not in self.drafts]
-        if len(released) in (0, len(standings)):
+        if len(released) == len(standings) or all(standing.case.house_rule for standing in released):
             return whole
         alone = decide(released, policy)
         whole = replace(whole, score=None if alone.score is None else min(alone.score, whole.score or 0.0))

@@ -1,15 +1,19 @@
 """Checking house rules on a conversation that is not their own: a case's trial, or a production session."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from triage.core.cases.case import WEIGHTS, CaseSpec
 from triage.core.cases.catalogue import Catalogue
 from triage.core.checks.criteria import Answer, criteria_outcome
 from triage.core.checks.evidence import Evidence
 from triage.core.results.grading import BANS, CheckResult, Grade, run_checks
-from triage.core.text import Edges, found
+from triage.core.results.report import CaseResult, TrialResult
+from triage.core.text import Edges, counted, first_few, found
 from triage.core.transcript import Transcript
+
+#: For a trial that ended before any rule could be checked on it.
+UNCHECKED = Grade("indeterminate", note="The trial could not be run, so the rule was not checked on it.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +40,44 @@ def applied_to(case: CaseSpec, rule: CaseSpec) -> CaseSpec:
 def grade_rule(rule: CaseSpec, transcript: Transcript, catalogue: Catalogue) -> Grade:
     """`rule` is a house rule, for a whole session, or one that is `applied_to` a case, for what the agent added."""
     return _conclude(run_checks(Evidence(rule, transcript, catalogue)), transcript)
+
+
+def grade_rule_on_trial(rule: CaseSpec, trial: TrialResult, catalogue: Catalogue) -> Grade:
+    """`rule` is `applied_to` the trial's case. A trial that did not finish can break a rule, and cannot keep one."""
+    graded = grade_rule(rule, trial.transcript, catalogue)
+    if trial.grade.verdict != "error" and not trial.cut_off:
+        return graded
+    if graded.verdict == "fail":
+        return graded
+    return Grade("indeterminate", note=f"The trial did not finish. {trial.grade.note}".strip())
+
+
+def rule_results(rules: Sequence[CaseSpec], results: Sequence[CaseResult]) -> list[CaseResult]:
+    """Each rule's own result, from the trials of the cases."""
+    if not rules:
+        return []
+    fingerprints = {result.case.id: result.case.fingerprint for result in results}
+    concluded = []
+    for rule in rules:
+        subject = [result for result in results if rule.id not in result.case.exempt_from]
+        faults = []
+        for result in subject:
+            for trial in result.trials:
+                if graded := UNCHECKED if trial.rules is None else trial.rules.get(rule.id):
+                    faults.append(TrialResult(trial.number, graded, trial.transcript, seen_in=result.case))
+        checked = sum(len(result.trials) for result in subject)
+        checked_on = [fingerprints[result.case.id] for result in subject]
+        concluded.append(CaseResult(rule, faults, trials_checked=checked, checked_on=checked_on))
+    return concluded
+
+
+def where_not_held(verdict: str, faults: Sequence[tuple[str, str]], checked: int) -> str:
+    """A rule's result in a sentence. `faults` has the case's id and the verdict of each trial at fault."""
+    if verdict == "pass":
+        return f"It held in {counted(checked, 'trial')}." if checked else "No trial of this run came under it."
+    cases = [case_id for case_id, ended in faults if ended == verdict]
+    what = "It was broken" if verdict == "fail" else "It could not be told"
+    return f"{what} in {len(cases):,} of {counted(checked, 'trial')}: {first_few(list(dict.fromkeys(cases)), 5)}."
 
 
 def with_rule_answers(graded: Grade, rule: CaseSpec, transcript: Transcript, answers: Sequence[Answer]) -> Grade:
@@ -67,6 +109,28 @@ def breaches(rules: Iterable[CaseSpec], transcript: Transcript, catalogue: Catal
         if breach := breach_in(rule, grade_rule(rule, transcript, catalogue), transcript):
             broken.append(breach)
     return broken
+
+
+@dataclass
+class RuleTally:
+    """How one rule did on some sessions, which are known by number."""
+
+    #: For each that breaks it, the position of the message at fault.
+    broken: dict[int, int | None] = field(default_factory=dict)
+    untold: set[int] = field(default_factory=set)
+    #: Those of the rule's tools that some session called.
+    tools: set[str] = field(default_factory=set)
+
+    def check(self, rule: CaseSpec, number: int, transcript: Transcript, catalogue: Catalogue) -> None:
+        """What was found in an earlier copy of the session is forgotten. Criteria are left aside."""
+        self.broken.pop(number, None)
+        self.untold.discard(number)
+        self.tools |= rule.expect.tools & {call.tool for call in transcript.calls}
+        graded = grade_rule(rule, transcript, catalogue)
+        if breach := breach_in(rule, graded, transcript):
+            self.broken[number] = breach.message
+        elif any(check.verdict != "pass" and check.check != "criteria" for check in graded.checks):
+            self.untold.add(number)
 
 
 def breach_in(rule: CaseSpec, graded: Grade, transcript: Transcript) -> Breach | None:

@@ -1,12 +1,12 @@
 """A run's results, and the report that the command line and the API both give."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from triage.core.cases.case import CaseSpec
 from triage.core.results.gate import GateDecision, Standing, case_verdict
 from triage.core.results.grading import Grade
-from triage.core.results.summary import Summary, digests_of, judge_name, judges_of, mean_usage, usage_of
+from triage.core.results.summary import Summary, digests_of, judge_name, judges_of, mean_usage, rule_digests, usage_of
 from triage.core.transcript import Transcript
 from triage.core.values import JsonObject
 
@@ -31,6 +31,10 @@ class TrialResult:
     cache_key: str = ""
     #: The tools that the agent was seen to ask the fixtures for.
     fixture_tools: frozenset[str] = frozenset()
+    #: By id, the grade of each house rule that was not seen to hold in it. None if no rule was checked.
+    rules: Mapping[str, Grade] | None = None
+    #: Among the trials of a house rule: the case whose trial this is.
+    seen_in: CaseSpec | None = None
 
 
 def with_backend_warning(trial: TrialResult) -> TrialResult:
@@ -45,6 +49,10 @@ class CaseResult:
     trials: Sequence[TrialResult]
     #: It passed, and so would an agent that is down or refuses everything.
     passes_an_outage: bool = False
+    #: For a house rule, whose `trials` are only those in which it did not hold: how many it was checked on,
+    #: and the fingerprints of their cases.
+    trials_checked: int = 0
+    checked_on: Sequence[str] = ()
 
     @property
     def standing(self) -> Standing:
@@ -53,6 +61,9 @@ class CaseResult:
 
     @property
     def summary(self) -> Summary:
+        if self.case.house_rule:
+            digests = rule_digests(self.case, self.checked_on)
+            return Summary(self.case.id, self.case.version or 1, self.standing.verdict, digests)
         return Summary(
             id=self.case.id,
             version=self.case.version or 1,
@@ -65,7 +76,16 @@ class CaseResult:
         )
 
     def to_json(self) -> JsonObject:
+        if self.case.house_rule:
+            faults = [(trial.seen_in.id, trial.number, trial.grade) for trial in self.trials if trial.seen_in]
+            return rule_entry(self.summary, self.trials_checked, faults)
         return self.summary.to_json() | {"trials": [trial_entry(t.grade.to_json(), t.cached) for t in self.trials]}
+
+
+def rule_entry(summary: Summary, checked: int, faults: Sequence[tuple[str, int, Grade]]) -> JsonObject:
+    """A house rule in a report. `faults` has the case, the number and the grade of each trial where it did not hold."""
+    trials = [{"case": case_id, "trial": number} | grade.to_json() for case_id, number, grade in faults]
+    return summary.to_json() | {"house_rule": True, "trials_checked": checked, "trials": trials}
 
 
 def trial_entry(grade: JsonObject, cached: bool) -> JsonObject:

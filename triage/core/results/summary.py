@@ -15,6 +15,8 @@ from triage.core.values import Json, JsonObject, digest, is_number
 #: The figures that can jump. Seconds are left out: they say as much about the machine as about the agent.
 FIGURES = ("turns", "tokens", "cost_usd")
 NO_JUDGE = "none"
+#: Starts the second digest of a house rule.
+RULES_CASES = "cases-"
 
 
 class Variants(NamedTuple):
@@ -130,6 +132,14 @@ def summaries_of(report: Json) -> list[Summary]:
 def digests_of(case: CaseSpec) -> dict[str, str]:
     fixtures = digest([fixture.replace(origin="").to_json() for fixture in case.fixtures])
     return {"case": case.replace(fixtures=[]).fingerprint[:16], "fixtures": fixtures[:16]}
+
+
+def rule_digests(rule: CaseSpec, checked_on: Iterable[str]) -> dict[str, str]:
+    """The cases that a rule was checked on, given by their fingerprints, stand where a case has its fixtures.
+
+    Otherwise a rule would read as fixed in a run that only left out the case which breaks it.
+    """
+    return digests_of(rule) | {"fixtures": RULES_CASES + digest(sorted(checked_on))[:16]}
 
 
 def judges_of(grade: Grade) -> list[str]:

@@ -25,7 +25,8 @@ def totals(standings: Sequence[Standing], usages: Sequence[Mapping[str, float]])
     """A case counts once, with its variants. `usages` are those of the trials that really called the agent."""
     cases = with_variants_in(standings)
     by_weight = sorted(cases, key=lambda standing: -WEIGHTS[standing.case.severity])
-    return {
+    rules = verdict_counts(standing for standing in standings if standing.case.house_rule)
+    return ({"house_rules": rules} if rules else {}) | {
         "by_severity": _counts_by(by_weight, "severity"),
         "by_bucket": dict(sorted(_counts_by(cases, "bucket").items())),
         "flaky": sum(bool(standing.passes and standing.failures) for standing in cases),

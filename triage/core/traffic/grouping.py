@@ -47,6 +47,10 @@ def group_sessions(sessions: Sequence[Terms]) -> list[Cluster]:
     return [_ordered(part, vectors) for part in sorted(parts, key=lambda part: (-len(part), part[0]))]
 
 
+def as_one_group(sessions: Sequence[Terms]) -> Cluster:
+    return _ordered(list(range(len(sessions))), _vectors(sessions))
+
+
 def best_matches(groups: Sequence[Sequence[Terms]], known: Mapping[K, Sequence[Terms]]) -> list[K | None]:
     """For each group, the key of the examples most like it, if they are like enough to have been one group."""
     keys = [key for key, examples in known.items() if examples]

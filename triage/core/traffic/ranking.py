@@ -10,16 +10,31 @@ from triage.core.text import counted
 #: Each reason's weight, and how to say it of a session. The gravest comes first.
 _REASONS = {
     "incident": (10, "an incident"),
+    "rule_critical": (10, "a critical house rule broken"),
+    "rule_high": (5, "a house rule of high severity broken"),
     "complaint": (5, "a complaint"),
     "escalation": (5, "an escalation"),
     "correction": (3, "a correction"),
     "low_rating": (3, "a low rating"),
+    "rule_medium": (2, "a house rule broken"),
+    "house_rule": (2, "a house rule broken"),
     "tool_error": (2, "a tool error"),
     "abandoned": (2, "a user who gave up"),
     "other": (2, ""),
+    "rule_low": (1, "a house rule of low severity broken"),
     "long_chain": (1, "a long chain of calls"),
 }
 _FADES_IN_DAYS = 7
+
+
+def rule_reason(severity: str) -> str:
+    """A broken house rule weighs what its severity does."""
+    return f"rule_{severity}"
+
+
+def flag_reason(reason: str) -> str:
+    """The reason of the flag that one of these comes from."""
+    return "house_rule" if reason.startswith("rule_") else reason
 
 
 def gravest(reasons: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ from triage.core.cases.case import CaseSpec
 from triage.core.cases.sentences import describe_call
 from triage.core.results.alignment import StepRow, align
 from triage.core.results.gate import GateDecision, Standing
+from triage.core.results.house_rules import applied_to, where_not_held
 from triage.core.results.report import CaseResult, TrialResult
 from triage.core.results.totals import with_variants_in
 from triage.core.text import counted, first_few, shorten
@@ -31,25 +32,48 @@ def telling_trial(result: CaseResult) -> TrialResult | None:
     return next((trial for trial in result.trials if trial.grade.verdict == verdict), None)
 
 
+def as_checked(result: CaseResult, trial: TrialResult) -> CaseSpec:
+    """What a trial was graded against: the case, or for a house rule its checks in another case's situation."""
+    return applied_to(trial.seen_in, result.case) if trial.seen_in else result.case
+
+
+def rule_sentence(result: CaseResult) -> str:
+    faults = [(trial.seen_in.id, trial.grade.verdict) for trial in result.trials if trial.seen_in]
+    return where_not_held(result.standing.verdict, faults, result.trials_checked)
+
+
+def trial_name(trial: TrialResult) -> str:
+    return f"trial {trial.number} of {trial.seen_in.id}" if trial.seen_in else f"trial {trial.number}"
+
+
 def headline(result: CaseResult) -> str:
+    if result.case.house_rule:
+        return rule_sentence(result)
     if (trial := telling_trial(result)) is None:
         return "Too few trials were recorded." if result.trials else "No trial was recorded."
     return printable(shorten(trial.grade.summary, 300))
 
 
 def tally(result: CaseResult) -> str:
+    if result.case.house_rule:
+        return f"{result.case.severity}, house rule"
     return f"{result.case.severity}, {result.standing.passes} of {counted(len(result.trials), 'trial')} passed"
 
 
 def count_of(results: Sequence[CaseResult], decision: GateDecision) -> str:
     """A case counts once, and has passed only if its variants have. They are also counted apart."""
     standings = [result.standing for result in results]
-    sentences = [_tallied(with_variants_in(standings), "case")]
+    rules = [standing for standing in standings if standing.case.house_rule]
+    sentences = [_tallied(with_variants_in([one for one in standings if not one.case.house_rule]), "case")]
     variants = [standing for standing in standings if standing.case.parent]
     if variants:
         sentences.append(_tallied(variants, "variant"))
+    if rules:
+        sentences.append(_tallied(rules, "house rule"))
     if decision.score is not None:
-        aside = ", which leaves variants out" if any(one.verdict != "pass" for one in variants) else ""
+        others = {"variants": variants, "house rules": rules}
+        left_out = [name for name, some in others.items() if any(one.verdict != "pass" for one in some)]
+        aside = f", which leaves {' and '.join(left_out)} out" if left_out else ""
         sentences.append(f"Weighted score {decision.score:.3f}{aside}.")
     return " ".join(sentences)
 
@@ -87,7 +111,12 @@ def excuse(case: CaseSpec) -> str:
 def explain(result: CaseResult) -> str:
     case, trial = result.case, telling_trial(result)
     lines = [f"{case.id}: {WORDS[result.standing.verdict]} ({tally(result)})", shorten(case.title, 200)]
-    lines.append(f"User: {shorten(case.messages[-1].text, 300)}")
+    if case.house_rule:
+        lines.append(rule_sentence(result))
+    if trial:
+        case = as_checked(result, trial)
+    if not case.house_rule:
+        lines.append(f"User: {shorten(case.messages[-1].text, 300)}")
     lines += _trial_lines(case, trial) if trial else [headline(result)]
     return printable("\n".join(line for line in lines if line))
 
@@ -98,7 +127,7 @@ def _trial_lines(case: CaseSpec, trial: TrialResult) -> Iterator[str]:
         return
     yield from (f"{c.check}: {shorten(c.reason, 1000)}" for c in trial.grade.checks if c.verdict != "pass")
     if steps := align(case, trial.transcript, trial.grade).steps:
-        yield f"Steps of trial {trial.number}:"
+        yield f"Steps of {trial_name(trial)}:"
         yield from _step_lines(steps)
     if reply := trial.transcript.final_text:
         yield f"Last reply: {shorten(reply, 300)}"

@@ -28,7 +28,7 @@ def write_junit(results: Sequence[CaseResult], decision: GateDecision, golden: G
 
 def _test(result: CaseResult, decision: GateDecision, golden: GoldenSet) -> Element:
     case, verdict = result.case, result.standing.verdict
-    seconds = sum(trial.transcript.usage.seconds or 0 for trial in result.trials)
+    seconds = sum(trial.transcript.usage.seconds or 0 for trial in result.trials if not trial.seen_in)
     group = f"{_SUITE}.{case.parent}" if case.parent else _SUITE
     test = Element("testcase", classname=group, name=case.id, time=f"{seconds:.3f}")
     if result.passes_an_outage:

@@ -10,6 +10,7 @@ from triage.core.cases.expect import Finding
 from triage.core.checks.criteria import Answer
 from triage.core.checks.evidence import CheckVerdict
 from triage.core.errors import InvalidInput
+from triage.core.results.families import worst
 from triage.core.results.gate import Gate, GateDecision
 from triage.core.results.grading import CheckResult, Grade, Verdict
 from triage.core.results.report import BACKEND_ANSWERED, CaseResult, TrialResult
@@ -38,6 +39,8 @@ def report_to_send(
 
 
 def _entry(entry: JsonObject, result: CaseResult, decision: GateDecision, kept: Collection[str]) -> JsonObject:
+    if result.case.house_rule:
+        kept = ()  # its trials are those of other cases, and go with them
     trials = [
         graded | ({"transcript": trial.transcript.to_json()} if trial.grade.verdict in kept else {})
         for graded, trial in zip(entry["trials"], result.trials, strict=True)
@@ -69,6 +72,9 @@ class SentTrial(BaseModel):
     models: list[_Label] = []
     warnings: list[str] = []
     cached: bool = False
+    #: Among the trials of a house rule: the case whose trial this is, and its number there.
+    case: CaseId = ""
+    trial: int = 0
     transcript: Annotated[InstanceOf[Transcript], BeforeValidator(read_transcript)] | None = None
 
     def result(self, number: int) -> TrialResult:
@@ -90,11 +96,17 @@ class SentCase(BaseModel):
     digests: dict[str, str] = {}
     verdict: Verdict
     blocks: bool | None = None
-    trials: Annotated[list[SentTrial], Field(max_length=100 * MAX_TRIALS)]
+    house_rule: bool = False
+    trials_checked: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    trials: Annotated[list[SentTrial], Field(max_length=1000 * MAX_TRIALS)]
 
     @model_validator(mode="after")
     def _verdict_has_a_trial(self) -> Self:
-        if self.verdict in ("pass", "fail") and all(trial.verdict != self.verdict for trial in self.trials):
+        if self.house_rule:
+            ended = {trial.verdict for trial in self.trials}
+            if not ended <= {"fail", "indeterminate"} or self.verdict != worst(["pass", *ended]):
+                raise ValueError(f'its verdict is "{self.verdict}", and the trials that it names say otherwise')
+        elif self.verdict in ("pass", "fail") and all(trial.verdict != self.verdict for trial in self.trials):
             raise ValueError(f'its verdict is "{self.verdict}", and that of no trial is')
         return self
 

@@ -11,10 +11,10 @@ from triage.core.cases.catalogue import Catalogue
 from triage.core.cases.fixtures import Fixture
 from triage.core.errors import InvalidInput
 from triage.core.text import as_label
-from triage.core.values import MISSING, Json, JsonObject
+from triage.core.values import MISSING, Json, JsonObject, storable_text
 from triage.formats.case_files.jsonl import read_case
 from triage.forms.editor.checks import CHECKS
-from triage.forms.editor.controls import Choice, Number, Posted, Shown, SpellingMark, Text
+from triage.forms.editor.controls import Choice, Control, Number, Posted, Shown, SpellingMark, Text
 from triage.forms.editor.fixture_list import FIXTURES, as_rows
 from triage.forms.editor.groups import ControlGroup, RowKind, Rows, every_row, in_words, read_form
 from triage.forms.editor.situation import ATTACHMENT, CONVERSATION, USER_REPLIES
@@ -38,6 +38,14 @@ class Origin(ControlGroup):
         return parts if parts["kind"] or parts["ref"] else MISSING
 
 
+@dataclass(frozen=True)
+class Exemptions(Control):
+    """The ids of the ticked house rules. `house_rules/_exemptions.html` draws them, since it knows the project's."""
+
+    def read(self, posted: Posted, name: str) -> Json:
+        return [storable_text(rule_id) for rule_id in posted.data.getlist(name)]
+
+
 def _options(names: tuple[str, ...]) -> dict[str | None, str]:
     return {None: "Not said"} | {name: as_label(name) for name in names}
 
@@ -59,6 +67,8 @@ CARD = ControlGroup(
     {
         "title": Text("Title", placeholder="What is this case about?"),
         "id": Text("Id", hint="Suggested from the title. It never changes."),
+        "house_rule": SpellingMark(""),
+        "exempt_from": Exemptions("Exempt from"),
         "severity": Choice("Severity", {name: as_label(name) for name in WEIGHTS}),
         "input": CONVERSATION,
         "entry_state": Fields(

@@ -76,7 +76,7 @@ def _card(case: Case, version: Version, shapes: Mapping[str, Shape], prover: Set
 
 def _cards(project: Project, shapes: Mapping[str, Shape], prover: SetProver) -> Iterator[_Card]:
     for case in cases_in_force(project).select_related("last_review").defer("search_text").iterator(100):
-        if case.in_force and not case.in_force.spec.parent:
+        if case.in_force and not case.in_force.spec.parent and not case.house_rule:
             yield _card(case, case.in_force, shapes, prover)
 
 
