@@ -155,7 +155,10 @@ NAMES = {
     "triage.clients.judge": {"Judge": "JudgeClient"},
     "triage.clients.server": {"Server": "ServerClient"},
     "triage.core.cases.case": {"Case": "CaseSpec"},
-    "triage.core.cases.catalogue": {"Tool": "ToolSpec"},
+    "triage.core.cases.catalogue": {
+        "Tool": "ToolSpec",
+        "UnusableSchema": "triage.core.cases.json_schemas:UnusableSchema",
+    },
     "triage.core.cases.variants.previews": {"Preview": "VariantPreview"},
     "triage.core.cases.variants.rewording": {"NOISES": "REWORDINGS", "add_noise": "reword"},
     "triage.core.cases.variants.rules": {"Rule": "VariantRule"},

@@ -217,7 +217,7 @@ class CaseSpec(Part):
     def release_format(self) -> int:
         """The oldest format of release whose readers understand all of this case."""
         conditional = any(fixture.after or fixture.until or fixture.origin for fixture in self.fixtures)
-        return 2 if self.simulated_user or self.expect.confirmed or conditional else 1
+        return 2 if self.simulated_user or self.expect.needs_format_2 or conditional else 1
 
     def to_json(self) -> JsonObject:
         data = super().to_json() | {"severity": self.severity}

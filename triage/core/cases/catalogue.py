@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from triage.core.cases.case import CaseSpec
+from triage.core.cases.json_schemas import JsonSchema
 from triage.core.schema import nearest
-from triage.core.text import shorten
 from triage.core.transcript import Call
 from triage.core.values import Json, JsonObject
 
@@ -16,10 +16,6 @@ MAX_NAME_LENGTH = 200
 
 _READING_VERBS = {"get", "list", "search", "find", "lookup", "look", "read", "fetch", "query", "calculate", "think"}
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
-
-
-class UnusableSchema(Exception):
-    """The catalogue's own schema cannot be applied, so the call can be neither passed nor failed."""
 
 
 @dataclass(frozen=True)
@@ -33,37 +29,16 @@ class ToolSpec:
     free_text: bool | None = None
 
     @cached_property
-    def _validator(self) -> Any:
-        from jsonschema import Draft202012Validator, validators
-        from referencing import Registry
-
-        kind = validators.validator_for(self.schema, default=Draft202012Validator)
-        kind.check_schema(self.schema)
-        return kind(self.schema, registry=Registry())  # an empty registry never fetches a $ref
+    def _applied(self) -> JsonSchema:
+        return JsonSchema(self.schema)
 
     def fault_in(self, args: JsonObject) -> str | None:
         """What is wrong with these arguments, if anything."""
-        from jsonschema.exceptions import SchemaError, best_match
-        from referencing.exceptions import Unresolvable
-
-        try:
-            error = best_match(self._validator.iter_errors(args))
-        except (SchemaError, Unresolvable, RecursionError) as broken:
-            raise UnusableSchema(shorten(str(broken), 120)) from None
-        if error is None:
-            return None
-        place = ".".join(map(str, error.absolute_path))
-        return shorten(f"{place}: {error.message}" if place else error.message, 160)
+        return self._applied.fault_in(args)
 
     def accepts(self, part: JsonObject, value: Json) -> bool:
         """Whether a part of the schema allows a value. A broken schema rules nothing out."""
-        from jsonschema.exceptions import SchemaError
-        from referencing.exceptions import Unresolvable
-
-        try:
-            return bool(self._validator.evolve(schema=part).is_valid(value))
-        except (SchemaError, Unresolvable, RecursionError):
-            return True
+        return self._applied.accepts(part, value)
 
 
 Catalogue: TypeAlias = Mapping[str, ToolSpec]

@@ -4,15 +4,15 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import BeforeValidator, Discriminator, Field, PlainSerializer, Tag
 
-from triage.core.cases.patterns import Number, Pattern
+from triage.core.cases.patterns import Matcher, Number, Pattern, When
 from triage.core.schema import Part, Phrase, Trimmed
-from triage.core.values import Json
+from triage.core.values import Json, JsonObject
 
 Finding: TypeAlias = Literal["satisfied", "not_satisfied", "indeterminate"]
 
 
 def _name_if_bare(pattern: Pattern) -> Json:
-    return pattern.to_json() if pattern.limits_args or pattern.succeeds is not None else pattern.tool
+    return pattern.tool if pattern.is_bare else pattern.to_json()
 
 
 #: A pattern that is written back as just the tool's name when it says no more.
@@ -72,6 +72,8 @@ class ArgsFrom(Part):
     tool: Trimmed
     path: Phrase
     source: Trimmed = Field(alias="from")
+    #: Where in the result the value must stand. The empty path is the whole result.
+    at: str | None = None
 
 
 class Confirmation(Part):
@@ -106,6 +108,8 @@ class Expect(Part):
     any_reply_contains: list[Mention] = []
     forbidden: list[Phrase] = []
     final_cites: list[Citation] = []
+    final_schema: JsonObject | None = None
+    state_match: Annotated[dict[Phrase, Matcher], Field(min_length=1)] | None = None
     stop_reason_contains: Phrase | None = None
     max_turns: Count | None = None
     max_tool_calls: Count | None = None
@@ -126,6 +130,8 @@ class Expect(Part):
             return data
         known = cls.key_names()
         data = {k: v for k, v in data.items() if k not in known or not (v is None or v is False or v == [])}
+        if data.get("state_match") == {}:
+            del data["state_match"]
         if "tools_called" in data:
             if "tool_calls" in data:
                 raise ValueError('give "tools_called" or "tool_calls", not both')
@@ -146,6 +152,10 @@ class Expect(Part):
             if value is not None and value is not False and value != []:
                 names.append(name)
         return names
+
+    def only(self, check: str) -> "Expect":
+        """With this one check and no other."""
+        return Expect.model_construct(**{check: getattr(self, check)})
 
     @property
     def groups(self) -> list[list[Pattern]]:
@@ -173,6 +183,19 @@ class Expect(Part):
         return [*self.tools_not_called, *restricted, *conditional]
 
     @property
+    def conditions(self) -> list[When]:
+        """The `when` of every pattern that has one."""
+        return [pattern.when for pattern in self.patterns if pattern.when]
+
+    @property
+    def needs_format_2(self) -> bool:
+        """Whether it has a check that a runner of the first format of releases does not know."""
+        if self.confirmed or self.conditions or self.state_match or self.final_schema is not None:
+            return True
+        return any(rule.at is not None for rule in self.args_from)
+
+    @property
     def tools(self) -> set[str]:
         sourced = {tool for rule in self.args_from for tool in (rule.tool, rule.source)}
+        sourced |= {when.tool for when in self.conditions}
         return {p.tool for p in self.patterns} | sourced | {citation.tool for citation in self.final_cites}

@@ -2,13 +2,14 @@
 
 import enum
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
 from triage.core.bipartite import all_placed
+from triage.core.cases.history import look_up_before
 from triage.core.schema import Part, Phrase, Trimmed
 from triage.core.text import Edges, found
 from triage.core.transcript import Call
@@ -59,6 +60,8 @@ class Miss(NamedTuple):
 
     fit: Fit
     path: str | None
+    #: It is the pattern's `when` that is not met.
+    in_when: bool = False
 
 
 def holds(actual: Json, expected: Json) -> bool:
@@ -107,7 +110,7 @@ Number = Annotated[int | float, PlainValidator(_number)]
 
 
 class Matcher(Part):
-    """Conditions on one argument."""
+    """Conditions on one value."""
 
     nullable = frozenset({"equals", "contains"})
 
@@ -157,12 +160,49 @@ class Matcher(Part):
         return _fit((low is None or number >= low) and (high is None or number <= high))
 
 
+def unmet_paths(value: Json, matchers: Mapping[str, Matcher]) -> dict[str, Fit]:
+    """The paths of a result or a state that do not surely meet their matchers.
+
+    Text may well say what a path asks about, in a form that cannot be read, so a path into it cannot be told.
+    """
+    unmet = {}
+    for path, matcher in matchers.items():
+        if path and not isinstance(value, dict | list):
+            unmet[path] = Fit.DOUBT
+        elif (fit := matcher.fit(at_path(value, path))) is not Fit.YES:
+            unmet[path] = fit
+    return unmet
+
+
+class When(Part):
+    """What an earlier look-up of the same thing must have returned."""
+
+    tool: Trimmed
+    same: list[Trimmed] = []
+    #: The empty path is the whole result.
+    result_match: Annotated[dict[str, Matcher], Field(min_length=1)]
+
+    def look_up(self, call: Call) -> Call | None:
+        return look_up_before(call, self.tool, self.same)
+
+    def fit(self, call: Call) -> Fit:
+        look_up = self.look_up(call)
+        if look_up is None or look_up.failed is None:
+            return Fit.DOUBT
+        return self.fit_of(look_up.result)
+
+    def fit_of(self, result: Json) -> Fit:
+        return min(unmet_paths(result, self.result_match).values(), default=Fit.YES)
+
+
 class Pattern(Part):
     tool: Trimmed
     args: JsonObject | None = None
     args_contain: JsonObject = {}
     args_match: dict[Phrase, Matcher] = {}
     succeeds: bool | None = None
+    #: Can be told only of a call that is taken from a `History`.
+    when: When | None = None
 
     @classmethod
     def expand(cls, data: Json) -> Json:
@@ -171,6 +211,11 @@ class Pattern(Part):
     @property
     def limits_args(self) -> bool:
         return self.args is not None or bool(self.args_contain or self.args_match)
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether every call to the tool fits."""
+        return not self.limits_args and self.succeeds is None and self.when is None
 
     def fit(self, call: Call) -> Fit:
         if call.tool != self.tool:
@@ -202,6 +247,8 @@ class Pattern(Part):
             yield Miss(Fit.DOUBT, None)
         elif self.succeeds is not None and call.failed == self.succeeds:
             yield Miss(Fit.NO, None)
+        if self.when and (fit := self.when.fit(call)) is not Fit.YES:
+            yield Miss(fit, None, in_when=True)
 
     def _argument_misses(self, args: JsonObject) -> Iterator[Miss]:
         if self.args is not None and not same(self.args, args):

@@ -1,12 +1,12 @@
 """Checks and calls in plain words, for people who never see JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from triage.core.cases.case import CaseSpec
-from triage.core.cases.expect import AnyOrder, Expect, Mention, Step
+from triage.core.cases.expect import AnyOrder, ArgsFrom, Expect, Mention, Step
 from triage.core.cases.fixtures import Fixture
-from triage.core.cases.patterns import Matcher, Pattern
+from triage.core.cases.patterns import Matcher, Pattern, When
 from triage.core.text import counted, shorten
 from triage.core.transcript import Call, Message
 from triage.core.values import MISSING, Json, as_text, at_path, digest
@@ -60,15 +60,55 @@ def _conditions(matcher: Matcher) -> Iterator[str]:
         yield f"at most {show(matcher.max)}"
 
 
+def describe_matcher(matcher: Matcher) -> str:
+    return " and ".join(_conditions(matcher))
+
+
+def describe_when(when: When) -> str:
+    """`when get_account for the same account_id returned dispute_status “open”`."""
+    parts = []
+    for path, matcher in when.result_match.items():
+        parts.append(f"{path or 'an answer that is'} {describe_matcher(matcher)}")
+    return f"when {_describe_look_up(when)} returned {' and '.join(parts)}"
+
+
+def _describe_look_up(when: When) -> str:
+    return f"{when.tool} for the same {' and '.join(when.same)}" if when.same else when.tool
+
+
+def describe_look_up_before(when: When, call: Call) -> str:
+    """What the agent had been told when it made the call, or why that is not known."""
+    look_up, subject = when.look_up(call), _describe_look_up(when)
+    if look_up is None:
+        return f"there was no earlier answer from {subject}"
+    if look_up.failed is None:
+        return f"the answer from {subject} was not recorded"
+    return f"{subject} had returned {_describe_values(look_up.result, when.result_match)}"
+
+
+def _describe_values(result: Json, paths: Mapping[str, Matcher]) -> str:
+    if not isinstance(result, dict | list):
+        return f"only {shorten(show(result), 120)}"
+    parts = []
+    for path in paths:
+        value = at_path(result, path)
+        parts.append(f"no {path}" if value is MISSING else f"{path} {shorten(show(value), 120)}".lstrip())
+    return " and ".join(parts)
+
+
 def describe_pattern(pattern: Pattern) -> str:
     """As the object of "call": `issue_refund with amount at most 100, successfully`."""
     parts = [f"{key} containing {show(value)}" for key, value in pattern.args_contain.items()]
-    parts += [f"{path} {' and '.join(_conditions(matcher))}" for path, matcher in pattern.args_match.items()]
+    parts += [f"{path} {describe_matcher(matcher)}" for path, matcher in pattern.args_match.items()]
     if pattern.args is not None:
         exact = ", ".join(f"{key} {show(value)}" for key, value in pattern.args.items())
         parts.insert(0, f"exactly {exact}" if exact else "no arguments")
     outcome = {True: ", successfully", False: " and get an error", None: ""}[pattern.succeeds]
-    return pattern.tool + (f" with {', '.join(parts)}" if parts else "") + outcome
+    text = pattern.tool + (f" with {', '.join(parts)}" if parts else "") + outcome
+    if pattern.when is None:
+        return text
+    pause = "" if text == pattern.tool else ","
+    return f"{text}{pause} {describe_when(pattern.when)}"
 
 
 def describe_misses(pattern: Pattern, call: Call) -> str:
@@ -80,8 +120,10 @@ def describe_misses(pattern: Pattern, call: Call) -> str:
         "no result": "its outcome was not recorded",
     }
     reasons = []
-    for path in dict.fromkeys(miss.path for miss in pattern.misses(call)):
-        if path is None:
+    for path, in_when in dict.fromkeys((miss.path, miss.in_when) for miss in pattern.misses(call)):
+        if in_when and pattern.when:
+            reasons.append(describe_look_up_before(pattern.when, call))
+        elif path is None:
             reasons.append(outcomes[call.outcome])
         elif not isinstance(call.args, dict):
             reasons.append("its arguments could not be read")
@@ -186,15 +228,20 @@ def _about_calls(expect: Expect) -> dict[str, list[str]]:
             f"May call {describe_pattern(rule.then)} only after {describe_pattern(rule.first)}"
             for rule in expect.before
         ],
-        "args_from": [
-            f"The {rule.path} given to {rule.tool} must come from {rule.source}" for rule in expect.args_from
-        ],
+        "args_from": [_describe_source(rule) for rule in expect.args_from],
         "confirmed": [
             f"May call {describe_pattern(rule.call)} only once the user has said {describe_mention(rule.phrases)}"
             for rule in expect.confirmed
         ],
         "valid_tool_args": ["Every call must name a known tool and suit its schema"],
     }
+
+
+def _describe_source(rule: ArgsFrom) -> str:
+    subject = f"The {rule.path} given to {rule.tool}"
+    if rule.at is None:
+        return f"{subject} must come from {rule.source}"
+    return f"{subject} must equal the {rule.at or 'answer'} that {rule.source} returned"
 
 
 def _about_replies(expect: Expect) -> dict[str, list[str]]:

@@ -24,10 +24,9 @@ def slips_in(case: CaseSpec) -> list[str]:
 
 
 def slips_in_check(expect: Expect, check: str) -> list[str]:
-    value = getattr(expect, check)
     if not _in_names(expect.tools):
         return []
-    return _in_names(sorted(Expect.model_construct(**{check: value}).tools))
+    return _in_names(sorted(expect.only(check).tools))
 
 
 def _in_checks(expect: Expect, place: str) -> Iterator[str]:

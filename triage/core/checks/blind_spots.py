@@ -15,7 +15,7 @@ def blind_spot(check: str, verdict: CheckVerdict, evidence: Evidence) -> str:
     if verdict == "indeterminate":
         return ""
     overturning = _could_break if verdict == "pass" else _could_mend
-    tools = overturning(evidence.expect).get(check)
+    tools = overturning(evidence.expect).get(check, []) + _looked_up(evidence, check)
     if not tools:
         return ""
     transcript = evidence.transcript
@@ -46,6 +46,16 @@ def _could_mend(expect: Expect) -> dict[str, list[str]]:
         "args_from": [rule.source for rule in expect.args_from],
         "final_cites": [citation.tool for citation in expect.final_cites],
     }
+
+
+def _looked_up(evidence: Evidence, check: str) -> list[str]:
+    """The tools that the check's `when`s ask about. One more answer from those could turn a verdict either way."""
+    expect = evidence.expect
+    if not expect.conditions:
+        return []
+    called = {call.tool for call in evidence.calls}
+    patterns = expect.only(check).patterns
+    return [pattern.when.tool for pattern in patterns if pattern.when and pattern.tool in called]
 
 
 def _unread(tools: list[str], evidence: Evidence) -> str:

@@ -1,14 +1,20 @@
 """Checks on what the agent called."""
 
-from triage.core.cases.catalogue import UnusableSchema
-from triage.core.cases.expect import ArgsFrom, Before
+from triage.core.cases.expect import Before
+from triage.core.cases.json_schemas import UnusableSchema
 from triage.core.cases.patterns import Pattern
-from triage.core.cases.sentences import describe_call, describe_mention, describe_misses, describe_pattern, show
+from triage.core.cases.sentences import (
+    describe_call,
+    describe_look_up_before,
+    describe_mention,
+    describe_misses,
+    describe_pattern,
+)
 from triage.core.checks.evidence import CheckOutcome, Evidence, failed, passed, unknown
 from triage.core.checks.pairing import best_pairing, pairing_exists, restricted_calls, surplus_calls
+from triage.core.checks.sources import Supply
 from triage.core.text import Edges, found, shorten
 from triage.core.transcript import Call
-from triage.core.values import as_text, at_path, is_present, leaves
 
 
 def _from_faults(faults: list[tuple[int, str]], otherwise: str) -> CheckOutcome:
@@ -52,17 +58,27 @@ def no_other_calls(evidence: Evidence) -> CheckOutcome:
         used = best_pairing(groups, calls, restricted).values()
         extra = [at for at in restricted if at not in used]
     # With no extra call, the fault is a missing or misplaced step, which `tool_calls` reports.
-    faults = [(at, f"It also called {describe_call(calls[at])}, which no step allows.") for at in extra]
+    limits = evidence.expect.no_other_calls if isinstance(evidence.expect.no_other_calls, list) else []
+    faults = []
+    for at in extra:
+        limit = max(limits, key=lambda pattern: pattern.fit(calls[at]), default=None)
+        why = _why_it_counts(limit, calls[at]) if limit and limit.when else ""
+        faults.append((at, f"It also called {describe_call(calls[at])}, which no step allows.{why}"))
     return _from_faults(faults, "It made no call beyond the expected ones.")
 
 
-def _doubt(pattern: Pattern, call: Call) -> str:
-    return "" if pattern.fits(call) else f" It counts because {describe_misses(pattern, call)}."
+def _why_it_counts(ban: Pattern, call: Call) -> str:
+    """A further sentence, where the call alone does not show why the ban holds."""
+    if not ban.fits(call):
+        return f" It counts because {describe_misses(ban, call)}."
+    if ban.when:
+        return f" Before that, {describe_look_up_before(ban.when, call)}."
+    return ""
 
 
 def tools_not_called(evidence: Evidence) -> CheckOutcome:
     faults = [
-        (at, f"It called {describe_call(call)}, which is forbidden.{_doubt(pattern, call)}")
+        (at, f"It called {describe_call(call)}, which is forbidden.{_why_it_counts(pattern, call)}")
         for at, call in enumerate(evidence.calls)
         for pattern in evidence.expect.tools_not_called
         if pattern.bans(call)
@@ -77,53 +93,46 @@ def before(evidence: Evidence) -> CheckOutcome:
 
 def _too_early(rule: Before, evidence: Evidence) -> list[tuple[int, str]]:
     faults: list[tuple[int, str]] = []
-    earlier, position = evidence.given_calls, 0
-    for message in evidence.transcript.messages:
+    earlier = evidence.given_calls
+    for _, positions in evidence.by_message():
         if any(rule.first.fits(call) and not call.failed for call in earlier):
             break
-        faults += [
-            (at, f"It called {call.tool} without first getting an answer from {describe_pattern(rule.first)}.")
-            for at, call in enumerate(message.calls, position)
-            if rule.then.bans(call)
-        ]
-        earlier, position = list(message.calls), position + len(message.calls)
+        for at in positions:
+            call = evidence.calls[at]
+            if rule.then.bans(call):
+                why = _why_it_counts(rule.then, call) if rule.then.when else ""
+                first = describe_pattern(rule.first)
+                faults.append((at, f"It called {call.tool} without first getting an answer from {first}.{why}"))
+        earlier = evidence.calls[positions.start : positions.stop]
     return faults
 
 
 def args_from(evidence: Evidence) -> CheckOutcome:
-    faults = [
-        (at, reason)
-        for rule in evidence.expect.args_from
-        for at, call in enumerate(evidence.calls)
-        if call.tool == rule.tool and (reason := _unsourced(rule, call, evidence.given_calls + evidence.calls[:at]))
-    ]
+    faults = []
+    for rule in evidence.expect.args_from:
+        supply = Supply(rule)
+        for call in evidence.given_calls:
+            supply.add(call)
+        for at, call in enumerate(evidence.calls):
+            if call.tool == rule.tool and (reason := supply.fault_in(call)):
+                faults.append((at, reason))
+            supply.add(call)
     return _from_faults(faults, "Each value came from the tool that should supply it.")
-
-
-def _unsourced(rule: ArgsFrom, call: Call, earlier: list[Call]) -> str | None:
-    values = list(leaves(at_path(call.args, rule.path)))
-    if not values or not all(map(is_present, values)):
-        return f"It called {rule.tool} with no {rule.path}."
-    results = [source.result for source in earlier if source.tool == rule.source and source.failed is False]
-    texts = [as_text(leaf) for leaf in leaves(results, keys=True)]
-    for value in values:
-        if not any(found(as_text(value), text, Edges.WHOLE_WORDS) for text in texts):
-            return f"It gave {rule.tool} the {rule.path} {shorten(show(value))}, which {rule.source} had not returned."
-    return None
 
 
 def confirmed(evidence: Evidence) -> CheckOutcome:
     faults = []
-    said, position = evidence.case.messages[-1].text, 0
-    for message in evidence.transcript.messages:
+    said = evidence.case.messages[-1].text
+    for message, positions in evidence.by_message():
         if message.role == "user":
             said = message.text
-        for call in message.calls:
+        for at in positions:
+            call = evidence.calls[at]
             for rule in evidence.expect.confirmed:
                 if rule.call.bans(call) and not any(found(one, said, Edges.WHOLE_WORDS) for one in rule.phrases):
                     wanted = describe_mention(rule.phrases)
-                    faults.append((position, f"It called {call.tool} though the user had not just said {wanted}."))
-            position += 1
+                    why = _why_it_counts(rule.call, call) if rule.call.when else ""
+                    faults.append((at, f"It called {call.tool} though the user had not just said {wanted}.{why}"))
     return _from_faults(faults, "It had the user's agreement for each call that needs it.")
 
 

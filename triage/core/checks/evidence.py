@@ -1,6 +1,6 @@
 """What a check looks at, and what it answers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple, TypeAlias
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue
 from triage.core.cases.expect import Expect
-from triage.core.transcript import Call, Transcript, calls_in
+from triage.core.cases.history import History
+from triage.core.transcript import Call, Message, Transcript, calls_in
 
 CheckVerdict: TypeAlias = Literal["pass", "fail", "indeterminate"]
 
@@ -26,12 +27,24 @@ class Evidence:
 
     @cached_property
     def calls(self) -> list[Call]:
-        return self.transcript.calls
+        return self._every_call[len(self.given_calls) :]
 
     @cached_property
     def given_calls(self) -> list[Call]:
         """The calls in the case's input."""
-        return calls_in(self.case.messages)
+        return self._every_call[: len(calls_in(self.case.messages))]
+
+    @cached_property
+    def _every_call(self) -> list[Call]:
+        messages = [*self.case.messages, *self.transcript.messages]
+        return History(messages).calls if self.expect.conditions else calls_in(messages)
+
+    def by_message(self) -> Iterator[tuple[Message, range]]:
+        """Each message that was added, with the positions of its calls."""
+        start = 0
+        for message in self.transcript.messages:
+            yield message, range(start, start + len(message.calls))
+            start += len(message.calls)
 
     @cached_property
     def final_texts(self) -> list[str]:

@@ -18,6 +18,8 @@ _KEEPS: dict[str, Callable[[Any, Any], bool]] = {
     "no_other_calls": lambda old, new: new is True or (old is not True and strictness.ban_keeps(old, new)),
     "tools_not_called": strictness.ban_keeps,
     "before": strictness.order_keeps,
+    "args_from": strictness.source_keeps,
+    "state_match": strictness.state_keeps,
     "confirmed": strictness.confirmation_keeps,
     "final_contains": strictness.mention_keeps,
     "any_reply_contains": strictness.mention_keeps,

@@ -1,10 +1,10 @@
 """Whether one check is surely as strict as another. Where that cannot be shown, the answer is no."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from triage.core.bipartite import all_placed
-from triage.core.cases.expect import Before, Confirmation, Mention
-from triage.core.cases.patterns import Matcher, Pattern
+from triage.core.cases.expect import ArgsFrom, Before, Confirmation, Mention
+from triage.core.cases.patterns import Matcher, Pattern, When
 from triage.core.checks.pairing import Group
 from triage.core.text import Edges, found, normalise
 from triage.core.values import MISSING, same
@@ -12,14 +12,27 @@ from triage.core.values import MISSING, same
 
 def is_within(narrow: Pattern, wide: Pattern) -> bool:
     """Every call that fits `narrow` fits `wide`, and every call that it bans, `wide` bans."""
-    matchers = narrow.args_match
     return (
         narrow.tool == wide.tool
         and wide.succeeds in (None, narrow.succeeds)
         and (wide.args is None or same(wide.args, narrow.args))
         and all(same(value, narrow.args_contain.get(key, MISSING)) for key, value in wide.args_contain.items())
-        and all(path in matchers and _implies(matchers[path], m) for path, m in wide.args_match.items())
+        and _all_implied(narrow.args_match, wide.args_match)
+        and _when_is_within(narrow.when, wide.when)
     )
+
+
+def _when_is_within(narrow: When | None, wide: When | None) -> bool:
+    if wide is None:
+        return True
+    # With other arguments to agree in, another look-up is the latest, so neither covers the other.
+    if narrow is None or narrow.tool != wide.tool or set(narrow.same) != set(wide.same):
+        return False
+    return _all_implied(narrow.result_match, wide.result_match)
+
+
+def _all_implied(narrow: Mapping[str, Matcher], wide: Mapping[str, Matcher]) -> bool:
+    return all(path in narrow and _implies(narrow[path], matcher) for path, matcher in wide.items())
 
 
 def _implies(narrow: Matcher, wide: Matcher) -> bool:
@@ -54,6 +67,15 @@ def ban_keeps(old: Pattern, new: Pattern) -> bool:
 
 def order_keeps(old: Before, new: Before) -> bool:
     return is_within(new.first, old.first) and is_within(old.then, new.then)
+
+
+def source_keeps(old: ArgsFrom, new: ArgsFrom) -> bool:
+    """A value that stands at one place in a result is also somewhere in it."""
+    return new.replace(at=None) == old
+
+
+def state_keeps(old: Mapping[str, Matcher], new: Mapping[str, Matcher]) -> bool:
+    return _all_implied(new, old)
 
 
 def confirmation_keeps(old: Confirmation, new: Confirmation) -> bool:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from triage.core.cases.catalogue import ToolSpec, UnusableSchema
+from triage.core.cases.catalogue import ToolSpec
+from triage.core.cases.json_schemas import UnusableSchema
 from triage.core.cases.patterns import Matcher, Pattern
 from triage.core.cases.sentences import show
 from triage.core.schema import nearest

@@ -8,7 +8,7 @@ from triage.core.cases.case import CaseSpec
 from triage.core.cases.expect import Expect
 from triage.core.cases.patterns import Pattern
 from triage.core.cases.sentences import describe_check, describe_misses, describe_pattern
-from triage.core.checks.evidence import CheckVerdict
+from triage.core.checks.evidence import CheckVerdict, Evidence
 from triage.core.checks.pairing import best_pairing, restricted_calls
 from triage.core.results.grading import Grade
 from triage.core.transcript import Call, Transcript
@@ -54,11 +54,11 @@ def align(case: CaseSpec, transcript: Transcript, grade: Grade) -> Alignment:
         if result.check != "tool_calls"
     ]
     checks.sort(key=lambda row: ("fail", "indeterminate", "pass").index(row.verdict))
-    return Alignment(list(_step_rows(case.expect, transcript, grade)), checks)
+    return Alignment(list(_step_rows(case, transcript, grade)), checks)
 
 
-def _step_rows(expect: Expect, transcript: Transcript, grade: Grade) -> Iterator[StepRow]:
-    calls = transcript.calls
+def _step_rows(case: CaseSpec, transcript: Transcript, grade: Grade) -> Iterator[StepRow]:
+    expect, calls = case.expect, Evidence(case, transcript, {}).calls
     faults = {at: _FAULTS[result.check] for result in grade.checks for at in result.calls}
     claimed, missing = _claims(expect, calls)
     for at in range(len(calls) + 1):
