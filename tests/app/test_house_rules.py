@@ -15,7 +15,7 @@ from triage.actions.erasure import erase_session
 from triage.models.jobs import Job
 from triage.models.runs import Result
 
-REFUND = {"tool": "refund", "args": {"order": 7}, "result": "done"}
+REFUND = ("refund", {"order": 7}, "done")
 
 
 def flagged(team):
@@ -103,7 +103,9 @@ def test_a_report_from_ci_joins_the_rules_history(team, agent):
     sent = team.author.post("/run-reports", report)
     assert sent["unknown"] == []
     kept = team.viewer.get(f"/runs/{sent['id']}")
-    assert kept["cases"][-1] == report["cases"][-1]
+    assert kept["cases"][-1]["digests"] == report["cases"][-1]["digests"]
+    assert [(trial["case"], trial["trial"]) for trial in kept["cases"][-1]["trials"]] == [("bad", n) for n in (1, 2, 3)]
+    assert "It called refund" in screen(team.viewer, "result", sent["id"], "no-refunds")
     report["cases"][-1]["verdict"] = "pass"
     assert team.author.call("POST", "/run-reports", report).status_code == 422
 
@@ -146,9 +148,9 @@ def test_only_a_rule_in_force_flags_and_only_what_arrives(team):
 
 def test_a_session_is_checked_again_as_it_grows(team):
     team.approved(a_rule(expect={"tools_not_called": [{"tool": "refund", "succeeds": True}]}))
-    steps = [([], {}), ([{"tool": "refund", "args": {}}], {"no-refunds": ["s1"]}), ([REFUND | {"failed": True}], {})]
-    for calls, expected in steps:
-        send(team.author, a_session(calls=calls))
+    call = {"tool": "refund", "args": {}}
+    for calls, expected in [([], {}), ([call], {"no-refunds": ["s1"]}), ([call | {"result": "Error: too late"}], {})]:
+        send(team.author, {"id": "s1", "messages": [{"role": "assistant", "content": "One moment.", "calls": calls}]})
         do_jobs()
         assert flagged(team) == expected
     assert team.project.sessions.get().triage == ""
@@ -157,7 +159,7 @@ def test_a_session_is_checked_again_as_it_grows(team):
 def test_triage_groups_by_rule_and_ranks_by_its_severity(team):
     team.approved(a_rule("grave", severity="critical", title="Never delete", expect={"tools_not_called": ["delete"]}))
     team.approved(a_rule("slight", severity="low"))
-    delete = REFUND | {"tool": "delete"}
+    delete = ("delete", {}, "done")
     team.author.post("/rounds")
     send(
         team.author,

@@ -141,7 +141,7 @@ def test_a_released_rule_makes_format_2_and_holds_for_drafts(tmp_path):
 
 
 def test_a_rule_grades_a_whole_conversation():
-    assert api.grade(a_rule(), a_session(calls=[{"tool": "refund", "args": {}, "result": "ok"}])).verdict == "fail"
+    assert api.grade(a_rule(), a_session(calls=[("refund", {}, "ok")])).verdict == "fail"
     assert api.grade(a_rule(), a_session()).verdict == "pass"
 
 

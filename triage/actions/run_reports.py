@@ -58,9 +58,13 @@ def take_report(*, by: Member, report: SentReport) -> tuple[Run | None, dict[str
 def _rule_grades(matches: Sequence[Match]) -> dict[tuple[str, int], dict[str, Grade]]:
     """By case and trial number, the house rules that did not hold there."""
     grades: dict[tuple[str, int], dict[str, Grade]] = defaultdict(dict)
+    played = {(match.sent.id, n): trial for match in matches for n, trial in enumerate(match.sent.trials, 1)}
     for match in matches:
         for sent in match.sent.trials if match.spec.house_rule else ():
-            grades[sent.case, sent.trial][match.spec.id] = sent.result(sent.trial).grade
+            if source := played.get((sent.case, sent.trial)):
+                # With that trial's transcript, so that the grade can point at its calls.
+                in_place = sent.model_copy(update={"transcript": source.transcript})
+                grades[sent.case, sent.trial][match.spec.id] = in_place.result(sent.trial).grade
     return grades
 
 

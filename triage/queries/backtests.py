@@ -39,17 +39,20 @@ class BacktestView:
     tools_unseen: list[str] = field(default_factory=list)
 
     @property
-    def sessions(self) -> QuerySet[Session]:
-        """Those that break the rule, newest first. `noticed` says whether anything but this rule flagged one."""
+    def _noticed(self) -> Exists:
+        """Whether anything but this rule has flagged a session."""
         others = Flag.objects.filter(session=OuterRef("pk"))
-        if self.rule:
-            others = others.exclude(house_rule=self.rule)
-        found = Session.objects.filter(pk__in=list(self.broken)).annotate(noticed=Exists(others))
-        return found.defer(*LONG_FIELDS).order_by("-id")
+        return Exists(others.exclude(house_rule=self.rule) if self.rule else others)
+
+    @property
+    def sessions(self) -> QuerySet[Session]:
+        """Those that break the rule, with `noticed`. The ones that nobody flagged are the news, so they come first."""
+        found = Session.objects.filter(pk__in=list(self.broken)).defer(*LONG_FIELDS)
+        return found.annotate(noticed=self._noticed).order_by("noticed", "-id")
 
     @cached_property
     def unnoticed(self) -> int:
-        return self.sessions.filter(noticed=False).count()
+        return self.sessions.filter(~self._noticed).count()
 
 
 def backtest_basis(version: Version) -> str:

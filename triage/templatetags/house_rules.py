@@ -47,9 +47,7 @@ def backtest_cautions(backtest: BacktestView, rule: CaseSpec) -> list[str]:
 
 @register.simple_tag(takes_context=True)
 def breaking_sessions(context: RequestContext, backtest: BacktestView, rule: CaseSpec) -> list[tuple[Session, str]]:
-    """The first few to read. Those that nobody flagged are the news, so they come first."""
-    sessions = backtest.sessions.order_by("noticed", "-id")[:_SESSIONS_SHOWN]
-    return with_reasons(rule, context["project"], list(sessions))
+    return with_reasons(rule, context["project"], list(backtest.sessions[:_SESSIONS_SHOWN]))
 
 
 @register.simple_tag
