@@ -10,7 +10,7 @@ import time
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,8 @@ class Server:
     url: str
     token: str
     pid: int
+    #: Tokens of other people, who can approve.
+    reviewers: list[str] = field(default_factory=list)
 
     def send(self, path: str, body: Any = None, headers: dict[str, str] | None = None) -> bytes:
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"} | (headers or {})
@@ -87,10 +89,13 @@ def embedded(folder: str) -> dict[str, str]:
 
 
 @contextmanager
-def empty_server() -> Iterator[Server]:
+def empty_server(reviewers: int = 0) -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as folder:
-        adding = [*GOLDENAPP, "adduser", "bench", "--project", "bench", "--role", "admin", "--token"]
-        token = subprocess.check_output(adding, env=os.environ | embedded(folder), cwd=ROOT, text=True).split()[-1]
+        tokens = []
+        for number in range(1 + reviewers):
+            adding = [*GOLDENAPP, "adduser", f"bench{number}", "--project", "bench", "--role", "admin", "--token"]
+            printed = subprocess.check_output(adding, env=os.environ | embedded(folder), cwd=ROOT, text=True)
+            tokens.append(printed.split()[-1])
         with serving(**embedded(folder)) as server:
-            server.token = token
+            server.token, *server.reviewers = tokens
             yield server

@@ -9,6 +9,7 @@ import pytest
 from junitparser import JUnitXml
 
 import goldenapp as api
+from tests.support.docs import commands, example
 from tests.support.folders import a_repo, known
 from tests.support.house_rules import a_look_up, a_rule, reply
 from tests.support.models import finds, model_server
@@ -182,3 +183,15 @@ def test_scan_says_what_it_could_not_check(goldenapp, tmp_path):
     assert (cut.exit_code, "line 2" in cut.stderr) == (2, True)
     none = goldenapp("scan", write(tmp_path / "cases.jsonl", [a_look_up()]), "s.jsonl")
     assert (none.exit_code, "holds no house rule" in none.stderr) == (2, True)
+
+
+def test_the_docs_rule_tells_a_dispute_from_another_account(goldenapp, tmp_path):
+    def cancels(session_id, *look_ups):
+        calls = [("get_account_status", {"account_id": one}, {"dispute_status": status}) for one, status in look_ups]
+        return a_session(session_id, calls=[*calls, ("cancel_subscription", {"account_id": "A"}, "done")])
+
+    (tmp_path / "rules.jsonl").write_text(example("docs/house-rules.md", "rule"))
+    sessions = [cancels("fine", ("A", "none"), ("B", "open")), cancels("open", ("A", "open")), cancels("blind")]
+    write(tmp_path / "sessions.jsonl", sessions)
+    done = goldenapp(*commands("docs/house-rules.md", "scan")[0])
+    assert [json.loads(line)["session"] for line in done.stdout.splitlines()] == ["open", "blind"]
