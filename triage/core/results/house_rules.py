@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from triage.core.cases.case import WEIGHTS, CaseSpec
 from triage.core.cases.catalogue import Catalogue
+from triage.core.cases.expect import Expect
 from triage.core.checks.criteria import Answer, criteria_outcome
 from triage.core.checks.evidence import Evidence
 from triage.core.results.grading import BANS, CheckResult, Grade, run_checks
@@ -12,6 +13,7 @@ from triage.core.results.report import CaseResult, TrialResult
 from triage.core.text import Edges, counted, first_few, found
 from triage.core.transcript import Transcript
 
+_ABOUT_ONE_TOOL = ("tools_not_called", "before", "confirmed", "args_from")
 #: For a trial that ended before any rule could be checked on it.
 UNCHECKED = Grade("indeterminate", note="The trial could not be run, so the rule was not checked on it.")
 
@@ -104,11 +106,21 @@ def _conclude(checks: Sequence[CheckResult], transcript: Transcript) -> Grade:
 
 def breaches(rules: Iterable[CaseSpec], transcript: Transcript, catalogue: Catalogue) -> list[Breach]:
     """One for each rule that a session breaks, the gravest rule first. Criteria are left to the judge."""
+    called = {call.tool for call in transcript.calls}
     broken = []
     for rule in sorted(rules, key=lambda rule: -WEIGHTS[rule.severity]):
+        if not _could_be_broken(rule.expect, called):
+            continue
         if breach := breach_in(rule, grade_rule(rule, transcript, catalogue), transcript):
             broken.append(breach)
     return broken
+
+
+def _could_be_broken(expect: Expect, called: set[str]) -> bool:
+    """Most rules guard a tool that most sessions never call, and every session meets every rule."""
+    if any(check not in _ABOUT_ONE_TOOL for check in expect.checks):
+        return True
+    return any(one.tool in called for one in expect.bans) or any(one.tool in called for one in expect.args_from)
 
 
 @dataclass
