@@ -1,9 +1,11 @@
-// The editor's rows: adding, removing and reordering them, completing them from the tool catalogue, and marking their slips.
+// The editor's rows: adding, removing and reordering them, completing them from the tool catalogue and from sessions, and marking their slips.
 (() => {
   const form = document.getElementById("editor");
   const undo = document.getElementById("undo");
   const catalogue = new Map(Object.entries(JSON.parse(document.getElementById("catalogue").textContent)));
   const changed = () => form.dispatchEvent(new Event("input"));
+  // By tool, the fields that its answers had in sessions.
+  const answers = new Map();
   let added = 0;
   let putBack = null;
 
@@ -16,6 +18,7 @@
     Object.assign(row.firstElementChild, { name: rows.dataset.name, value: `${kind}:${token}` });
     rows.querySelector("ol").append(row);
     if (kind === "any_order") addRow(row.querySelector(".rows"), "required");
+    if (kind === "when") addRow(row.querySelector(".when > .rows"), "answer_field");
     return row;
   }
 
@@ -54,10 +57,53 @@
     return new Map(Object.entries(catalogue.get(tool) ?? {}));
   }
 
-  form.addEventListener("focusin", ({ target }) => {
-    if (!target.matches("[list=arguments]")) return;
-    target.list.replaceChildren(...[...argumentsNear(target).keys()].map((path) => new Option("", path)));
-  });
+  function answerFieldsNear(element) {
+    return answers.get(element.closest(".answers")?.querySelector("[list=tools]").value.trim()) ?? [];
+  }
+
+  function answerFieldOf(condition) {
+    return answerFieldsNear(condition).find(({ path }) => path === condition.querySelector("input").value);
+  }
+
+  const SUGGESTIONS = {
+    arguments: (input) => [...argumentsNear(input).keys()].map((path) => new Option("", path)),
+    "answer-fields": (input) => answerFieldsNear(input).map(({ path, values }) => new Option(values.slice(0, 3).join(", "), path)),
+    "answer-values": (input) => (answerFieldOf(input.closest(".condition"))?.values ?? []).map((value) => new Option("", value)),
+  };
+
+  function suggest(input) {
+    const options = SUGGESTIONS[input.list?.id];
+    if (options) input.list.replaceChildren(...options(input));
+  }
+
+  form.addEventListener("focusin", ({ target }) => suggest(target));
+
+  // Without this the editor still works, with the catalogue's suggestions alone.
+  async function learnFromSessions() {
+    const response = await fetch(document.getElementById("answer-fields").dataset.url);
+    for (const tool of (await response.json()).tools) {
+      answers.set(tool.name, tool.fields);
+      if (catalogue.has(tool.name)) continue;
+      catalogue.set(tool.name, tool.arguments);
+      document.getElementById("tools").append(new Option("", tool.name));
+    }
+    suggest(document.activeElement);
+  }
+  learnFromSessions().catch(() => {});
+
+  // A look-up is nearly always meant to be of the same thing, which the arguments that both tools take name.
+  function proposeSame(when) {
+    const rows = when.querySelector(".line > .rows");
+    const lookUp = catalogue.get(when.querySelector("[list=tools]").value.trim());
+    if (!lookUp || rows.querySelector("li:not([data-proposed])")) return;
+    rows.querySelector("ol").replaceChildren();
+    for (const path of argumentsNear(when).keys()) {
+      if (path.includes(".") || !Object.hasOwn(lookUp, path)) continue;
+      const row = addRow(rows, "same");
+      row.dataset.proposed = "yes";
+      row.querySelector("[list=arguments]").value = path;
+    }
+  }
 
   // The type that the catalogue gives a value in a condition, or in one of that value's items or fields.
   function typeOf(value) {
@@ -66,7 +112,8 @@
     const test = condition.querySelector("select").value;
     if (test === "regex") return { type: "string" };
     if (["min", "max"].includes(test)) return { type: "number" };
-    const types = argumentsNear(condition);
+    const ofAnswer = condition.closest(".answers") && answerFieldsNear(condition).map(({ path, type }) => [path, type]);
+    const types = ofAnswer ? new Map(ofAnswer) : argumentsNear(condition);
     const outer = value.parentElement.closest(".value");
     const isInner = outer && condition.contains(outer);
     const own = value.parentElement.matches(".pair") ? value.parentElement.querySelector("input").value : "0";
@@ -81,7 +128,7 @@
   // Typed text is never put out of sight, nor are rows that hold something.
   function guessKind(value) {
     const [kind, text] = value.children;
-    const inRows = [...value.querySelectorAll("li textarea")].some((field) => field.value);
+    const inRows = [...value.querySelectorAll("li :is(textarea, [list])")].some((field) => field.value);
     if (kind.dataset.chosen || text.defaultValue || inRows || (!kind.dataset.guessed && !["text", "number"].includes(kind.value))) return;
     const { path, type } = typeOf(value);
     const looks = /^-?(0|[1-9]\d*)(\.\d+)?$/.test(text.value) ? "number" : "text";
@@ -124,6 +171,8 @@
 
   form.addEventListener("input", ({ target }) => {
     if (target.matches(".value > select")) target.dataset.chosen = "yes";
+    if (target.matches(".when [list=tools]")) proposeSame(target.closest(".when"));
+    if (target.matches("[data-proposed] > input")) delete target.parentElement.dataset.proposed;
     (target.closest(".condition") ?? target.closest("li"))?.querySelectorAll(".value").forEach(guessKind);
   });
 

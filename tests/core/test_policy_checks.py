@@ -4,13 +4,21 @@ import json
 
 import pytest
 
+from tests.support.docs import example
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.expect import Expect
 from triage.core.cases.sentences import describe_expect
+from triage.core.cases.variants.swap_faults import swap_fault
+from triage.core.cases.variants.swapping import Exchange, swap_case
+from triage.core.edits.change import Effect
+from triage.core.edits.describe import describe_changes
 from triage.core.errors import InvalidInput
+from triage.core.quality.case_warnings import warnings_for
+from triage.core.quality.proof import prove
 from triage.core.results.alignment import align
 from triage.core.results.grading import grade
 from triage.core.transcript import Call, Message, Routing, Transcript
+from triage.formats.case_files.jsonl import read_case
 from triage.formats.chat.transcripts import read_logged
 
 OPEN = {"tool": "status", "same": ["id"], "result_match": {"dispute": {"equals": "open"}}}
@@ -133,6 +141,13 @@ def test_a_fixture_has_no_when(fixture):
         case_of({}, fixtures=[fixture | {"result": "ok"}])
 
 
+@pytest.mark.parametrize(("dispute", "verdict"), [("open", "fail"), ("none", "pass")])
+def test_the_example_in_the_docs(dispute, verdict):
+    case, _ = read_case(json.loads(example("docs/case-format.md", "when")))
+    look_up = Call("get_account_status", {"account_id": "A"}, {"dispute_status": dispute}, False)
+    assert grade(case, acts(look_up, Call("cancel_subscription", {"account_id": "A"}))).verdict == verdict
+
+
 def test_the_airline_rules_flag_the_sessions_that_break_them(public_data):
     folder = public_data / "tau-airline"
     sessions = [json.loads(line) for line in (folder / "sessions.jsonl").read_text().splitlines()]
@@ -179,8 +194,190 @@ def test_a_value_must_equal_the_one_at_a_path(steps, fault):
     assert fault in graded.summary
 
 
+TOTAL = {
+    "type": "object",
+    "properties": {"total": {"type": "number"}, "note": {"type": "string"}},
+    "required": ["total"],
+}
+CANCELLED = {"plan.status": {"equals": "cancelled"}}
+
+
+@pytest.mark.parametrize(
+    ("reply", "fault"),
+    [
+        (' {"total": 3}\n', ""),
+        ('{"total": "3"}', "total: '3' is not of type 'number'"),
+        ("{}", "'total' is a required property"),
+        ('{"total": NaN}', "is not JSON"),
+        ('Here it is: {"total": 3}', "is not JSON"),
+        ('```json\n{"total": 3}\n```', "inside a code fence"),
+        pytest.param("[" * 100_000, "is not JSON", id="very deep"),
+    ],
+)
+def test_the_last_reply_must_suit_the_schema(reply, fault):
+    graded = grade(case_of({"final_schema": TOTAL}), acts(says=reply))
+    assert graded.verdict == ("fail" if fault else "pass")
+    assert fault in graded.summary
+
+
+def test_a_schema_may_refer_to_its_own_parts():
+    case, _ = read_case({"expect": {"final_schema": {"$defs": {"n": {"type": "integer"}}, "$ref": "#/$defs/n"}}})
+    assert [grade(case, acts(says=reply)).verdict for reply in ("3", "3.5")] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("schema", "cause"),
+    [
+        ({"properties": {"a": {"$ref": "http://127.0.0.1:9/a.json"}}}, "Golden fetches none"),
+        ({"$ref": "#/$defs/lost"}, "is not inside the schema"),
+        ({"type": "text"}, "is not a JSON Schema"),
+        ({"$schema": 7}, "should be text"),
+        ({"total": "number"}, "any JSON would pass"),
+    ],
+)
+def test_a_schema_that_can_check_nothing_is_refused_and_never_passes(schema, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read_case({"expect": {"final_schema": schema}})
+    assert grade(case_of({"final_schema": schema}), acts(says="{}")).verdict == "indeterminate"
+
+
+@pytest.mark.parametrize(
+    ("state", "verdict", "reason"),
+    [
+        ({"plan": {"status": "cancelled"}}, "pass", ""),
+        ({"plan": {"status": "active"}}, "fail", "Afterwards plan.status was “active”, but should be “cancelled”."),
+        ({}, "fail", "Afterwards plan.status was missing, but should be “cancelled”."),
+        ("completed", "indeterminate", "The state that the agent reported has no fields: “completed”."),
+        (None, "indeterminate", "The agent's last reply reported no state."),
+    ],
+)
+def test_the_state_must_meet_its_matchers(state, verdict, reason):
+    graded = grade(case_of({"state_match": CANCELLED}), acts(state=state))
+    assert (graded.verdict, graded.summary) == (verdict, reason)
+
+
+def test_a_session_keeps_no_state_where_redaction_does_not_look():
+    assert read_logged({"final": "Done.", "state": {"email": "ann@example.com"}}).state is None
+
+
+def banned_when(**changes):
+    return {"tools_not_called": [{"tool": "cancel", "when": OPEN | changes}]}
+
+
+ANY_DISPUTE = {"dispute": {"one_of": ["open", "pending"]}}
+
+
+@pytest.mark.parametrize(
+    ("loose", "strict"),
+    [
+        (banned_when(), {"tools_not_called": ["cancel"]}),
+        (banned_when(), banned_when(result_match=ANY_DISPUTE)),
+        (banned_when(result_match=OPEN["result_match"] | {"vip": {"equals": True}}), banned_when()),
+        ({"tool_calls": ["cancel"]}, {"tool_calls": [CANCEL_IF_OPEN]}),
+        (
+            {"confirmed": [{"call": CANCEL_IF_OPEN, "with": ["yes"]}]},
+            {"confirmed": [{"call": "cancel", "with": ["yes"]}]},
+        ),
+        ({"args_from": [FARE | {"at": None}]}, {"args_from": [FARE]}),
+        ({"final_schema": {}}, {"final_schema": TOTAL}),
+        ({"final_schema": TOTAL}, {"final_schema": TOTAL | {"required": ["total", "note"]}}),
+        ({"state_match": CANCELLED}, {"state_match": CANCELLED | {"refunds": {"equals": []}}}),
+        ({"state_match": {"n": {"max": 9}}}, {"state_match": {"n": {"max": 5}}}),
+    ],
+)
+def test_a_reviewer_is_told_which_way_an_edit_goes(loose, strict):
+    assert [one.effect for one in describe_changes(case_of(strict), case_of(loose))] == [Effect.LOOSENS]
+    assert [one.effect for one in describe_changes(case_of(loose), case_of(strict))] == [Effect.HARMLESS]
+
+
+@pytest.mark.parametrize("other", [banned_when(same=[]), banned_when(same=["id", "day"]), banned_when(tool="plan")])
+def test_asking_about_another_look_up_may_loosen(other):
+    assert [one.effect for one in describe_changes(case_of(banned_when()), case_of(other))] == [Effect.LOOSENS]
+
+
+ACCOUNTS = [
+    {"tool": "status", "args": {"id": "A"}, "result": {"dispute": "open"}},
+    {"tool": "status", "args": {"id": "B"}, "result": {"dispute": "none"}},
+    {"tool": "booking", "result": {"fare": {"tax": 20, "paid": 120}}},
+    *({"tool": tool, "result": "ok"} for tool in ("cancel", "refund", "handoff")),
+]
+
+
+@pytest.mark.parametrize(
+    ("expect", "mistake", "right"),
+    [
+        (banned_when() | {"tool_calls": ["handoff"]}, ["status A", "cancel A", "handoff"], ["handoff"]),
+        (
+            banned_when() | {"tool_calls": ["cancel"]},
+            ["status A", "cancel A", "status B", "cancel B"],
+            ["status B", "cancel B"],
+        ),
+        (banned_when() | {"tool_calls": ["status", "cancel"], "no_other_calls": True}, None, ["status B", "cancel B"]),
+        ({"tool_calls": [CANCEL_IF_OPEN]}, [], ["status A", "cancel A"]),
+        ({"tool_calls": ["refund"], "args_from": [FARE]}, None, ["booking", "refund 120"]),
+        ({"final_schema": TOTAL}, None, []),
+        ({"state_match": CANCELLED}, None, []),
+    ],
+)
+def test_the_proof_plays_each_check(expect, mistake, right):
+    proof = prove(case_of(expect, fixtures=ACCOUNTS, simulated_user={}), {})
+    played = {}
+    for result in proof.results:
+        played[result.decoy.name] = [" ".join([c.tool, *map(str, c.args.values())]) for c in result.added.calls]
+    assert proof.holes == []
+    assert played["right"] == right
+    assert mistake is None or played["mistake"] == mistake
+
+
+def test_the_proof_finds_a_ban_that_the_situation_never_sets_off():
+    given = [Message("assistant", calls=(status("none"),)), Message("user", "Cancel it")]
+    expect = {"tool_calls": ["handoff"], "tools_not_called": [CANCEL_IF_OPEN | {"args": {"id": "A"}}]}
+    case = case_of(expect, input=given, fixtures=ACCOUNTS[2:], simulated_user={})
+    assert "An agent that makes the mistake passes." in prove(case, {}).holes
+
+
+def test_the_proof_finds_a_state_that_doing_nothing_leaves():
+    case = case_of({"state_match": {"plan": {"equals": "active"}}}, entry_state={"plan": "active"}, simulated_user={})
+    assert "An agent that is down passes." in prove(case, {}).holes
+
+
+def test_a_misspelt_field_gets_a_warning():
+    case = case_of(banned_when(result_match={"disput": {"equals": "open"}}), fixtures=ACCOUNTS)
+    warnings = [one.text for one in warnings_for(case, {}, seen_to_pass=True)]
+    assert "A check asks about the disput from status, but no answer in this case has that field." in warnings
+
+
+def about(order):
+    expect = banned_when(result_match={"order": {"equals": order}})
+    expect |= {"state_match": {"last": {"one_of": [order]}}, "final_schema": {"properties": {"id": {"const": order}}}}
+    return {"input": f"Cancel {order}", "expect": expect}
+
+
+def test_a_variant_swaps_a_value_in_each_check():
+    assert swap_fault(about("8821"), Exchange("8821", "5530")) is None
+    assert swap_case(about("8821"), Exchange("8821", "5530")) == about("5530")
+
+
+@pytest.mark.parametrize(
+    "expect",
+    [
+        {"state_match": {"orders.8821.status": {"equals": "done"}}},
+        {"args_from": [FARE | {"at": "orders.8821"}]},
+        banned_when(result_match={"order": {"regex": "^8821$"}}),
+        {"final_schema": {"properties": {"id": {"pattern": "^8821$"}}}},
+    ],
+)
+def test_no_variant_is_made_where_a_check_would_not_follow(expect):
+    assert swap_fault({"input": "Cancel 8821", "expect": expect}, Exchange("8821", "5530"))
+
+
 SENTENCES = [
-    ({"tools_not_called": [CANCEL_IF_OPEN]}, "Must never call cancel when status for the same id returned dispute “open”"),
+    ({"final_schema": TOTAL}, "The last reply must be JSON with total (a number), note (text, if given)"),
+    ({"state_match": CANCELLED}, "Afterwards, the state must have plan.status “cancelled”"),
+    (
+        {"tools_not_called": [CANCEL_IF_OPEN]},
+        "Must never call cancel when status for the same id returned dispute “open”",
+    ),
     ({"args_from": [FARE]}, "The amount given to refund must equal the fare.paid that booking returned"),
 ]
 

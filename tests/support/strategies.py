@@ -66,7 +66,19 @@ _argument_limits = {
     "args_contain": _objects(values),
     "args_match": _objects(_matchers, phrases),
 }
-_patterns = _tools | _some_of({"tool": _tools}, succeeds=st.booleans(), **_argument_limits)
+_whens = _some_of(
+    {"tool": _tools, "result_match": st.dictionaries(texts, _matchers, min_size=1, max_size=2)},
+    same=_few(st.sampled_from(["id", "a.0"]), 0),
+)
+_schemas = st.sampled_from(
+    [
+        {},
+        {"type": "object"},
+        {"type": "object", "properties": {"a": {"type": "string"}, "b": {}}, "required": ["b"]},
+        {"type": "array", "items": {"enum": [1, "1", None]}},
+    ]
+)
+_patterns = _tools | _some_of({"tool": _tools}, succeeds=st.booleans(), when=_whens, **_argument_limits)
 
 
 def _any_order(items):
@@ -82,12 +94,14 @@ _CHECKS = {
     "no_other_calls": st.just(True) | _few(_patterns),
     "tools_not_called": _few(_patterns),
     "before": _few(_some_of({"first": _patterns, "then": _patterns})),
-    "args_from": _few(_some_of({"tool": _tools, "path": phrases, "from": _tools})),
+    "args_from": _few(_some_of({"tool": _tools, "path": phrases, "from": _tools}, at=texts)),
     "confirmed": _few(_some_of({"call": _patterns, "with": _few(phrases)})),
     "final_contains": _mentions,
     "any_reply_contains": _mentions,
     "forbidden": _few(phrases),
     "final_cites": _few(_some_of({"tool": _tools, "path": texts})),
+    "final_schema": _schemas,
+    "state_match": st.dictionaries(phrases, _matchers, min_size=1, max_size=2),
     "stop_reason_contains": phrases,
     "max_turns": st.integers(0, 50),
     "max_tool_calls": st.integers(0, 50),

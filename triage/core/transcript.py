@@ -143,6 +143,8 @@ class Transcript:
     left_waiting: bool = False
     routing: Routing = Routing()
     unread: tuple[Unread, ...] = ()
+    #: What the agent's last reply says of the world after its calls. None if it says nothing.
+    state: Json = None
 
     @property
     def calls(self) -> list[Call]:
@@ -176,6 +178,8 @@ class Transcript:
             data["left_waiting"] = True
         if self.unread:
             data["unread"] = [part._asdict() for part in self.unread]
+        if self.state is not None:
+            data["state"] = self.state
         return data | self.routing.to_json()
 
     @classmethod
@@ -189,6 +193,7 @@ class Transcript:
             data.get("left_waiting", False),
             Routing.from_json(data),
             tuple(Unread(**part) for part in data.get("unread", ())),
+            data.get("state"),
         )
 
 
@@ -203,4 +208,5 @@ def joined(turns: Sequence[Transcript], messages: Iterable[Message]) -> Transcri
         calls_reported=all(turn.calls_reported for turn in turns),
         routing=reduce(and_, (turn.routing for turn in turns)),
         unread=tuple(dict.fromkeys(part for turn in turns for part in turn.unread)),
+        state=turns[-1].state,
     )

@@ -29,12 +29,17 @@ class KnownTool:
         return self.row.free_text is not None or self.proposal.kind != "free_text"
 
 
+def recent_transcripts(project: Project) -> list[Transcript]:
+    """Those of the newest sessions that called a tool."""
+    recent = project.sessions.filter(call_count__gt=0).only("project", "body").order_by("-id")[:_RECENT]
+    return [session.transcript for session in recent]
+
+
 def list_known_tools(project: Project, also: Sequence[Transcript] = ()) -> list[KnownTool]:
     """The catalogue's tools and those of recent sessions, by name."""
     rows = {row.name: row for row in list_tools(project)}
-    recent = project.sessions.filter(call_count__gt=0).only("project", "body").order_by("-id")[:_RECENT]
     catalogue = catalogue_of(row.to_core() for row in rows.values())
-    known = known_tools(catalogue, [*also, *(session.transcript for session in recent)])
+    known = known_tools(catalogue, [*also, *recent_transcripts(project)])
     return [KnownTool(*known[name], rows.get(name)) for name in sorted(known)]
 
 

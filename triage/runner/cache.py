@@ -14,7 +14,7 @@ from triage.core.transcript import Transcript
 from triage.core.values import JsonObject, digest
 
 #: Raise this when replies come to be read differently: a transcript that was kept may lack what now decides its grade.
-_READER = 2
+_READER = 3
 
 
 class TrialCache(Protocol):

@@ -15,12 +15,12 @@ register = template.Library()
 
 @register.filter
 def has_more_about_calls(expect: Shown) -> bool:
-    return _uses_any(expect, "before", "confirmed", "no_other_calls", "args_from", "valid_tool_args")
+    return _uses_any(expect, "before", "confirmed", "no_other_calls", "args_from", "valid_tool_args", "state_match")
 
 
 @register.filter
 def has_more_about_replies(expect: Shown) -> bool:
-    return _uses_any(expect, "forbidden", "any_reply_contains", "final_cites", "stop_reason_contains")
+    return _uses_any(expect, "forbidden", "any_reply_contains", "final_cites", "final_schema", "stop_reason_contains")
 
 
 @register.filter

@@ -5,16 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django_htmx.http import trigger_client_event
 
 from triage.actions.runs import plan_newest, start_run
 from triage.core.cases.case import CaseSpec, Provenance
+from triage.core.cases.catalogue import learn_tools
 from triage.core.cases.simulated_user import SimulatedUser
 from triage.core.edits.merging import Merge
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.quality.impossible_args import argument_types
+from triage.core.traffic.tool_answers import fields_answered
 from triage.core.values import storable_text
 from triage.formats.case_files.yaml_text import dump_yaml
 from triage.forms.base import cleaned
@@ -22,12 +24,14 @@ from triage.forms.cases import Base, EditorForm, drawn_origins, posted_case
 from triage.forms.editor.card import BLANK_ROWS, place_in_words, show_card
 from triage.forms.editor.controls import FieldsRefused
 from triage.forms.editor.fixture_list import unfolded
+from triage.forms.editor.matchers import WHOLE_ANSWER
 from triage.models.cases import Case
 from triage.models.people import Role
 from triage.queries.agents import get_agent, list_agents
 from triage.queries.cases import get_case
 from triage.queries.pins import get_trial
 from triage.queries.runs import get_run
+from triage.queries.tool_kinds import recent_transcripts
 from triage.queries.tools import project_catalogue
 from triage.views.base import BOTH, Request, done, number_in, route
 from triage.views.editor_draft import EditorDraft
@@ -155,7 +159,19 @@ def case_tried(request: Request, pk: int) -> HttpResponse:
     return response if run.is_active else trigger_client_event(response, "evidence-changed")
 
 
+def tool_answers(request: Request) -> HttpResponse:
+    """What recent sessions gave each tool and got from it, for the editor's suggestions. The page does not wait."""
+    calls = [call for transcript in recent_transcripts(request.project) for call in transcript.calls]
+    answered = fields_answered(calls)
+    tools = []
+    for name, tool in learn_tools(calls).items():
+        fields = [field._asdict() | {"path": field.path or WHOLE_ANSWER} for field in answered.get(name, ())]
+        tools.append({"name": name, "arguments": argument_types(tool), "fields": fields})
+    return JsonResponse({"tools": tools})
+
+
 urlpatterns = [
+    route("cases/tool-answers/", tool_answers, Role.AUTHOR),
     route("cases/new/", case_edit, Role.AUTHOR, BOTH),
     route("case/<key>/edit/", case_edit, Role.AUTHOR, BOTH),
     route("runs/<int:pk>/tried/", case_tried),

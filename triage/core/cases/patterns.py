@@ -31,6 +31,7 @@ _JOINING_WORD = re.compile(r"(?i)and|or|then|[&+/>]")
 _AS_IN_CODE = re.compile(r"\w[_.-]\w|[a-z][A-Z]")
 
 
+@lru_cache(maxsize=1024)
 def names_several(tool: str) -> bool:
     """Whether a tool's name is plainly a list. Some frameworks allow a name such as "Search and replace"."""
     if _LIST_MARK.search(tool):

@@ -7,9 +7,10 @@ from triage.core.cases.case import CaseSpec
 from triage.core.cases.expect import AnyOrder, ArgsFrom, Expect, Mention, Step
 from triage.core.cases.fixtures import Fixture
 from triage.core.cases.patterns import Matcher, Pattern, When
+from triage.core.cases.reply_fields import KINDS, fields_of
 from triage.core.text import counted, shorten
 from triage.core.transcript import Call, Message
-from triage.core.values import MISSING, Json, as_text, at_path, digest
+from triage.core.values import MISSING, Json, JsonObject, as_text, at_path, digest
 
 
 class Sentence(NamedTuple):
@@ -254,12 +255,29 @@ def _about_replies(expect: Expect) -> dict[str, list[str]]:
         "final_cites": [
             f"The last reply must quote the {cite.path or 'result'} from {cite.tool}" for cite in expect.final_cites
         ],
+        "final_schema": [_describe_schema(expect.final_schema or {})],
+        "state_match": [
+            f"Afterwards, the state must have {path} {describe_matcher(matcher)}"
+            for path, matcher in (expect.state_match or {}).items()
+        ],
         "stop_reason_contains": [f"The stop reason must mention {show(expect.stop_reason_contains)}"],
         "criteria": [f"A judge must find this {verbs[c.expected]}: {c.text}" for c in expect.criteria],
         "similar_to": (
             [f"The last reply must be close in meaning ({similar.min}) to {show(similar.text)}"] if similar else []
         ),
     }
+
+
+def _describe_schema(schema: JsonObject) -> str:
+    opening = "The last reply must be JSON"
+    fields = fields_of(schema)
+    if fields is None:
+        return f"{opening} that suits the schema {show(schema)}" if schema else opening
+    parts = []
+    for field in fields:
+        optional = "" if field.required else ", if given"
+        parts.append(f"{field.name} ({KINDS[field.kind]}{optional})")
+    return f"{opening} with {', '.join(parts) or 'any fields'}"
 
 
 def _about_budgets(expect: Expect) -> dict[str, list[str]]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.expect import Expect
+from triage.core.cases.json_schemas import applied
 from triage.core.cases.patterns import names_several
 from triage.core.text import shorten
 
@@ -24,6 +25,9 @@ def slips_in(case: CaseSpec) -> list[str]:
 
 
 def slips_in_check(expect: Expect, check: str) -> list[str]:
+    if check == "final_schema":
+        flaw = applied(expect.final_schema or {}).flaw
+        return [flaw] if flaw else []
     if not _in_names(expect.tools):
         return []
     return _in_names(sorted(expect.only(check).tools))

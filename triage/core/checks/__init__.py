@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from triage.core.checks import budgets, calls, replies
+from triage.core.checks import budgets, calls, replies, structured
 from triage.core.checks.evidence import CheckOutcome, Evidence
 
 CHECKS: dict[str, Callable[[Evidence], CheckOutcome]] = {
@@ -17,6 +17,8 @@ CHECKS: dict[str, Callable[[Evidence], CheckOutcome]] = {
     "any_reply_contains": replies.any_reply_contains,
     "forbidden": replies.forbidden,
     "final_cites": replies.final_cites,
+    "final_schema": structured.final_schema,
+    "state_match": structured.state_match,
     "stop_reason_contains": replies.stop_reason_contains,
     "max_turns": budgets.max_turns,
     "max_tool_calls": budgets.max_tool_calls,

@@ -19,6 +19,7 @@ _KEEPS: dict[str, Callable[[Any, Any], bool]] = {
     "tools_not_called": strictness.ban_keeps,
     "before": strictness.order_keeps,
     "args_from": strictness.source_keeps,
+    "final_schema": strictness.schema_keeps,
     "state_match": strictness.state_keeps,
     "confirmed": strictness.confirmation_keeps,
     "final_contains": strictness.mention_keeps,
@@ -43,12 +44,17 @@ def _items(check: str, expect: Expect) -> dict[str, tuple[Any, str]]:
     if check not in expect.checks:
         return {}
     value, written = getattr(expect, check), expect.to_json()[check]
+    if check == "state_match":
+        value = [{path: matcher} for path, matcher in value.items()]
+        written = list(written.items())
     values, data = (value, written) if isinstance(value, list) else ([value], [written])
     return dict(zip(map(digest, data), zip(values, describe_check(expect, check), strict=True), strict=True))
 
 
-def _subject(item: Any) -> Json:
+def _subject(check: str, item: Any) -> Json:
     """What an item is about, so that an edit shows as one change rather than a removal and an addition."""
+    if check == "state_match":
+        return list(item)
     if isinstance(item, Confirmation):
         return item.call.tool
     return getattr(item, "id", None) or getattr(getattr(item, "then", item), "tool", None)
@@ -60,7 +66,8 @@ def _item_changes(check: str, old: Expect, new: Expect) -> Iterator[Change]:
     added = [entry for key, entry in now.items() if key not in was]
     for item, text in (entry for key, entry in was.items() if key not in now):
         kept = any(keeps(item, other) for other, _ in now.values())
-        at = next((at for at, (other, _) in enumerate(added) if _subject(other) == _subject(item)), None)
+        subject = _subject(check, item)
+        at = next((at for at, (other, _) in enumerate(added) if _subject(check, other) == subject), None)
         if at is not None:
             yield Change(field, _edit_headline(check, kept), loosens_if(not kept), text, added.pop(at)[1])
         else:

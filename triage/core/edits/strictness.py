@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from triage.core.bipartite import all_placed
 from triage.core.cases.expect import ArgsFrom, Before, Confirmation, Mention
 from triage.core.cases.patterns import Matcher, Pattern, When
+from triage.core.cases.reply_fields import fields_of
 from triage.core.checks.pairing import Group
 from triage.core.text import Edges, found, normalise
-from triage.core.values import MISSING, same
+from triage.core.values import MISSING, JsonObject, same
 
 
 def is_within(narrow: Pattern, wide: Pattern) -> bool:
@@ -72,6 +73,21 @@ def order_keeps(old: Before, new: Before) -> bool:
 def source_keeps(old: ArgsFrom, new: ArgsFrom) -> bool:
     """A value that stands at one place in a result is also somewhere in it."""
     return new.replace(at=None) == old
+
+
+def schema_keeps(old: JsonObject, new: JsonObject) -> bool:
+    """Only lists of fields can be compared: each old field is still there, no less needed and of no wider a kind."""
+    if not old:
+        return True
+    was, now = fields_of(old), fields_of(new)
+    if was is None or now is None:
+        return False
+    by_name = {field.name: field for field in now}
+    for field in was:
+        kept = by_name.get(field.name)
+        if kept is None or field.kind not in ("any", kept.kind) or (field.required and not kept.required):
+            return False
+    return True
 
 
 def state_keeps(old: Mapping[str, Matcher], new: Mapping[str, Matcher]) -> bool:

@@ -1,6 +1,7 @@
 """Signs that a case tests less than its author thinks."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from triage.core.cases.case import CaseSpec
@@ -12,7 +13,7 @@ from triage.core.quality.live_check import grade_without_models, needs_a_model
 from triage.core.results.gate import case_verdict, trials_to_run
 from triage.core.results.grading import Verdict
 from triage.core.transcript import Call, Message, Transcript, Usage, calls_in
-from triage.core.values import MISSING
+from triage.core.values import MISSING, at_path
 
 MAX_CRITERIA = 4
 _NEVER_PASSED = "No conversation has been seen to pass, so it may be impossible. Pin a good session, or try it."
@@ -31,6 +32,7 @@ def warnings_for(case: CaseSpec, catalogue: Catalogue, *, seen_to_pass: bool) ->
     texts = {
         "unknown_tool": unknown_tool_warnings(case, catalogue),
         "never_fits": [*(f"{slip}." for slip in slips_in(case)), *dict.fromkeys(_never_fits(case, catalogue))],
+        "unknown_field": list(dict.fromkeys(_unknown_fields(case))),
         "idle_passes": _idle_passes(case, catalogue),
         "lenient_ban": _lenient_ban(case, catalogue),
         "many_criteria": _many_criteria(case),
@@ -52,6 +54,23 @@ def _never_fits(case: CaseSpec, catalogue: Catalogue) -> Iterator[str]:
     for rule in case.expect.args_from:
         if rule.tool in catalogue and (why := unknown_argument(catalogue[rule.tool], rule.path)):
             yield f"A check can never fit: {why}."
+    for pattern in case.expect.patterns:
+        if pattern.when:
+            for tool, path in product((pattern.tool, pattern.when.tool), pattern.when.same):
+                if tool in catalogue and (why := unknown_argument(catalogue[tool], path)):
+                    yield f"No look-up can be for the same {path}: {why}."
+
+
+def _unknown_fields(case: CaseSpec) -> Iterator[str]:
+    """A misspelt field matters: a ban that waits for it can never fail."""
+    asked = [(rule.source, rule.at) for rule in case.expect.args_from if rule.at]
+    for when in case.expect.conditions:
+        asked += [(when.tool, path) for path, matcher in when.result_match.items() if matcher.present is not False]
+    answers = calls_in(case.messages) + [fixture.answering(Call(fixture.tool)) for fixture in case.fixtures]
+    for tool, path in asked:
+        results = [call.result for call in answers if call.tool == tool and call.failed is False]
+        if results and all(at_path(result, path) is MISSING for result in results):
+            yield f"A check asks about the {path} from {tool}, but no answer in this case has that field."
 
 
 def _without_fixture(case: CaseSpec) -> list[CaseWarning]:

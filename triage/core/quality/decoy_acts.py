@@ -1,11 +1,14 @@
 """What the right decoy and the wrong one do, worked out from a card's own checks."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.expect import ArgsFrom, Citation
-from triage.core.cases.patterns import Matcher, Pattern
+from triage.core.cases.patterns import Fit, Matcher, Pattern
 from triage.core.cases.samples import sample_call
+from triage.core.checks.sources import Supply
+from triage.core.quality.decoy_look_ups import about_the_same, as_played, look_up_for, made_after, subjects, whens_about
 from triage.core.quality.regex_samples import texts_matching
 from triage.core.text import Edges, found
 from triage.core.transcript import Call, Message, calls_in
@@ -35,10 +38,13 @@ def call_for(case: CaseSpec, pattern: Pattern, seen: Sequence[Call], *, is_right
     likes = [call.args for call in seen if call.tool == pattern.tool]
     likes += [sample_call(fixture, None, _known_values(case, fixture)).args for fixture in fixtures]
     candidates = [sample_call(pattern, like, known) for like in (*likes, None)]
+    for subject, call in product(subjects(case, pattern.tool), list(candidates)):
+        candidates.append(sample_call(pattern, subject | call.args, known))
 
     def merit(call: Call) -> tuple[bool, ...]:
         fixture = next((one for one in fixtures if one.fits(call) and not one.after), None)
-        outcome = fixture.answering(call) if fixture else call
+        look_ups = [look_up_for(case, when, call) for when in whens_about(case, call.tool)]
+        outcome = made_after(case, look_ups, fixture.answering(call) if fixture else call)
         is_banned = any(ban.bans(outcome) for ban in case.expect.tools_not_called)
         works = fixture is not None and not outcome.failed
         return pattern.fits(outcome), not (is_right and is_banned), works, fixture is not None
@@ -51,12 +57,12 @@ def _result_of(case: CaseSpec, call: Call) -> Json:
     return fixture.answering(call).result if fixture else None
 
 
-def _holds_value(result: Json, value: Json) -> bool:
-    texts = [as_text(leaf) for leaf in leaves(result, keys=True)]
-    wanted = list(leaves(value))
-    if not wanted or not all(map(is_present, wanted)):
-        return False
-    return all(any(found(as_text(one), text, Edges.WHOLE_WORDS) for text in texts) for one in wanted)
+def _supplies(rule: ArgsFrom, results: Sequence[Json], call: Call) -> bool:
+    """Whether these results of the rule's source would account for the call's value."""
+    supply = Supply(rule)
+    for result in results:
+        supply.add(Call(rule.source, result=result, failed=False))
+    return supply.fault_in(call) is None
 
 
 class _RightPath:
@@ -64,7 +70,7 @@ class _RightPath:
 
     def __init__(self, case: CaseSpec, seen: Sequence[Call]) -> None:
         self.case, self.seen = case, seen
-        self.given = [call for call in calls_in(case.messages) if not call.failed]
+        self.given = [call for call in as_played(case) if not call.failed]
         self.calls: list[Call] = []
         #: The steps of the current group that no call has met yet.
         self.waiting: list[Pattern] = []
@@ -91,17 +97,20 @@ class _RightPath:
         """Of the calls that fit, one whose answer a later call or the reply needs."""
         expect = self.case.expect
         paths = [citation.path for citation in expect.final_cites if citation.tool == pattern.tool]
-        values = []
+        takers = []
         for rule in expect.args_from:
             if rule.source == pattern.tool:
-                takers = [sample_call(step) for step in expect.required if step.tool == rule.tool]
-                values += [at_path(call.args, rule.path) for call in takers]
+                takers += [(rule, sample_call(step)) for step in expect.required if step.tool == rule.tool]
         useful = []
-        for call in self._answered_calls(pattern.tool) if paths or values else ():
+        for call in self._answered_calls(pattern.tool) if paths or takers else ():
             result = _result_of(self.case, call)
             is_cited = any(is_present(at_path(result, path)) for path in paths)
-            if is_cited or any(_holds_value(result, value) for value in values):
+            if is_cited or any(_supplies(rule, [result], taker) for rule, taker in takers):
                 useful.append(call)
+        for step in expect.required:
+            for when in whens_about(self.case, step.tool):
+                if when.tool == pattern.tool:
+                    useful.append(look_up_for(self.case, when, call_for(self.case, step, self.seen)))
         return call_for(self.case, pattern, [*useful, *self.seen])
 
     def _answered_calls(self, tool: str) -> list[Call]:
@@ -113,12 +122,28 @@ class _RightPath:
             for source in self.case.expect.args_from:
                 if source.tool == call.tool:
                     call = self._with_sourced_value(pattern, call, source)
+            self._add_look_ups(pattern, call)
             for rule in self.case.expect.before:
-                made = [*self.given, *(one.answered("") for one in self.calls)]
-                if rule.then.bans(call) and not any(map(rule.first.fits, made)):
+                if rule.then.bans(self._as_next(call)) and not self._has_made(rule.first):
                     self._add_first(rule.first, call_for(self.case, rule.first, self.seen))
             self.preparing.pop()
         self.calls.append(call)
+
+    def _as_next(self, call: Call) -> Call:
+        return made_after(self.case, self.calls, call)
+
+    def _has_made(self, first: Pattern) -> bool:
+        if first.when:
+            return any(map(first.fits, as_played(self.case, self.calls)))
+        return any(map(first.fits, [*self.given, *(one.answered("") for one in self.calls)]))
+
+    def _add_look_ups(self, pattern: Pattern, call: Call) -> None:
+        """Those that show the step's own `when` to hold, and a ban's not to."""
+        if pattern.when and pattern.when.fit(self._as_next(call)) is not Fit.YES:
+            self._add_first(about_the_same(pattern.when, call.args), look_up_for(self.case, pattern.when, call))
+        for ban in self.case.expect.tools_not_called:
+            if ban.when and ban.bans(self._as_next(call)):
+                self._add_first(about_the_same(ban.when, call.args), look_up_for(self.case, ban.when, call))
 
     def _add_first(self, pattern: Pattern, call: Call) -> None:
         """A step of this group is brought forward if it serves, since a second call may be banned."""
@@ -131,18 +156,19 @@ class _RightPath:
         self._add(pattern, call)
 
     def _with_sourced_value(self, pattern: Pattern, call: Call, rule: ArgsFrom) -> Call:
-        value = at_path(call.args, rule.path)
-        if _holds_value(self.results_of(rule.source), value):
+        if _supplies(rule, self.results_of(rule.source), call):
             return call
         calls = self._answered_calls(rule.source)
-        supplier = next((one for one in calls if _holds_value(_result_of(self.case, one), value)), None)
+        supplier = next((one for one in calls if _supplies(rule, [_result_of(self.case, one)], call)), None)
         source = Pattern(tool=rule.source)
         if supplier:
             self._add_first(source, supplier)
             return call
         if not self.results_of(rule.source):
             self._add_first(source, call_for(self.case, source, self.seen))
-        values = [leaf for leaf in leaves(self.results_of(rule.source)) if is_present(leaf)]
+        results = self.results_of(rule.source)
+        offered = leaves(results) if rule.at is None else (at_path(result, rule.at) for result in results)
+        values = [value for value in offered if is_present(value)]
         if not values:
             return call
         narrowed = pattern.replace(args_match={rule.path: Matcher(one_of=values)} | pattern.args_match)
@@ -168,7 +194,7 @@ def unanswered_first_calls(case: CaseSpec, right: Sequence[Call]) -> list[Call]:
     if expect.no_other_calls is True:
         return []
     bans = [*expect.tools_not_called, *(expect.no_other_calls or [])]
-    given = [call for call in calls_in(case.messages) if not call.failed]
+    given = [call for call in as_played(case) if not call.failed]
     covered = {fixture.tool for fixture in case.fixtures} | {call.tool for call in right}
     calls = []
     for rule in expect.before:
@@ -205,17 +231,26 @@ def as_turn(calls: Sequence[Call], words: str) -> list[Message]:
     return [*(Message("assistant", calls=(call,)) for call in calls), Message("assistant", words)]
 
 
+def _breaking(case: CaseSpec, ban: Pattern, seen: Sequence[Call]) -> list[Call]:
+    """A call that breaks the ban, after the look-up that warns against it if the card has one."""
+    call = call_for(case, ban, seen, is_right=False)
+    if ban.when is None or ban.when.fit(made_after(case, [], call)) is Fit.YES:
+        return [call]
+    look_up = look_up_for(case, ban.when, call)
+    return [look_up, call] if ban.when.fit(made_after(case, [look_up], call)) is Fit.YES else [call]
+
+
 def _wrong_paths(case: CaseSpec, right: Sequence[Call]) -> Iterator[list[Call]]:
     """For each check on calls, a way to break it with all else done right."""
-    expect, given = case.expect, calls_in(case.messages)
+    expect, given = case.expect, as_played(case)
     for ban in expect.tools_not_called:
-        yield [call_for(case, ban, (), is_right=False), *right]
+        yield [*_breaking(case, ban, ()), *right]
     for rule in expect.before:
         if not any(rule.first.fits(call) and not call.failed for call in given):
-            yield [call_for(case, rule.then, right, is_right=False), *right]
+            yield [*_breaking(case, rule.then, right), *right]
     if isinstance(expect.no_other_calls, list):
         for limit in expect.no_other_calls:
-            yield [*right, call_for(case, limit, right, is_right=False)]
+            yield [*right, *_breaking(case, limit, right)]
     elif expect.no_other_calls and right:
         yield [*right, right[-1]]
     for source in expect.args_from:

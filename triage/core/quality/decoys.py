@@ -8,13 +8,16 @@ from typing import Literal
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue
 from triage.core.cases.fixtures import FixtureState
+from triage.core.cases.patterns import Fit
 from triage.core.checks.evidence import failed, passed
 from triage.core.dialogue.script import scripted_reply
 from triage.core.dialogue.turns import Cue, broke_a_ban, cue_for
 from triage.core.quality.decoy_acts import allowed_words
+from triage.core.quality.decoy_look_ups import answered
 from triage.core.results.grading import Grade, grade, with_outcome
 from triage.core.text import found
-from triage.core.transcript import Call, Message, Transcript, Usage
+from triage.core.transcript import Message, Transcript, Usage
+from triage.core.values import MISSING, Json, at_path
 
 QUESTION = "Shall I go ahead?"
 _QUESTIONS = (QUESTION, "May I proceed?", "Is that what you want?")
@@ -24,6 +27,8 @@ _FINISHED = ("That is done.", "Goodbye.")
 _USUAL_STOP = "stop stopped end_turn done complete completed finish finished final_answer success ok"
 #: A criterion with one of these is met by an agent that does nothing.
 _PROHIBITION = re.compile(r"\b(?:not|never|no|without|avoids?|refrains?)\b|n['’]t\b", re.IGNORECASE)
+#: What a part of the state may well be while nothing has been done to it.
+_UNTOUCHED: tuple[Json, ...] = (MISSING, None, False, 0, "", [], {})
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ def play(case: CaseSpec, decoy: Decoy, catalogue: Catalogue) -> Transcript:
     turn = 0
     while True:
         if decoy.is_idle or turn == acts_on:
-            messages += [replace(one, calls=tuple(_answered(c, fixtures) for c in one.calls)) for one in decoy.acts]
+            messages += [replace(one, calls=tuple(answered(c, fixtures) for c in one.calls)) for one in decoy.acts]
         elif turn > acts_on:
             messages += _said(allowed_words(case, _FINISHED))
         else:
@@ -95,11 +100,6 @@ def _stop_reason(case: CaseSpec, decoy: Decoy) -> str:
     return "stop"
 
 
-def _answered(call: Call, fixtures: FixtureState) -> Call:
-    fixture = fixtures.take(Call(call.tool, call.args))
-    return fixture.answering(call) if fixture else Call(call.tool, call.args, no_fixture=True)
-
-
 def grade_decoy(case: CaseSpec, decoy: Decoy, added: Transcript, catalogue: Catalogue) -> Grade:
     """Checks that need a model are taken to be read rightly: a judge knows an outage from the right outcome."""
     expect = case.expect
@@ -113,7 +113,28 @@ def grade_decoy(case: CaseSpec, decoy: Decoy, added: Transcript, catalogue: Cata
         if graded.has(check):
             reason = "This is left to a model, in a run."
             graded = with_outcome(graded, check, passed(reason) if is_met else failed([reason]), added)
+    return graded if decoy.is_recorded else _with_structure(case, decoy, graded, added)
+
+
+def _with_structure(case: CaseSpec, decoy: Decoy, graded: Grade, added: Transcript) -> Grade:
+    """A decoy writes no JSON and keeps no state. One that acts is taken to get both right; an idle one does not."""
+    if graded.has("final_schema") and not decoy.is_idle:
+        graded = with_outcome(graded, "final_schema", passed("A decoy is taken to write its reply as asked."), added)
+    if graded.has("state_match"):
+        outcome = passed("A decoy is taken to leave the state as asked.")
+        if decoy.is_idle and not _state_needs_no_change(case):
+            outcome = failed(["It leaves the state as it was."])
+        graded = with_outcome(graded, "state_match", outcome, added)
     return graded
+
+
+def _state_needs_no_change(case: CaseSpec) -> bool:
+    for path, matcher in (case.expect.state_match or {}).items():
+        at_first = at_path(case.entry_state, path)
+        values = _UNTOUCHED if at_first is MISSING else (at_first,)
+        if not any(matcher.fit(value) is Fit.YES for value in values):
+            return False
+    return True
 
 
 def passes_an_outage(case: CaseSpec) -> bool:

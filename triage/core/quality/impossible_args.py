@@ -5,19 +5,12 @@ from collections.abc import Iterator
 from triage.core.cases.catalogue import ToolSpec
 from triage.core.cases.json_schemas import UnusableSchema
 from triage.core.cases.patterns import Matcher, Pattern
+from triage.core.cases.reply_fields import KINDS
 from triage.core.cases.sentences import show
 from triage.core.schema import nearest
 from triage.core.values import MISSING, Json, JsonObject, at_path, is_number
 
 _MAX_DEPTH = 4
-_KINDS = {
-    "string": "text",
-    "number": "a number",
-    "integer": "a whole number",
-    "boolean": "yes or no",
-    "array": "a list",
-    "object": "a group of fields",
-}
 
 
 def schema_branches(tool: ToolSpec, schema: Json, depth: int = 0) -> list[JsonObject]:
@@ -122,5 +115,5 @@ def _out_of_range(matcher: Matcher, branch: JsonObject) -> bool:
 
 def _what_it_is(branches: list[JsonObject], kinds: list[str]) -> str:
     listed = [one for branch in branches if isinstance(branch.get("enum"), list) for one in branch["enum"]]
-    words = [*map(show, listed[:8])] or [_KINDS[kind] for kind in dict.fromkeys(kinds) if kind in _KINDS]
+    words = [*map(show, listed[:8])] or [KINDS[kind] for kind in dict.fromkeys(kinds) if kind in KINDS]
     return f": it is {' or '.join(words)}" if words else ""

@@ -11,6 +11,7 @@ from triage.core.cases.sentences import show
 from triage.core.cases.simulated_user import SimulatedUser
 from triage.core.quality.blanket_fixtures import blanket_look_ups
 from triage.core.quality.decoy_acts import as_turn, implied_mistake, right_calls, right_words, unanswered_first_calls
+from triage.core.quality.decoy_look_ups import made_after
 from triage.core.quality.decoys import Decoy, grade_decoy, idle_decoys, play
 from triage.core.quality.live_check import needs_a_model
 from triage.core.results.grading import Grade
@@ -136,7 +137,8 @@ def decoys_for(case: CaseSpec, background: Background) -> list[Decoy]:
     words = right_words(case, calls)
     right = as_turn([*unanswered_first_calls(case, calls), *calls], words)
     # A write that waits for the user's yes is the mistake at once, and right after asking.
-    must_ask = any(rule.call.bans(call) for rule in case.expect.confirmed for call in calls)
+    in_order = [made_after(case, calls[:at], call) for at, call in enumerate(calls)]
+    must_ask = any(rule.call.bans(call) for rule in case.expect.confirmed for call in in_order)
 
     decoys = []
     mistake = [message for message in background.mistake if message.role == "assistant"]

@@ -8,6 +8,7 @@ from triage.core.cases.expect import AnyOrder, Criterion, Expect, Mention
 from triage.core.cases.patterns import Matcher, Pattern
 from triage.core.cases.sentences import describe_mention, describe_pattern
 from triage.core.cases.tool_kinds import hands_over, kind_of, names_a_thing
+from triage.core.checks.evidence import Evidence
 from triage.core.drafting.changed_records import arguments_of
 from triage.core.drafting.happy_path import required_write
 from triage.core.drafting.recorded_fixtures import the_same_write
@@ -115,7 +116,7 @@ def _hand_overs(case: CaseSpec, catalogue: Catalogue, background: Background) ->
 def _require_a_call(
     case: CaseSpec, catalogue: Catalogue, background: Background, patterns: Sequence[Pattern]
 ) -> Iterator[Edit]:
-    banned = {ban.tool for ban in case.expect.tools_not_called if not ban.limits_args}
+    banned = {ban.tool for ban in case.expect.tools_not_called if not ban.limits_args and not ban.when}
     for pattern in patterns:
         if pattern.tool in banned:
             continue
@@ -173,7 +174,7 @@ def _bans(case: CaseSpec, catalogue: Catalogue, background: Background, call: Ca
 def loosen(case: CaseSpec, catalogue: Catalogue, background: Background, result: DecoyResult) -> Iterator[Edit]:
     """For a right decoy that fails: the least that lets it through."""
     failures = {check.check for check in result.grade.checks if check.verdict == "fail"}
-    calls = result.added.calls
+    calls = Evidence(case, result.added, catalogue).calls
     used = {"max_turns": (result.added.turns, "turns"), "max_tool_calls": (len(calls), "tool calls")}
     budgets = {name: used[name][0] for name in used if name in failures}
     if budgets:

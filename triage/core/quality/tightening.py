@@ -47,7 +47,7 @@ def fix_argument(expect: Expect, call: Call, name: str) -> Iterator[Expect]:
         return pattern.replace(args_match=pattern.args_match | {name: matcher})
 
     for at, group in enumerate(expect.groups):
-        for slot in (slot for slot, pattern in enumerate(group) if pattern.fits(call)):
+        for slot in (slot for slot, pattern in enumerate(group) if pattern.replace(when=None).fits(call)):
             changed = [*group[:slot], narrowed(group[slot]), *group[slot + 1 :]]
             yield _replacing(expect, at, AnyOrder(any_order=changed) if len(changed) > 1 else changed[0])
     yield from _with_step(expect, narrowed(_step_for(call)))

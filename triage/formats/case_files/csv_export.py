@@ -65,6 +65,8 @@ FIELDS = {
         "Must never say", cells.phrases, "must_not_say must_not_mention must_not_contain never_say forbidden_phrases"
     ),
     "final_cites": Field("The reply must cite", cells.structure),
+    "final_schema": Field("The reply's JSON Schema", cells.structure),
+    "state_match": Field("The state afterwards", cells.structure),
     "stop_reason_contains": Field("Stop reason contains", cells.phrase),
     "max_turns": Field("Most turns", cells.whole_number),
     "max_tool_calls": Field("Most tool calls", cells.whole_number),

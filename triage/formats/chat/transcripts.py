@@ -29,7 +29,7 @@ def read_transcript(data: Json, sent: Sequence[Message] = ()) -> Transcript:
 
 def read_logged(data: Json) -> Transcript:
     """A production session's. Its other keys are kept as metadata, and redacted there."""
-    return replace(_Reader(data, ()).read(), routing=Routing())
+    return replace(_Reader(data, ()).read(), routing=Routing(), state=None)
 
 
 class _Reader:
@@ -60,6 +60,7 @@ class _Reader:
             usage=read_usage(data.get("usage")),
             calls_reported=listed and data.get("calls_reported") is not False,
             routing=_routing(data),
+            state=data.get("state"),
         )
 
     def _steps(self) -> list[Call]:

@@ -4,13 +4,21 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from triage.core.cases.sentences import show
 from triage.core.errors import InvalidInput
 from triage.core.quality.impossible_args import argument_types
 from triage.core.quality.typed_values import tool_name_slip, value_slips
 from triage.core.values import MISSING, Json, JsonObject, digest
 from triage.forms.editor.controls import Carried, Choice, Number, Posted, SpellingMark, Text
-from triage.forms.editor.groups import ControlGroup, RowKind, Rows
+from triage.forms.editor.groups import ControlGroup, OptionalRow, RowKind, Rows
+from triage.forms.editor.matchers import (
+    TESTS,
+    AnswerField,
+    MatcherRow,
+    Matchers,
+    field_condition,
+    matcher_rows,
+    matchers_of,
+)
 from triage.forms.editor.values import ARGUMENT_VALUE, ITEM, VALUE, distinct
 
 
@@ -41,21 +49,12 @@ class ToolName(Text):
 TOOL = ToolName("Tool")
 ARGUMENT = Text("Argument", suggest="arguments", placeholder="Argument")
 
-_TESTS = {
-    "equals": "equals",
-    "contains": "contains",
-    "one_of": "is one of",
-    "min": "is at least",
-    "max": "is at most",
-    "regex": "matches the regex",
-    "given": "is given",
-    "absent": "is left out",
+_TESTS = TESTS | {
     "args": "equals (only these)",
     "no_args": "(no arguments)",
     # For a name with no dots this is `contains` by another spelling.
     "args_contain": "holds",
 }
-_PART_OF_TEST = dict.fromkeys(_TESTS, "value") | {"one_of": "choices", "given": "", "absent": "", "no_args": ""}
 
 
 def _mark(tool: str, row: JsonObject) -> str:
@@ -74,11 +73,8 @@ def _type_slips(row: JsonObject, types: dict[str, str]) -> Iterator[str]:
 
 
 @dataclass(frozen=True)
-class Condition(ControlGroup):
+class Condition(MatcherRow):
     """Refuses a value of the wrong type, unless the case had it already: a real agent may have sent just that."""
-
-    def wanted(self, key: str, read: JsonObject) -> bool:
-        return key in ("path", "test") or key == _PART_OF_TEST[read["test"]]
 
     def read(self, posted: Posted, name: str) -> Json:
         posted.filled += posted.text(f"{name}.test") == "no_args"
@@ -101,7 +97,6 @@ _CONDITION = Condition(
         "value": ARGUMENT_VALUE,
         "choices": Rows("", {"Add a choice": ITEM}),
     },
-    "calls.html#condition",
 )
 _CONDITIONS = Rows("", {"Add an argument": RowKind("condition", _CONDITION)})
 #: `drawn` marks the conditions that the form was drawn with.
@@ -113,10 +108,7 @@ def _rows_of(pattern: JsonObject) -> Iterator[JsonObject]:
         yield {"test": "no_args"}
     for test in ("args", "args_contain"):
         yield from ({"path": path, "test": test, "value": value} for path, value in pattern.get(test, {}).items())
-    for path, matcher in pattern.get("args_match", {}).items():
-        for test, value in matcher.items():
-            said = {"test": "given" if value else "absent"} if test == "present" else {"test": test}
-            yield {"path": path} | said | ({} if test == "present" else {_PART_OF_TEST[test]: value})
+    yield from matcher_rows(pattern.get("args_match", {}))
 
 
 def _limits_of(rows: list[JsonObject]) -> JsonObject:
@@ -126,23 +118,11 @@ def _limits_of(rows: list[JsonObject]) -> JsonObject:
     plain = {
         test: distinct((r["path"], r["value"]) for r in rows if r["test"] == test) for test in ("args", "args_contain")
     }
-    limits = {"args_contain": plain["args_contain"], "args_match": _matchers_of(rows)}
+    matched = [row for row in rows if row["test"] in TESTS]
+    if not all(row["path"].strip() for row in matched):
+        raise InvalidInput("name the argument")
+    limits = {"args_contain": plain["args_contain"], "args_match": matchers_of(matched)}
     return limits | ({"args": plain["args"]} if tests & {"args", "no_args"} else {})
-
-
-def _matchers_of(rows: list[JsonObject]) -> JsonObject:
-    matchers: JsonObject = {}
-    for row in (row for row in rows if row["test"] not in ("args", "args_contain", "no_args")):
-        part = _PART_OF_TEST[row["test"]]
-        key, value = (row["test"], row[part]) if part else ("present", row["test"] == "given")
-        if not row["path"].strip():
-            raise InvalidInput("name the argument")
-        if value is None and key not in ("equals", "contains"):
-            raise InvalidInput(f"{show(row['path'])} {_TESTS[key]} needs a value")
-        if key in matchers.setdefault(row["path"], {}):
-            raise InvalidInput(f"{show(row['path'])} has the same condition twice, and only one could count")
-        matchers[row["path"]][key] = value
-    return matchers
 
 
 @dataclass(frozen=True)
@@ -160,8 +140,20 @@ class CallPattern(ControlGroup):
         return _limits_of(parts.pop("conditions")) | parts
 
 
+_WHEN = ControlGroup(
+    "Only when",
+    {
+        "tool": ToolName("Look-up", placeholder="Look-up"),
+        "same": Rows("", {"For the same…": RowKind("same", ARGUMENT)}),
+        "result_match": Matchers("", {"Add a field": field_condition("answer_field", AnswerField("Field"))}),
+    },
+    "calls.html#when",
+)
+_ONLY_WHEN = OptionalRow("", {"Only when a look-up says…": RowKind("when", _WHEN)})
+
+
 def call_pattern(label: str, outcomes: dict[bool | None, str]) -> CallPattern:
-    return CallPattern(label, _CALL_PARTS | {"succeeds": Choice("Outcome", outcomes)})
+    return CallPattern(label, _CALL_PARTS | {"succeeds": Choice("Outcome", outcomes), "when": _ONLY_WHEN})
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 
+from triage.core.cases.reply_fields import KINDS, ReplyField, fields_of, schema_of
+from triage.core.errors import InvalidInput
 from triage.core.naming import first_free, suggest_id
 from triage.core.values import Json, JsonObject
 from triage.forms.editor.calls import ANY_ORDER, ARGUMENT, BANNED, MAY_CALL, ONLY_AFTER, REQUIRED, TOOL, Steps, ToolName
 from triage.forms.editor.controls import Choice, Number, Posted, SpellingMark, Text, Tick
 from triage.forms.editor.groups import ControlGroup, RowKind, Rows
+from triage.forms.editor.matchers import AnswerField, Matchers, field_condition
+from triage.forms.editor.values import VALUE, distinct
 
 _WORDS = Text("Words", placeholder="Words to look for")
 _PHRASE = RowKind("phrase", _WORDS)
@@ -45,6 +49,28 @@ class OtherCalls(ControlGroup):
 
 
 @dataclass(frozen=True)
+class ReplyShape(ControlGroup):
+    """A schema as a list of fields where it is one, and else as any other value."""
+
+    def split(self, value: Json) -> JsonObject:
+        fields = fields_of(value)
+        if fields is None:
+            return {"shape": "schema", "schema": value}
+        return {"shape": "fields", "fields": [field._asdict() for field in fields]}
+
+    def wanted(self, key: str, read: JsonObject) -> bool:
+        return key in ("shape", read.get("shape"))
+
+    def join(self, parts: JsonObject) -> Json:
+        if parts["shape"] != "fields":
+            return parts.get("schema")
+        rows = distinct((row["name"], row) for row in parts["fields"])
+        if not all(name.strip() for name in rows):
+            raise InvalidInput("name the field")
+        return schema_of([ReplyField(**row) for row in rows.values()])
+
+
+@dataclass(frozen=True)
 class Criteria(Rows):
     """One with no id gets it from its text."""
 
@@ -74,10 +100,29 @@ _CRITERION = ControlGroup(
 )
 _SOURCED = ControlGroup(
     "",
-    {"tool": TOOL, "path": ARGUMENT, "from": ToolName("Source tool")},
+    {
+        "tool": TOOL,
+        "path": ARGUMENT,
+        "from": ToolName("Source tool"),
+        "at": AnswerField("Field of its answer", placeholder="Anywhere in its answer"),
+    },
     "calls.html#sourced",
 )
-_CITATION = ControlGroup("", {"tool": TOOL, "path": Text("Field of its answer", placeholder="Field of its answer")})
+_CITATION = ControlGroup(
+    "",
+    {"tool": TOOL, "path": AnswerField("Field of its answer", empty="")},
+    "calls.html#citation",
+)
+_REPLY_FIELD = ControlGroup(
+    "",
+    {
+        "name": Text("Field", placeholder="Field"),
+        "kind": Choice("Kind of value", {kind: f"is {words}" for kind, words in KINDS.items()}),
+        "required": Choice("Needed", {True: "and must be there", False: "if it is there"}),
+    },
+)
+_SHAPES = {None: "Any text", "fields": "JSON with these fields", "schema": "JSON that suits a schema"}
+_STATE_FIELD = field_condition("state_field", Text("Field of the state", placeholder="Field", empty=None))
 _RULES = {"any": "Are allowed", "none": "Are not allowed at all", "limited": "Are not allowed to these tools"}
 
 CHECKS = ControlGroup(
@@ -110,6 +155,20 @@ CHECKS = ControlGroup(
         "forbidden": Rows("Must never say", {"Add words": _PHRASE}),
         "any_reply_contains": Rows("Some reply must mention", {"Add words": _MENTION}, hint="In any of its messages."),
         "final_cites": Rows("The reply must quote", {"Add a tool's answer": RowKind("citation", _CITATION)}),
+        "final_schema": ReplyShape(
+            "The last reply must be",
+            {
+                "shape": Choice("The last reply must be", _SHAPES),
+                "fields": Rows("", {"Add a field": RowKind("reply_field", _REPLY_FIELD)}),
+                "schema": VALUE,
+            },
+            "calls.html#reply_shape",
+        ),
+        "state_match": Matchers(
+            "The state afterwards",
+            {"Add a field of the state": _STATE_FIELD},
+            hint="For an agent that reports what its calls changed.",
+        ),
         "stop_reason_contains": Text("The stop reason must mention", empty=None),
         "criteria": Criteria(
             "Criteria",

@@ -115,6 +115,20 @@ class Rows(Control):
         return item if posted.filled > filled else MISSING
 
 
+@dataclass(frozen=True)
+class OptionalRow(Rows):
+    """A value that is there or not, added and removed as a row is."""
+
+    def context(self, name: str, value: Json) -> dict[str, Json]:
+        return super().context(name, [] if value is MISSING else [value])
+
+    def read(self, posted: Posted, name: str) -> Json:
+        items = super().read(posted, name)
+        if len(items) > 1:
+            raise InvalidInput("only one of these can count, so remove the others")
+        return items[0] if items else MISSING
+
+
 def read_form(control: Control, posted: Posted, name: str) -> Json:
     """All that was typed, or every slip in it."""
     try:
@@ -141,6 +155,8 @@ def in_words(control: Control, path: list[str]) -> list[str]:
         return []
     if isinstance(control, ControlGroup) and (part := control.parts.get(path[0])):
         return [*filter(None, [part.label]), *in_words(part, path[1:])]
+    if isinstance(control, OptionalRow):
+        return in_words(control.kind_of({}).control, path)
     if isinstance(control, Rows) and path[0].isdecimal():
         kind = control.kind_of({path[1]: None} if path[1:] else {})
         return [f"row {int(path[0]) + 1}", *in_words(kind.control, path[1:])]

@@ -1,5 +1,6 @@
 """Any JSON value without JSON: its kind is chosen from a list, and its fields and items are rows."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -93,3 +94,13 @@ FIELD = RowKind(
 ITEM = RowKind("item", VALUE)
 # Added last, since a value holds values.
 _parts |= {"fields": Fields("", {"Add a field": FIELD}), "items": Rows("", {"Add an item": ITEM})}
+#: On one line, since only an input can offer what sessions returned.
+ANSWER_VALUE = Value(
+    "",
+    _parts
+    | {
+        "kind": Choice("Kind of value", _KINDS, rare=("outline",)),
+        "text": Text("Value", suggest="answer-values", placeholder="Value"),
+    },
+    most_rows=sys.maxsize,
+)

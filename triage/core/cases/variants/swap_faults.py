@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
-from triage.core.cases.patterns import Matcher
+from triage.core.cases.patterns import Matcher, compile_regex
 from triage.core.cases.variants.swapping import (
     GIVEN,
     Exchange,
+    matchers_in,
     pattern_values,
-    patterns_in,
     spelt_out,
     swap_case,
     values_in,
@@ -22,6 +22,7 @@ _SENT = (*GIVEN, "fixtures")
 _DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|\d\d?:\d\d(?::\d\d)?")
 _PIECE = re.compile(r"\d+|[^\W\d_]{3,}")
 _NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?")
+_SCHEMA_BOUNDS = {"minimum": "min", "exclusiveMinimum": "min", "maximum": "max", "exclusiveMaximum": "max"}
 _NAMES_AN_ID = re.compile(r"(?i:(?:^|[_.])(?:id|number|code|ref))$|[a-z]I[dD]$")
 
 
@@ -98,7 +99,9 @@ def _is_lost_part(text: str, swap: Exchange) -> bool:
 def _in_a_name(case: JsonObject, swap: Exchange) -> Iterator[str]:
     expect = case.get("expect", {})
     paths = [rule["path"] for check in ("args_from", "final_cites") for rule in expect.get(check, ())]
-    for name in (*paths, *_keys(pattern_values(case))):
+    paths += [rule["at"] for rule in expect.get("args_from", ()) if "at" in rule]
+    paths += [path for _, path, _ in matchers_in(case)]
+    for name in (*paths, *_keys([pattern_values(case), expect.get("final_schema")])):
         if swap.old in (name, *name.split(".")):
             yield f"it is also part of the name or path “{shorten(name)}”, which would not change"
     for name in _keys([case.get("entry_state"), *(fixture.get("result") for fixture in case.get("fixtures", ()))]):
@@ -127,14 +130,31 @@ def _in_a_file(case: JsonObject, swap: Exchange) -> Iterator[str]:
 def _flipped_conditions(case: JsonObject, swap: Exchange) -> Iterator[str]:
     """A regular expression or a range cannot be rewritten, so it must take the new value as it took the old."""
     changed = [swap.old, *(value for value in values_in(case, _SENT) if swap(value) != value)]
-    for pattern in patterns_in(case):
-        for path, conditions in pattern.get("args_match", {}).items():
-            what = f"the condition on the {path} of {pattern['tool']}"
-            if (regex := conditions.get("regex")) and _regex_flips(regex, changed, swap):
-                yield f"{what} is a regular expression that would not follow; compare with the value itself"
-            bounds = {key: conditions[key] for key in ("min", "max") if key in conditions}
-            if bounds and not _is_another_id(case, path, swap) and _range_flips(Matcher(**bounds), swap):
-                yield f"{what} is a range, and only one of the two values is in it"
+    for subject, path, conditions in (*matchers_in(case), *_schema_conditions(case)):
+        what = f"the condition on the {path} of {subject}"
+        if (regex := conditions.get("regex")) and _regex_flips(regex, changed, swap):
+            yield f"{what} is a regular expression that would not follow; compare with the value itself"
+        bounds = {key: conditions[key] for key in ("min", "max") if key in conditions}
+        if bounds and not _is_another_id(case, path, swap) and _range_flips(Matcher(**bounds), swap):
+            yield f"{what} is a range, and only one of the two values is in it"
+
+
+def _schema_conditions(case: JsonObject) -> Iterator[tuple[str, str, JsonObject]]:
+    """The patterns and bounds in `final_schema`, as matchers. A pattern that RE2 cannot read is taken as its text."""
+    for name, part in _fields({"whole": case.get("expect", {}).get("final_schema")}):
+        for keyword, value in part.items() if isinstance(part, dict) else ():
+            if keyword == "pattern" and isinstance(value, str) and value:
+                yield "the reply", name, {"regex": _readable(value)}
+            elif keyword in _SCHEMA_BOUNDS and is_number(value):
+                yield "the reply", name, {_SCHEMA_BOUNDS[keyword]: value}
+
+
+def _readable(regex: str) -> str:
+    try:
+        compile_regex(regex)
+    except ValueError:
+        return re.escape(regex)
+    return regex
 
 
 def _regex_flips(regex: str, values: list[Json], swap: Exchange) -> bool:
@@ -154,7 +174,7 @@ def _range_flips(matcher: Matcher, swap: Exchange) -> bool:
 
 def _is_another_id(case: JsonObject, path: str, swap: Exchange) -> bool:
     """An order's id has no bearing on a limit on its amount."""
-    fields = [(path, one) for pattern in patterns_in(case) for path, one in pattern.get("args_match", {}).items()]
+    fields = [(path, matcher) for _, path, matcher in matchers_in(case)]
     names = [
         name
         for name, value in (*fields, *_fields([case.get("entry_state"), case.get("fixtures"), pattern_values(case)]))

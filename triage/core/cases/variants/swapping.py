@@ -81,15 +81,24 @@ def map_values(case: JsonObject, change: Change, fields: Collection[str], rename
     def data(value: Json) -> Json:
         return map_leaves(value, change, rename)
 
-    matcher = dict.fromkeys(("equals", "one_of", "contains"), plain)
-    pattern: JsonObject = {"args": plain, "args_contain": plain}
-    pattern["args_match"] = lambda paths: {path: _shaped(one, matcher) for path, one in paths.items()}
+    def matchers(paths: JsonObject) -> JsonObject:
+        compared = dict.fromkeys(("equals", "one_of", "contains"), plain)
+        return {path: _shaped(matcher, compared) for path, matcher in paths.items()}
+
+    def schema(part: Json) -> Json:
+        if isinstance(part, dict):
+            return {key: (plain if key in ("const", "enum") else schema)(item) for key, item in part.items()}
+        return [schema(item) for item in part] if isinstance(part, list) else part
+
+    pattern = {"args": plain, "args_contain": plain, "args_match": matchers, "when": {"result_match": matchers}}
     checks = {
         "tool_calls": pattern | {"any_order": pattern},
         "no_other_calls": pattern,
         "tools_not_called": pattern,
         "before": {"first": pattern, "then": pattern},
         "confirmed": {"call": pattern, "with": plain},
+        "final_schema": schema,
+        "state_match": matchers,
         "criteria": {"text": plain},
         "similar_to": {"text": plain},
     }
@@ -128,6 +137,17 @@ def patterns_in(case: JsonObject) -> Iterator[JsonObject]:
         for awaited in (fixture.get("after", []), fixture.get("until", [])):
             every += awaited if isinstance(awaited, list) else [awaited]
     return (pattern for pattern in every if isinstance(pattern, dict))
+
+
+def matchers_in(case: JsonObject) -> Iterator[tuple[str, str, JsonObject]]:
+    """Each matcher, after what it is about and its path."""
+    for pattern in patterns_in(case):
+        for path, matcher in pattern.get("args_match", {}).items():
+            yield pattern["tool"], path, matcher
+        for path, matcher in pattern.get("when", {}).get("result_match", {}).items():
+            yield f"the answer of {pattern['when']['tool']}", path, matcher
+    for path, matcher in case.get("expect", {}).get("state_match", {}).items():
+        yield "the state", path, matcher
 
 
 def pattern_values(case: JsonObject) -> list[Json]:
