@@ -54,7 +54,7 @@ def test_each_check_is_written_from_what_sessions_returned(team, page_as):
 
     matchers = {"dispute_status": {"equals": "open"}, "tier": {"equals": "2"}}
     when = {"tool": "get_account_status", "same": ["account_id"], "result_match": matchers}
-    assert team.author.get("/cases/dispute").json()["case"]["expect"] == {
+    assert team.author.get("/cases/dispute")["case"]["expect"] == {
         "tools_not_called": [{"tool": "cancel_subscription", "when": when}],
         "args_from": [
             {"tool": "cancel_subscription", "path": "refund", "from": "get_account_status", "at": "plan.paid"}

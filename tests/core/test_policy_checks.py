@@ -341,6 +341,11 @@ def test_the_proof_finds_a_state_that_doing_nothing_leaves():
     assert "An agent that is down passes." in prove(case, {}).holes
 
 
+def test_a_decoy_whose_question_nobody_answers_changes_no_state():
+    (hole,) = prove(case_of({"state_match": CANCELLED}), {}).holes
+    assert hole.startswith("An agent that asks, then does right fails.")
+
+
 def test_a_misspelt_field_gets_a_warning():
     case = case_of(banned_when(result_match={"disput": {"equals": "open"}}), fixtures=ACCOUNTS)
     warnings = [one.text for one in warnings_for(case, {}, seen_to_pass=True)]

@@ -117,12 +117,14 @@ def grade_decoy(case: CaseSpec, decoy: Decoy, added: Transcript, catalogue: Cata
 
 
 def _with_structure(case: CaseSpec, decoy: Decoy, graded: Grade, added: Transcript) -> Grade:
-    """A decoy writes no JSON and keeps no state. One that acts is taken to get both right; an idle one does not."""
-    if graded.has("final_schema") and not decoy.is_idle:
+    """A decoy writes no JSON and keeps no state. Once it has acted, it is taken to have got both right."""
+    user_replies = sum(message.role == "user" for message in added.messages) - len(case.follow_ups)
+    has_acted = not decoy.is_idle and (user_replies > 0 or not decoy.asks_first)
+    if graded.has("final_schema") and has_acted:
         graded = with_outcome(graded, "final_schema", passed("A decoy is taken to write its reply as asked."), added)
     if graded.has("state_match"):
         outcome = passed("A decoy is taken to leave the state as asked.")
-        if decoy.is_idle and not _state_needs_no_change(case):
+        if not has_acted and not _state_needs_no_change(case):
             outcome = failed(["It leaves the state as it was."])
         graded = with_outcome(graded, "state_match", outcome, added)
     return graded
