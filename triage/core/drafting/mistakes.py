@@ -42,6 +42,11 @@ class Mistake:
     ban: BanScope | None = None
 
     @property
+    def step(self) -> str:
+        """Its place as screens name it: `4` for a message's text, `4.0` for its first call."""
+        return str(self.message) if self.call is None else f"{self.message}.{self.call}"
+
+    @property
     def right_calls(self) -> list[Pattern]:
         return [outcome.call for outcome in self.instead if outcome.call]
 

@@ -1,0 +1,1 @@
+"""What an agent nearly always does in production, offered as house rules. No model is asked."""

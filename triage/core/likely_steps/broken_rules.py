@@ -1,0 +1,50 @@
+"""A broken house rule as a sign, with the mistake that its check describes."""
+
+from dataclasses import replace
+
+from triage.core.cases.expect import Expect
+from triage.core.drafting.mistakes import Mistake, subject_of
+from triage.core.drafting.outcomes import RightOutcome
+from triage.core.likely_steps.signs import Sign, SignKind
+from triage.core.results.house_rules import Breach
+from triage.core.text import Edges, found
+from triage.core.transcript import Call, Transcript, calls_in
+from triage.core.values import as_text, at_path, leaves
+
+
+def broken_rule(breach: Breach, session: Transcript) -> Sign | None:
+    """None for a rule that is broken at no one step, as a budget is."""
+    if breach.message is None:
+        return None
+    reason = f"Breaks the house rule “{breach.rule.title or breach.rule.id}”. {breach.reason}"
+    expect, message = breach.rule.expect, session.messages[breach.message]
+    if breach.call is None:
+        said = [phrase for phrase in expect.forbidden if found(phrase, message.text, Edges.ANYWHERE)]
+        mistake = Mistake("not_said", breach.message, detail=said[0] if said else "")
+    else:
+        earlier = [call for call in calls_in(session.messages[: breach.message]) if not call.failed]
+        at_the_call = Mistake("not_called", breach.message, breach.call)
+        mistake = _about_a_call(at_the_call, breach.check, expect, message.calls[breach.call], earlier)
+    return Sign(SignKind.BROKEN_RULE, reason, mistake)
+
+
+def _about_a_call(mistake: Mistake, check: str, expect: Expect, call: Call, earlier: list[Call]) -> Mistake:
+    if check == "confirmed":
+        return replace(mistake, instead=[RightOutcome(ask_first=True)])
+    if check == "valid_tool_args":
+        return replace(mistake, kind="wrong_argument")
+    for order in expect.before if check == "before" else ():
+        if order.then.bans(call) and not any(map(order.first.fits, earlier)):
+            return replace(mistake, kind="called_first", detail=order.first.tool)
+    for origin in expect.args_from if check == "args_from" else ():
+        if origin.tool != call.tool:
+            continue
+        results = [one.result for one in earlier if one.tool == origin.source]
+        if not results:
+            return replace(mistake, kind="called_first", detail=origin.source)
+        values = leaves(at_path(call.args, origin.path))
+        if not all(isinstance(value, str) and found(value, as_text(results), Edges.WHOLE_WORDS) for value in values):
+            return replace(mistake, kind="wrong_argument", argument=origin.path)
+    # A ban with no condition is about the whole tool. Any other may well allow the call for another order.
+    is_outright = any(ban.to_json().keys() <= {"tool", "succeeds"} and ban.bans(call) for ban in expect.bans)
+    return replace(mistake, ban="tool" if is_outright or not subject_of(call) else "thing")
