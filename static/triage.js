@@ -48,6 +48,9 @@ function moveStep(by) {
   next?.click();
 }
 
+// A promotion that opens on a step shows that step.
+document.querySelector("#promotion [name=step]:checked")?.closest(".step").scrollIntoView({ block: "center" });
+
 function markCut() {
   const cut = Number(document.querySelector("#preview [data-cut]")?.dataset.cut);
   document.querySelectorAll("#promotion .transcript > li").forEach((line, at) => line.classList.toggle("is-cut", at + 1 === cut));

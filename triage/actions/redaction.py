@@ -8,6 +8,7 @@ from triage.actions.audit import record
 from triage.actions.erasure import leave_no_trace
 from triage.actions.locks import lock
 from triage.actions.sessions import CONTENT, fill
+from triage.actions.step_suggestions import forget_suggestion
 from triage.core.errors import InvalidInput
 from triage.core.redaction import Rules
 from triage.core.redaction.selection import Hiding, remember
@@ -58,6 +59,7 @@ def redact_selection(*, by: Member, session: Session, text: str) -> int:
     session.save(update_fields=["selections", *CONTENT])
     session.forget_transcript()
     _rewrite_notes(session, redacted.flags)
+    forget_suggestion(session)
     index_words({session.pk: session_words(redacted)})
     leave_no_trace()
     record(by, "session.redacted", session.key, places=places)

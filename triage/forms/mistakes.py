@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 from django.http import QueryDict
 
 from triage.core.cases.catalogue import Catalogue
 from triage.core.cases.patterns import Matcher, Pattern
+from triage.core.cases.tool_kinds import hands_over
 from triage.core.drafting.changed_records import arguments_of
 from triage.core.drafting.from_session import Mistake, cuts_before
 from triage.core.drafting.mistakes import BanScope, argument_paths, subject_of
@@ -30,6 +32,21 @@ def _path_label(path: str) -> str:
     return " › ".join(str(int(part) + 1) if part.isdecimal() else as_label(part) for part in path.split("."))
 
 
+def _add_row(data: QueryDict, number: int, outcome: RightOutcome) -> None:
+    """The browser numbers the rows that it adds, so these keys have a letter too."""
+    kind, tool, text = "ask_first", "", ""
+    if outcome.call:
+        tool = outcome.call.tool
+        kind = "hand_over" if hands_over(tool) else "call"
+    elif outcome.say:
+        kind, text = "decline", "\n".join(outcome.say)
+    elif outcome.criterion:
+        kind, text = "criterion", outcome.criterion
+    key = f"{kind}-p{number}"
+    data.appendlist("outcomes", key)
+    data.update({f"{key}.tool": tool, f"{key}.shown_tool": tool, f"{key}.text": text})
+
+
 class MistakeQuestions:
     """Read from what the screen posted. A `shown_` field says what the screen was last drawn for."""
 
@@ -44,6 +61,29 @@ class MistakeQuestions:
         if self._has_new_step:
             self._start_again()
         self.outcomes = outcome_rows(self.data, self.step)
+        #: A right value that was proposed for the wrong argument, to start its field from.
+        self._proposed: Json = None
+
+    @classmethod
+    def answered_with(cls, mistake: Mistake, messages: Sequence[Message], tools: Catalogue) -> Self:
+        """As the screen would stand had someone chosen this mistake, for them to check and finish."""
+        data = QueryDict(mutable=True)
+        data.update({"step": mistake.step, "kind": mistake.kind, "ban": mistake.ban or ""})
+        if mistake.kind == "called_first":
+            data["tool"] = mistake.detail
+        elif mistake.kind == "wrong_argument":
+            data.update({"argument": mistake.argument, "shown_argument": ""})
+        else:
+            data["words"] = mistake.detail
+        for number, outcome in enumerate(mistake.instead):
+            _add_row(data, number, outcome)
+        questions = cls(data, messages, tools)
+        if mistake.kind == "wrong_argument" and mistake.detail:
+            questions._proposed = mistake.detail
+        for row, outcome in zip(questions.outcomes, mistake.instead, strict=True):
+            if outcome.call:
+                row.proposed = outcome.call.args or outcome.call.args_contain
+        return questions
 
     def _start_again(self) -> None:
         """Choices about another step are dropped. What was typed about the right outcome stays."""
@@ -90,6 +130,8 @@ class MistakeQuestions:
         wrong = self._sent[self.argument]
         shape = self.step.shape(self.call.tool).at(self.argument) or shape_of_value(wrong)
         name = next((part for part in reversed(self.argument.split(".")) if not part.isdecimal()), self.argument)
+        if self._proposed is not None:
+            return filled_field(self._proposed, "value", name, shape, self.step.values)
         if self._has_new_argument:
             return filled_field(wrong if isinstance(wrong, list) else None, "value", name, shape, self.step.values)
         return posted_field(self.data, "value", name, shape, self.step.values)

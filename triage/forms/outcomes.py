@@ -66,6 +66,8 @@ class OutcomeRow:
 
     def __init__(self, data: QueryDict, key: str, step: PickedStep) -> None:
         self.data, self.key, self.step = data, key, step
+        #: Arguments that were proposed for a call, to start its fields from.
+        self.proposed: JsonObject | None = None
         self.kind = key.partition("-")[0]
         self.label = OUTCOMES[self.kind]
         self.is_new = f"{key}.shown_tool" not in data
@@ -96,7 +98,9 @@ class OutcomeRow:
     @cached_property
     def arguments(self) -> ArgumentField:
         name, shape, values = f"{self.key}.args", self.step.shape(self.tool), self.step.values
-        if self.has_new_tool:
+        if self.proposed is not None:
+            group = filled_field(self.proposed, name, "", shape, values)
+        elif self.has_new_tool:
             group = filled_field(self._likely_arguments(shape), name, "", shape, values)
         else:
             group = posted_field(self.data, name, "", shape, values)

@@ -18,9 +18,11 @@ from triage.jobs import (
     publishing,
     reminders,
     rounds,
+    rule_suggestions,
     runs,
     session_imports,
     set_health,
+    step_suggestions,
     suites,
 )
 from triage.jobs.leases import do_job
@@ -40,9 +42,11 @@ JOB_MODULES = (
     publishing,
     reminders,
     rounds,
+    rule_suggestions,
     runs,
     session_imports,
     set_health,
+    step_suggestions,
     suites,
 )
 

@@ -16,6 +16,8 @@ from django.utils.safestring import SafeString
 
 from triage.core.cases import sentences
 from triage.core.cases.case import CaseSpec
+from triage.core.drafting.mistakes import Mistake
+from triage.core.likely_steps.ranking import LikelyStep
 from triage.core.results.alignment import align
 from triage.core.results.grading import Grade
 from triage.core.text import as_label, counted, shorten
@@ -204,9 +206,29 @@ def post(context: RequestContext, content: str, name: str, *args: str | int, **a
 
 
 @register.inclusion_tag("shared/transcript.html")
-def transcript(messages: Sequence[Message], pick: str = "") -> dict[str, Any]:
-    """`pick` names a radio button to put beside each of the agent's steps."""
-    return {"messages": messages, "pick": pick}
+def transcript(
+    messages: Sequence[Message], pick: str = "", picked: str = "", marks: Sequence[LikelyStep] = ()
+) -> dict[str, Any]:
+    """`pick` names a radio button to put beside each of the agent's steps, and `picked` is the one that is on.
+
+    With `marks`, each step can be linked to, so a page can have only one such transcript.
+    """
+    by_step = {mark.mistake.step: mark for mark in marks}
+    lines = []
+    for at, message in enumerate(messages):
+        places = [f"{at}.{position}" for position in range(len(message.calls))]
+        calls = [(call, place, by_step.get(place)) for call, place in zip(message.calls, places, strict=True)]
+        lines.append({"message": message, "place": str(at), "mark": by_step.get(str(at)), "calls": calls})
+    return {"lines": lines, "pick": pick, "picked": picked, "has_anchors": bool(marks)}
+
+
+@register.filter
+def step_label(mistake: Mistake, messages: Sequence[Message]) -> str:
+    """What the agent did at a mistake's step, in a few words."""
+    message = messages[mistake.message]
+    if mistake.call is None:
+        return f"Said “{shorten(message.text, 60)}”"
+    return f"Called {message.calls[mistake.call].tool}"
 
 
 @register.inclusion_tag("shared/verdict.html")

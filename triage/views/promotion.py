@@ -4,7 +4,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.actions.promotion import NOT_CAUGHT, dismiss_session, promote_happy_path, promote_session
+from triage.core.drafting.mistakes import Mistake
 from triage.core.errors import InvalidInput
+from triage.core.likely_steps.ranking import LikelyStep
 from triage.core.quality.proof import Background, prove
 from triage.core.text import shorten
 from triage.forms.base import cleaned
@@ -13,8 +15,11 @@ from triage.forms.promotion import CardForm, FailureCardForm
 from triage.models.people import Role
 from triage.models.sessions import Session
 from triage.queries.failure_modes import modes_by_name
+from triage.queries.judge import judge_of
+from triage.queries.likely_steps import likely_steps_of
 from triage.queries.promotion import draft_from, happy_path_from, likely_mode, undecided_beside
 from triage.queries.sessions import get_session
+from triage.queries.step_suggestions import suggestion_for
 from triage.queries.tool_kinds import count_unconfirmed, tools_to_pick_from
 from triage.queries.tools import project_catalogue
 from triage.views.base import BOTH, POST, Request, done, route
@@ -26,19 +31,47 @@ def _questions(request: Request, session: Session) -> MistakeQuestions:
     return MistakeQuestions(request.POST, session.transcript.messages, tools_to_pick_from(session))
 
 
+def _opening_mistake(request: Request, steps: list[LikelyStep]) -> Mistake | None:
+    """That of the mark which the address names, or else of a broken rule. Any other mark is only a guess."""
+    asked = [step for step in steps if step.mistake.step == request.GET.get("step")]
+    broken = [step for step in steps if step.breaks_a_rule]
+    return next((step.mistake for step in asked + broken), None)
+
+
+def _answered(session: Session, mistake: Mistake) -> MistakeQuestions | None:
+    """None for a step that no case can start from, as one before the user has spoken."""
+    try:
+        return MistakeQuestions.answered_with(mistake, session.transcript.messages, tools_to_pick_from(session))
+    except InvalidInput:
+        return None
+
+
+def _promote(request: Request, session: Session) -> HttpResponse:
+    questions, card = _questions(request, session), cleaned(FailureCardForm(request.POST))
+    if questions.needs_drawing:
+        raise InvalidInput("The questions above have just changed. Read them through, then draft the case.")
+    card["failure_mode"] = card["failure_mode"] or card["title"]
+    mistake = questions.mistake()
+    case = promote_session(by=request.member, session=session, mistake=mistake, cut=questions.cut, **card)
+    return done(request, case.get_absolute_url(), _DRAFTED)
+
+
 def session_promote(request: Request, pk: int) -> HttpResponse:
     session = get_session(request.project, pk)
     if request.method == "POST":
-        questions, card = _questions(request, session), cleaned(FailureCardForm(request.POST))
-        if questions.needs_drawing:
-            raise InvalidInput("The questions above have just changed. Read them through, then draft the case.")
-        card["failure_mode"] = card["failure_mode"] or card["title"]
-        mistake = questions.mistake()
-        case = promote_session(by=request.member, session=session, mistake=mistake, cut=questions.cut, **card)
-        return done(request, case.get_absolute_url(), _DRAFTED)
+        return _promote(request, session)
+    steps, suggestion = likely_steps_of(session), suggestion_for(session)
+    proposed = suggestion.proposed if suggestion and "suggested" in request.GET else None
+    mistake = proposed.mistake if proposed else _opening_mistake(request, steps)
+    card = {"failure_mode": likely_mode(session), "title": proposed.title if proposed else ""}
     context = {
         "session": session,
-        "form": FailureCardForm(initial={"failure_mode": likely_mode(session)}),
+        "steps": steps,
+        "questions": _answered(session, mistake) if mistake else None,
+        "has_judge": judge_of(request.project) is not None,
+        "suggestion": suggestion,
+        "proposed": proposed,
+        "form": FailureCardForm(initial=card),
         "modes": modes_by_name(request.project),
         "others": undecided_beside(session),
         "unconfirmed_tools": count_unconfirmed(request.project),

@@ -16,6 +16,7 @@ from triage.models.sessions import Triage
 from triage.queries import groups, rounds
 from triage.queries.failure_modes import get_mode, modes_by_name
 from triage.queries.groups import Place, QueueRow
+from triage.queries.likely_steps import likely_steps_of
 from triage.queries.sessions import get_session
 from triage.views.base import PAGE_SIZE, POST, Request, done, number_in, page_of, route
 
@@ -94,6 +95,7 @@ def _group(request: Request, row: QueueRow) -> dict[str, Any]:
     session = get_session(request.project, shown.session_id)
     return {
         "session": session,
+        "steps": likely_steps_of(session),
         "typical": typical,
         "shown": shown,
         "outliers": [one for one in least_alike if one.typicality < typical.typicality * _UNLIKE],

@@ -9,6 +9,7 @@ from triage.forms.base import cleaned
 from triage.forms.sessions import FilterForm, FlagForm
 from triage.models.people import Role
 from triage.queries.flags import flag_rules_of
+from triage.queries.likely_steps import likely_steps_of
 from triage.queries.sessions import LONG_FIELDS, SessionFilter, filter_choices, get_session, list_sessions
 from triage.views.base import POST, Request, done, page_of, route
 
@@ -33,6 +34,7 @@ def session(request: Request, pk: int) -> HttpResponse:
     found = get_session(request.project, pk)
     context = {
         "session": found,
+        "steps": likely_steps_of(found),
         "form": FlagForm(),
         "replaced": _by_kind(found.replaced),
         "not_captured": found.metadata.get("content_not_captured"),

@@ -67,7 +67,7 @@ class Question:
         return "\n".join([self.fence, *lines, self.fence])
 
     def read(self, reply: str) -> Answer:
-        verdicts = [found for found in _objects(reply[-_MAX_REPLY:]) if found.get("code") == self.code]
+        verdicts = [found for found in objects_in(reply[-_MAX_REPLY:]) if found.get("code") == self.code]
         findings = {re.sub(r"[\s-]", "_", str(found.get("finding")).strip().lower()) for found in verdicts}
         finding = next((one for one in get_args(Finding) if findings == {one}), None)
         if finding is None:
@@ -110,7 +110,7 @@ def _passages(messages: Sequence[Message]) -> Iterator[str]:
             yield from map(normalise, (call.tool, dumps(call.to_json()), values))
 
 
-def _objects(text: str) -> Iterator[JsonObject]:
+def objects_in(text: str) -> Iterator[JsonObject]:
     """The outermost JSON objects in a text, which models like to wrap in prose or a code fence."""
     decoder, at = json.JSONDecoder(strict=False), 0
     while (at := text.find("{", at)) >= 0:

@@ -11,7 +11,7 @@ from triage.core.habits.agreement import words_of_agreement
 from triage.core.habits.candidates import FITS_THE_SCHEMA, Candidate, HabitKind, Topic, candidates_for
 from triage.core.habits.rules import demanded_by, demands_of, rule_of
 from triage.core.habits.writes import Write, writes_in
-from triage.core.results.house_rules import Breach, breach_in, grade_rule
+from triage.core.results.house_rules import grade_rule
 from triage.core.transcript import Transcript
 
 #: "Nearly always" is four sessions in five. Any stricter, and the rules that an agent most needs would be hidden.
@@ -26,8 +26,8 @@ class Habit:
     rule: CaseSpec
     #: How many sessions put the rule to the test.
     tested: int
-    #: How each of those that broke it did, by the session's number.
-    exceptions: dict[int, Breach]
+    #: The numbers of those that broke it.
+    exceptions: set[int]
 
     def holds(self, fewest_sessions: int) -> bool:
         kept = self.tested - len(self.exceptions)
@@ -69,14 +69,14 @@ def _tried(candidates: Sequence[Candidate], sessions: Mapping[int, Transcript], 
     A session that could not have broken the rule, or in which that cannot be told, is no evidence for it.
     """
     rule = rule_of(candidates)
-    tested, exceptions = 0, {}
+    tested, exceptions = 0, set()
     for number, session in sessions.items():
         if not _puts_to_the_test(rule, session):
             continue
-        graded = grade_rule(rule, session, catalogue)
-        tested += graded.verdict != "indeterminate"
-        if breach := breach_in(rule, graded, session):
-            exceptions[number] = breach
+        verdict = grade_rule(rule, session, catalogue).verdict
+        tested += verdict != "indeterminate"
+        if verdict == "fail":
+            exceptions.add(number)
     return Habit(candidates[0].topic.kind, rule, tested, exceptions)
 
 

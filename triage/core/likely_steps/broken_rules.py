@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+from triage.core.cases.catalogue import Catalogue
 from triage.core.cases.expect import Expect
 from triage.core.drafting.mistakes import Mistake, subject_of
 from triage.core.drafting.outcomes import RightOutcome
-from triage.core.likely_steps.signs import Sign, SignKind
+from triage.core.habits.writes import changes_something
+from triage.core.likely_steps.signs import Sign, SignKind, placed_calls
 from triage.core.results.house_rules import Breach
 from triage.core.text import Edges, found
 from triage.core.transcript import Call, Transcript, calls_in
@@ -26,6 +28,24 @@ def broken_rule(breach: Breach, session: Transcript) -> Sign | None:
         at_the_call = Mistake("not_called", breach.message, breach.call)
         mistake = _about_a_call(at_the_call, breach.check, expect, message.calls[breach.call], earlier)
     return Sign(SignKind.BROKEN_RULE, reason, mistake)
+
+
+def start_of_the_change(breach: Breach, session: Transcript, tools: Catalogue) -> Sign | None:
+    """Where a yes is missing part-way through changing one thing, the first change to that thing.
+
+    Such a rule says that nobody asked again, and not that the call was wrong. What to do was decided earlier.
+    """
+    if breach.check != "confirmed" or breach.message is None or breach.call is None:
+        return None
+    unasked = session.messages[breach.message].calls[breach.call]
+    if (subject := subject_of(unasked)) is None:
+        return None
+    for at, position, call in placed_calls(session.messages[: breach.message]):
+        is_about_it = unasked.args[subject] in leaves([call.args, call.result])
+        if is_about_it and not call.failed and changes_something(call.tool, tools):
+            reason = "It began here the change that it later carried on without a yes."
+            return Sign(SignKind.WRITE, reason, Mistake("not_called", at, position))
+    return None
 
 
 def _about_a_call(mistake: Mistake, check: str, expect: Expect, call: Call, earlier: list[Call]) -> Mistake:

@@ -8,7 +8,7 @@ from triage.core.cases.catalogue import Catalogue
 from triage.core.cases.tool_kinds import with_kinds
 from triage.core.drafting.mistakes import Mistake
 from triage.core.likely_steps import calls, replies
-from triage.core.likely_steps.broken_rules import broken_rule
+from triage.core.likely_steps.broken_rules import broken_rule, start_of_the_change
 from triage.core.likely_steps.signs import Sign, SignKind
 from triage.core.results.house_rules import breaches
 from triage.core.transcript import Transcript
@@ -21,16 +21,20 @@ MOST_STEPS = 5
 class LikelyStep:
     #: From 1.
     rank: int
-    #: The most telling first.
     signs: Sequence[Sign]
 
     @property
     def mistake(self) -> Mistake:
-        return self.signs[0].mistake
+        """A broken rule's, if there is one, since that is no guess."""
+        return min(self.signs, key=lambda sign: sign.kind).mistake
+
+    @property
+    def reasons(self) -> list[str]:
+        return [sign.reason for sign in self.signs]
 
     @property
     def breaks_a_rule(self) -> bool:
-        return self.signs[0].kind is SignKind.BROKEN_RULE
+        return any(sign.kind is SignKind.BROKEN_RULE for sign in self.signs)
 
 
 def likely_steps(
@@ -49,10 +53,9 @@ def likely_steps(
         *calls.writes(messages, tools),
         *replies.inaction(messages, tools),
     ]
-    signs = []
+    signs: list[Sign] = []
     for breach in breaches(rules, session, catalogue):
-        if sign := broken_rule(breach, session):
-            signs.append(sign)
+        signs += filter(None, [start_of_the_change(breach, session, tools), broken_rule(breach, session)])
     signs += sorted(others, key=lambda sign: (sign.kind, sign.mistake.message, sign.mistake.call or 0))
 
     by_step: dict[str, list[Sign]] = {}
