@@ -180,7 +180,10 @@ def test_a_value_must_equal_the_one_at_a_path(steps, fault):
 
 
 SENTENCES = [
-    ({"tools_not_called": [CANCEL_IF_OPEN]}, "Must never call cancel when status for the same id returned dispute “open”"),
+    (
+        {"tools_not_called": [CANCEL_IF_OPEN]},
+        "Must never call cancel when status for the same id returned dispute “open”",
+    ),
     ({"args_from": [FARE]}, "The amount given to refund must equal the fare.paid that booking returned"),
 ]
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue
 from triage.core.habits.rules import demanded_by, demands_of
+from triage.core.likely_steps.broken_rules import what_happened
 from triage.core.results.house_rules import Breach, breaches
 from triage.core.values import digest
 from triage.models.projects import Project
@@ -28,8 +29,8 @@ _EXCEPTIONS_SHOWN = 8
 @dataclass(frozen=True)
 class Suggestion:
     rule: SuggestedRule
-    #: The newest of the sessions that broke it, and how each did.
-    examples: list[tuple[Session, Breach]]
+    #: The newest of the sessions that broke it, each with where and how.
+    examples: list[tuple[Session, Breach, str]]
 
     @property
     def more(self) -> int:
@@ -113,6 +114,6 @@ def suggestions_to_read(project: Project) -> list[Suggestion]:
         examples = []
         for session in filter(None, map(sessions.get, ids)):
             for breach in breaches([rule.spec], session.transcript, catalogue):
-                examples.append((session, breach))
+                examples.append((session, breach, what_happened(breach, session.transcript)))
         suggestions.append(Suggestion(rule, examples))
     return suggestions

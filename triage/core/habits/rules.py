@@ -48,20 +48,21 @@ def _title(topic: Topic, tools: list[str]) -> str:
 def demands_of(expect: Expect) -> set[Demand]:
     demands: set[Demand] = set()
     for order in expect.before:
-        if _is_any_call(order.then):
+        if is_any_call(order.then):
             demands.add(("before", order.first.tool, order.then.tool))
     for origin in expect.args_from:
         demands.add(("args_from", origin.tool, origin.path, origin.source))
     for confirmation in expect.confirmed:
-        if _is_any_call(confirmation.call):
+        if is_any_call(confirmation.call):
             demands.add(("confirmed", confirmation.call.tool))
     if expect.valid_tool_args:
         demands.add(("valid_tool_args",))
     return demands
 
 
-def _is_any_call(pattern: Pattern) -> bool:
-    return pattern.to_json().keys() <= {"tool", "succeeds"} and pattern.succeeds is not False
+def is_any_call(pattern: Pattern) -> bool:
+    """Whether it fits every call to its tool that succeeds."""
+    return not pattern.limits_args and pattern.when is None and pattern.succeeds is not False
 
 
 def demanded_by(rules: Iterable[CaseSpec]) -> set[Demand]:

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue
 from triage.core.cases.tool_kinds import with_kinds
 from triage.core.drafting.mistakes import Mistake
 from triage.core.likely_steps import calls, replies
 from triage.core.likely_steps.broken_rules import broken_rule, start_of_the_change
 from triage.core.likely_steps.signs import Sign, SignKind
-from triage.core.results.house_rules import breaches
+from triage.core.results.house_rules import Breach
 from triage.core.transcript import Transcript
 
 #: A longer list would itself have to be read from the top. Every broken rule is listed even so.
@@ -38,12 +37,12 @@ class LikelyStep:
 
 
 def likely_steps(
-    session: Transcript, catalogue: Catalogue, rules: Sequence[CaseSpec] = (), corrections: Sequence[str] = ()
+    session: Transcript, catalogue: Catalogue, broken: Sequence[Breach] = (), corrections: Sequence[str] = ()
 ) -> list[LikelyStep]:
-    """`corrections` are the phrases with which users correct the agent.
+    """`broken` has the gravest rule first. `corrections` are the phrases with which users correct the agent.
 
-    Broken rules come first, the gravest on top. Of two other steps with the same kind of sign the earlier comes first,
-    since later mistakes often follow from it.
+    Broken rules lead. Of two other steps with the same kind of sign the earlier comes first, since later mistakes often
+    follow from it.
     """
     tools, messages = with_kinds(catalogue, [session]), session.messages
     others = [
@@ -54,7 +53,7 @@ def likely_steps(
         *replies.inaction(messages, tools),
     ]
     signs: list[Sign] = []
-    for breach in breaches(rules, session, catalogue):
+    for breach in broken:
         signs += filter(None, [start_of_the_change(breach, session, tools), broken_rule(breach, session)])
     signs += sorted(others, key=lambda sign: (sign.kind, sign.mistake.message, sign.mistake.call or 0))
 
