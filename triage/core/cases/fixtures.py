@@ -60,7 +60,7 @@ class Fixture(Pattern):
             raise ValueError('"succeeds" means nothing in a fixture: give "result" or "error"')
         if any(pattern.succeeds is False for pattern in self.after_calls + self.until_calls):
             raise ValueError('"after" and "until" wait for a call to succeed, so they cannot say "succeeds": false')
-        if any(pattern.when for pattern in (self, *self.after_calls, *self.until_calls)):
+        if self.when or any(pattern.when for pattern in self.after_calls + self.until_calls):
             raise ValueError('"when" is only for checks: a fixture waits for another call with "after" or "until"')
         return self
 
