@@ -26,7 +26,7 @@ _MOST_OF_OPENINGS = 0.05
 
 
 def words_of_agreement(sessions: Sequence[Transcript], tools: Catalogue) -> list[str]:
-    """A learnt word starts a reply that tells nothing new, and a write follows it more often than not."""
+    """A learnt word starts a reply that asks and tells nothing, and a write follows it more often than not."""
     before_a_write: list[str] = []
     led_to_a_write: Counter[str] = Counter()
     led_to_none: Counter[str] = Counter()
@@ -40,7 +40,10 @@ def words_of_agreement(sessions: Sequence[Transcript], tools: Catalogue) -> list
                 other.add(word)
                 continue
             before_a_write.append(text)
-            if not _tells_something(session.messages, at) and not _says(word, dumps(acted_on[at].args)):
+            is_question = text.rstrip().endswith(("?", "？", "؟"))
+            if is_question or _tells_something(session.messages, at):
+                continue
+            if not _says(word, dumps(acted_on[at].args)):
                 agreed.add(word)
         led_to_a_write.update(agreed)
         led_to_none.update(other - agreed)
