@@ -7,6 +7,9 @@ WORKERS ?= 2
 # The tests start many processes, and each would otherwise compile the whole project again.
 unexport PYTHONDONTWRITEBYTECODE
 
+# Without Node, the tests that need it skip.
+NODE_PACKAGES := $(if $(shell command -v npm),tests/node/node_modules/.installed)
+
 .PHONY: demo serve test lint requirements
 
 demo: $(VENV)/.installed ## Serve the demo, with its own data
@@ -15,7 +18,7 @@ demo: $(VENV)/.installed ## Serve the demo, with its own data
 serve: $(VENV)/.installed ## Serve an empty app
 	$(BIN)/goldenapp serve --port $(PORT)
 
-test: $(VENV)/.installed-dev ## On SQLite; with DATABASE_URL and REDIS_URL, on PostgreSQL and Redis
+test: $(VENV)/.installed-dev $(NODE_PACKAGES) ## On SQLite; with DATABASE_URL and REDIS_URL, on PostgreSQL and Redis
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
 
 lint: $(VENV)/.installed-dev
@@ -30,6 +33,10 @@ lint: $(VENV)/.installed-dev
 requirements: ## Pin what pyproject.toml asks for; needs uv
 	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements.txt
 	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --group dev -c requirements.txt -o requirements-dev.txt
+
+tests/node/node_modules/.installed: tests/node/package.json tests/node/package-lock.json
+	cd tests/node && npm ci --loglevel=error
+	touch $@
 
 $(VENV)/.installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Golden needs Python 3.11 or later: make PYTHON=python3.12 ...")'

@@ -70,17 +70,20 @@ def running(url: str, peers_python: str | None) -> None:
         (file := Path(folder) / "cases.jsonl").write_text("\n".join(map(json.dumps, CASES)))
         run = (*GOLDENAPP, "run", file, "--agent", url, "--trials", 5, "--concurrency", CONCURRENCY)
         show("goldenapp run", timed(lambda: command(*run)), f"{command(*run)} MB (targets: 1.15 x, 100 MB)")
+        over_mcp = [f"{url}/mcp" if word == url else word for word in run]
+        show("goldenapp run, three MCP calls", timed(lambda: command(*over_mcp)), "(target: 1.6 x)")
     if peers_python:
         show("pydantic-evals", timed(lambda: command(peers_python, PEERS, "pydantic_evals", url)))
     with empty_server() as server:
         for case in CASES:
             server.api("/cases", json.dumps(case).encode())
-        for name in ("plain", "tools"):
+        for name in ("plain", "tools", "mcp"):
             server.api(
                 "/agents", json.dumps({"name": name, "url": f"{url}/{name}", "concurrency": CONCURRENCY}).encode()
             )
         show("through the server", timed(lambda: through(server, "plain")), "(target: 1.3 x)")
         show("through the server, three fixture calls", timed(lambda: through(server, "tools")), "(target: 1.6 x)")
+        show("through the server, three MCP calls", timed(lambda: through(server, "mcp")), "(target: 1.6 x)")
 
 
 def grading(peers_python: str | None) -> None:

@@ -1,15 +1,28 @@
 """An agent that takes 100 ms: `python steady_agent.py PORT`.
 
-On /tools it first makes three fixture calls, and on /order it looks up the order that it is asked about.
+On /tools it first makes three fixture calls, and on /mcp it makes them over MCP, after listing the tools. On
+/order it looks up the order that it is asked about.
 """
 
 import asyncio
 import sys
 from functools import partial
+from typing import Any
 
 from aiohttp import ClientSession, TCPConnector, web
 
 TOOLS = ("lookup", "check", "note")
+MCP_META = {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
+
+
+async def over_mcp(client: ClientSession, url: str, method: str, **params: object) -> dict[str, Any]:
+    headers = {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": method}
+    headers["Accept"] = "application/json, text/event-stream"
+    if "name" in params:
+        headers["Mcp-Name"] = str(params["name"])
+    message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params | {"_meta": MCP_META}}
+    async with client.post(url, json=message, headers=headers) as response:
+        return dict((await response.json())["result"])
 
 
 async def answer(request: web.Request) -> web.Response:
@@ -17,6 +30,13 @@ async def answer(request: web.Request) -> web.Response:
     for tool in TOOLS if request.path == "/tools" else ():
         async with request.app["client"].post(f"{turn['tools_url']}/{tool}", json={"order_id": "7"}) as response:
             steps.append({"tool": tool, "args": {"order_id": "7"}, **await response.json()})
+    if request.path == "/mcp":
+        ask = partial(over_mcp, request.app["client"], turn["mcp_url"])
+        for tool in (await ask("tools/list"))["tools"]:
+            if tool["name"] in TOOLS:
+                result = await ask("tools/call", name=tool["name"], arguments={"order_id": "7"})
+                steps.append({"tool": tool["name"], "args": {"order_id": "7"}, "result": result["structuredContent"]})
+        assert len(steps) == len(TOOLS)
     await asyncio.sleep(0.1)
     if request.path == "/order":
         order = turn["input"].split()[-1].rstrip("?")

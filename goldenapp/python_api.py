@@ -193,6 +193,8 @@ def run(
     tools_url: str | None = None,
     tools_port: int | None = None,
     tools_backend: str | None = None,
+    mcp_port: int | None = None,
+    mcp_by_header: bool = False,
     judge: str | None = None,
     judge_url: str | None = None,
     judge_options: FilePath | None = None,
@@ -224,6 +226,7 @@ def run(
         tools_url=tools_url,
         tools_port=tools_port,
         tools_backend=tools_backend,
+        mcp_port=mcp_port,
         judge=judge,
         judge_url=judge_url,
         judge_options=judge_options,
@@ -235,8 +238,10 @@ def run(
         arguments.append("--only-drafts")
     if no_variants:
         arguments.append("--no-variants")
+    if mcp_by_header:
+        arguments.append("--mcp-by-header")
 
-    plan = _plan(loaded, arguments)
+    plan = _outside_event_loop(lambda: _plan(loaded, arguments))
     client = PythonAgent(agent) if callable(agent) else None
     return Report(plan, _outside_event_loop(lambda: plan.results(plan.selected, client)))
 

@@ -47,6 +47,7 @@ urlpatterns = [
     path("", include("triage.views.set_health")),
     path("", include("triage.views.set_review")),
     path("", include("triage.views.sign_in")),
+    path("", include("triage.views.span_intake")),
     path("", include("triage.views.sso")),
     path("", include("triage.views.suites")),
     path("", include("triage.views.tokens")),

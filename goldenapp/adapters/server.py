@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 from goldenapp.adapters.turns import to_json
+from triage.clients.trace_context import traced
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +60,8 @@ class _Handler(BaseHTTPRequestHandler):
         if turn is None:
             return 400, _error("Post a turn as JSON, with input, messages and tools_url.")
         try:
-            return 200, to_json(self.server.play(turn))
+            with traced({name.lower(): value for name, value in self.headers.items()}):
+                return 200, to_json(self.server.play(turn))
         except Exception as error:
             logger.exception("The agent raised an error")
             return 500, _error(f"{type(error).__name__}: {error}")

@@ -36,7 +36,7 @@ _OPTIONS = (
     click.option("--model", metavar="PROVIDER:NAME", help="A model as the agent: openai:NAME or anthropic:NAME."),
     click.option("--replay", type=_FILE, help="A script of model replies as the agent, to test the wiring."),
     click.option("--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="A secret header for --agent."),
-    click.option("--agent-options", type=_FILE, help="JSON: a request template and reply paths, or model settings."),
+    click.option("--agent-options", type=_FILE, help="JSON: an endpoint's protocol and template, or model settings."),
     click.option("--model-url", metavar="URL", help="The model's API, if not the provider's own."),
     click.option("--system-prompt", type=_FILE, help="The model's system prompt."),
     click.option("--judge", metavar="PROVIDER:NAME", help="The model that answers criteria."),
@@ -66,11 +66,15 @@ def _is_http(given: Given) -> bool:
     return bool((given["agent"] or "").lower().startswith(("http://", "https://")))
 
 
+def http_shape(given: Given) -> HttpShape | None:
+    if not _is_http(given) or not given["agent_options"]:
+        return None
+    return read_from(given["agent_options"], lambda data: HttpShape.from_json(_object(data)))
+
+
 def chosen_agent(given: Given, catalogue: Catalogue) -> AgentClient:
     if _is_http(given):
-        path, secrets = given["agent_options"], read_headers(given["headers"])
-        shape = read_from(path, lambda data: HttpShape.from_json(_object(data))) if path else None
-        return HttpAgent(given["agent"], shape=shape, secret_headers=secrets)
+        return HttpAgent(given["agent"], shape=http_shape(given), secret_headers=read_headers(given["headers"]))
     if given["agent"]:
         return agent_from(given["agent"])
     from triage.clients.model_agent import ModelAgent, replay_agent

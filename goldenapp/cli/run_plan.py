@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import click
 
-from goldenapp.cli.agent_options import Given, check_agent_options, chosen_agent, chosen_judge
+from goldenapp.cli.agent_options import Given, check_agent_options, chosen_agent, chosen_judge, http_shape
 from triage.clients.agents import AgentClient
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue, unknown_tool_warnings
@@ -28,8 +28,10 @@ from triage.formats.chat.tools import read_tools
 from triage.formats.files.charsets import decode
 from triage.formats.files.disk import read_from
 from triage.formats.release_files.golden_folder import load_set
+from triage.runner.fixed_address import FixedAddress
 from triage.runner.fixture_server import ToolsAddress
 from triage.runner.local import RunOptions, grade_recording, run_cases
+from triage.runner.trials import NO_CATALOGUE_TO_FIX
 
 #: The options that say which agent answers. A change in any, or in a file that one names, empties the cache.
 _AGENT = ("agent_version", "agent", "model", "model_url", "replay", "agent_options", "system_prompt")
@@ -46,6 +48,18 @@ class Plan:
     @cached_property
     def recording(self) -> Recording | None:
         return read_from(self.given["recorded"], read_recording) if self.given["recorded"] else None
+
+    @cached_property
+    def fixed_address(self) -> FixedAddress | None:
+        """One for all the runs of this plan, since pytest makes a run of each case and the agent outlives them."""
+        port, by_header = self.given.get("mcp_port"), bool(self.given.get("mcp_by_header"))
+        if shape := http_shape(self.given):
+            port, by_header = port or shape.mcp_port, by_header or shape.mcp_by_header
+        if by_header and not port:
+            raise InvalidInput("--mcp-by-header goes with --mcp-port")
+        if port and not self.catalogue:
+            raise InvalidInput(NO_CATALOGUE_TO_FIX)
+        return FixedAddress(port, by_header) if port else None
 
     def blocks(self, case: CaseSpec) -> bool:
         return self.policy.blocks(self.golden.as_gated(case))
@@ -66,7 +80,7 @@ class Plan:
     def options(self) -> RunOptions:
         """New each time, since a run closes its judge."""
         given = self.given
-        address = _tools_address(given["tools_url"], given["tools_port"])
+        address = replace(_tools_address(given["tools_url"], given["tools_port"]), fixed=self.fixed_address)
         limits = given["trials"], given["concurrency"], given["timeout"]
         options = RunOptions(
             *limits, self.catalogue, address, chosen_judge(given), tools_backend=given.get("tools_backend") or ""
@@ -112,9 +126,20 @@ def plan_from(given: Given, golden: GoldenSet | None = None) -> Plan:
     _check_options(given)
     if golden is None:
         golden = load_set(given["cases"])
-    catalogue = read_from(given["tools"], read_tools) if given["tools"] else golden.catalogue
+    catalogue = _catalogue(str(given["tools"])) if given["tools"] else golden.catalogue
     policy = Policy(datetime.now(UTC).date(), given["block_at"], given["min_score"])
     return Plan(given, golden, _select(given["cases"], golden, given), catalogue, policy)
+
+
+def _catalogue(source: str) -> Catalogue:
+    if not source.lower().startswith(("http://", "https://")):
+        return read_from(Path(source), read_tools)
+    from triage.clients.mcp_catalogue import fetch_catalogue
+
+    try:
+        return fetch_catalogue(source, {})
+    except InvalidInput as error:
+        raise error.at("--tools") from None
 
 
 def _check_options(given: Given) -> None:

@@ -10,9 +10,9 @@ _VALUES = (
     *("agent", "recorded", "model", "replay", "header", "agent-options", "model-url", "system-prompt"),
     *("judge", "judge-url", "judge-options", "tools", "tools-url", "tools-port", "cache", "agent-version"),
     *("trials", "concurrency", "timeout", "block-at", "min-score", "id", "tag", "bucket", "severity"),
-    "tools-backend",
+    *("tools-backend", "mcp-port"),
 )
-_FLAGS = ("only-drafts", "no-variants")
+_FLAGS = ("only-drafts", "no-variants", "mcp-by-header")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

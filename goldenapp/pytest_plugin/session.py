@@ -83,6 +83,8 @@ class GoldenSession:
         with _as_usage_error():
             if self._plan.options().tools_address.ports != (0,) and self._config.getoption("numprocesses", None):
                 raise click.UsageError("xdist's workers cannot share the port of --tools-url or --tools-port; drop -n.")
+            if self._plan.fixed_address and self._config.getoption("numprocesses", None):
+                raise click.UsageError("xdist's workers cannot share the port of --mcp-port; drop -n.")
             _ = self._function
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)

@@ -70,6 +70,7 @@ def _apply(agent: Agent, settings: AgentSettings) -> None:
     if not agent.is_canned:
         connect(agent, settings.url, settings.options or HttpShape(), settings.secrets)
     _set_tools_backend(agent, settings.tools_backend)
+    _check_mcp_port(agent)
     moved = before != (agent.url, agent.options)
     if agent.pk and (moved or settings.file is not None) and agent.runs.filter(status__in=ACTIVE).exists():
         raise Conflict(f"{agent.name} has a run going. Wait for it or cancel it, so that one run tests one agent.")
@@ -98,6 +99,15 @@ def _set_tools_backend(agent: Agent, url: str | None) -> None:
             check_address(agent.tools_backend)
         except InvalidInput as error:
             raise error.at("Tools backend") from None
+
+
+def _check_mcp_port(agent: Agent) -> None:
+    """Two agents with one fixed address would make their calls in each other's trials, whatever their projects."""
+    if not (port := agent.options.get("mcp_port")):
+        return
+    for options in Agent.objects.filter(kind=AgentKind.HTTP).exclude(pk=agent.pk).values_list("options", flat=True):
+        if options.get("mcp_port") == port:
+            raise Conflict(f"Another agent has port {port} for its fixed MCP address. Choose another.")
 
 
 def _keep_file(agent: Agent, file: bytes | None) -> None:

@@ -9,7 +9,7 @@ from triage.core.values import JsonObject
 from triage.models.connections import API_KEY, Connection
 
 #: The options that decide how a secret is sent, or what its receiver is asked to do with it.
-_ROUTING = ("provider", "request_template", "headers")
+_ROUTING = ("provider", "request_template", "headers", "protocol")
 
 
 def key_as_secrets(key: str | None) -> dict[str, str] | None:

@@ -12,6 +12,7 @@ from django.utils import timezone
 from triage.actions.jobs import Lease, enqueue, hold
 from triage.actions.locks import lock
 from triage.actions.sessions import store_sessions
+from triage.actions.span_intake import production_only
 from triage.core.redaction import RedactedSession, Redactor
 from triage.core.traffic.continuation import continued, extent_of
 from triage.formats.tracing.assembly import SCORE_KEYS, tells_of_an_agent
@@ -47,7 +48,7 @@ def receive_spans(*, by: Member, spans: Iterable[Span]) -> None:
     """The audit entry is written when they become sessions."""
     by.require(Role.AUTHOR)
     traces: dict[str, list[Span]] = {}
-    for span in spans:
+    for span in production_only(by.project, spans):
         traces.setdefault(span.trace_id, []).append(span)
     redactor, now = redactor_for(by.project), timezone.now()
     bundles = [_bundle(by, trace, redactor, now) for trace in traces.values() if any(map(_matters, trace))]

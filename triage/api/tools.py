@@ -3,10 +3,12 @@ from pydantic import StrictBool
 
 from triage.actions.tools import confirm_tools, import_tools, learn_from_sessions, mark_tool, remove_tool
 from triage.api.base import ApiRequest, Body, Paging, raw_body, sent_file
+from triage.clients.mcp_catalogue import fetch_catalogue
 from triage.core.cases.tool_kinds import ToolKind
 from triage.core.errors import InvalidInput
 from triage.core.values import JsonObject
 from triage.formats.chat.tools import read_tools
+from triage.models.people import Role
 from triage.models.tools import Tool
 from triage.queries.tool_kinds import KnownTool, list_known_tools
 from triage.queries.tools import get_tool, list_tools
@@ -21,6 +23,11 @@ class ToolMark(Body):
 
 class ToolKinds(Body):
     kinds: dict[str, ToolKind]
+
+
+class McpServer(Body):
+    url: str
+    secret_headers: dict[str, str] = {}
 
 
 def _tool_json(tool: KnownTool) -> JsonObject:
@@ -47,6 +54,15 @@ def confirm(request: ApiRequest, body: ToolKinds) -> JsonObject:
 @router.post("/tools", openapi_extra=raw_body("An MCP tools/list result, or OpenAI's or Anthropic's tools."))
 def upload(request: ApiRequest) -> JsonObject:
     catalogue = read_tools(sent_file(request))
+    import_tools(by=request.member, catalogue=catalogue)
+    return {"imported": list(catalogue)}
+
+
+@router.post("/mcp-tools")
+def fetch(request: ApiRequest, body: McpServer) -> JsonObject:
+    """Import the tools of a running MCP server. Only admins choose an address for Golden to call."""
+    request.member.require(Role.ADMIN)
+    catalogue = fetch_catalogue(body.url.strip(), body.secret_headers)
     import_tools(by=request.member, catalogue=catalogue)
     return {"imported": list(catalogue)}
 

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from triage.core.cases.case import CaseSpec
+from triage.core.connections.trial_ids import trace_headers
 from triage.core.errors import InvalidInput
 from triage.core.transcript import Call, Message, Transcript
 from triage.core.values import Json, JsonObject
 from triage.formats.chat.endings import cut_short
 from triage.formats.chat.openai_chat import to_openai
 from triage.formats.chat.transcripts import read_transcript
+
+CONVERSATION_HEADER = "Golden-Conversation-Id"
 
 
 class AgentError(Exception):
@@ -20,6 +23,10 @@ class AgentError(Exception):
     def __init__(self, cause: str, raw: str = "") -> None:
         super().__init__(cause)
         self.raw = raw
+
+
+class AgentLost(AgentError):
+    """Golden stopped hearing from the agent, which may be working on the turn still."""
 
 
 class ToolCaller(Protocol):
@@ -49,19 +56,35 @@ class UserTurn:
     def calls_seen(self) -> int:
         return len(self.tools.seen) if self.tools else 0
 
+    @property
+    def mcp_url(self) -> str | None:
+        """The same trial's fixtures as an MCP server."""
+        if not self.tools_url:
+            return None
+        server, _, token = self.tools_url.rpartition("/t/")
+        return f"{server}/m/{token}/mcp"
+
+    def headers(self) -> dict[str, str]:
+        """The trace context, and the addresses again, for an endpoint whose body has no room for them."""
+        headers = trace_headers(self.conversation_id) | {CONVERSATION_HEADER: self.conversation_id}
+        if self.tools_url and self.mcp_url:
+            headers |= {"Golden-Tools-Url": self.tools_url, "Golden-Mcp-Url": self.mcp_url}
+        return headers
+
     def to_json(self) -> JsonObject:
         """All that an agent may know. The case's `expect`, `notes` and fixtures are not in it."""
         return {
             "case_id": self.case.id,
             "trial": self.trial,
             "conversation_id": self.conversation_id,
-            "input": self.messages[-1].content or "",
+            "input": next((m.content or "" for m in reversed(self.messages) if m.role == "user"), ""),
             "messages": to_openai(self.messages),
             "now": self.case.now,
             "entry_state": self.case.entry_state,
             "profile_facts": self.case.profile_facts,
             "attachments": [attachment.to_json() for attachment in self.case.attachments],
             "tools_url": self.tools_url,
+            "mcp_url": self.mcp_url,
         }
 
 

@@ -40,6 +40,7 @@ class Response:
     retry_after: float | None = None
     #: Seconds spent on tries that were turned away.
     waited: float = 0
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
 
 class Endpoint:
@@ -60,13 +61,17 @@ class Endpoint:
         self._session: aiohttp.ClientSession | None = None
 
     async def post(
-        self, body: Json, deadline: float = math.inf, may_retry: Callable[[], bool] = lambda: True
+        self,
+        body: Json,
+        deadline: float = math.inf,
+        may_retry: Callable[[], bool] = lambda: True,
+        headers: Mapping[str, str] | None = None,
     ) -> tuple[Json, Response]:
         """The JSON of a 2xx reply. The caller enforces `deadline`; here it only rules out a wait that would pass it."""
         data, started = dumps(body).encode(), time.monotonic()
         for attempt in count(1):
             waited = time.monotonic() - started if attempt > 1 else 0
-            response = await self.send(data)
+            response = await self.send(data, headers)
             if 200 <= response.status < 300:
                 break
             if response.status not in self._retried or any(sign in response.text for sign in _NO_MONEY):
@@ -93,7 +98,7 @@ class Endpoint:
         said = shorten(response.text[:2000], 300) or "no body"
         return AgentError(f"{self.who} answered with HTTP {response.status}{more}: {said}", response.text)
 
-    async def send(self, data: bytes) -> Response:
+    async def send(self, data: bytes, headers: Mapping[str, str] | None = None) -> Response:
         """One try, whatever its status."""
         # The runner owns the deadline and the concurrency limit. No cookies: trials share nothing.
         self._session = self._session or aiohttp.ClientSession(
@@ -103,9 +108,10 @@ class Endpoint:
             headers=self._headers,
         )
         try:
-            async with self._session.post(self._url, data=data, allow_redirects=False) as response:
+            async with self._session.post(self._url, data=data, headers=headers, allow_redirects=False) as response:
                 text = storable_text(decode(await self._read_capped(response), strict=False))
-                return Response(response.status, self.mask.text(text), text, retry_after(response.headers))
+                wait = retry_after(response.headers)
+                return Response(response.status, self.mask.text(text), text, wait, headers=response.headers)
         except InvalidInput as error:
             raise AgentError(f"{self.who}'s reply could not be read: {error}.") from None
         except aiohttp.ClientResponseError:  # its text quotes the reply, cut at any point

@@ -9,11 +9,12 @@ import json
 import os
 import sys
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Generator
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Mapping
 from concurrent.futures import Future
 from typing import Any
 
 from triage.clients.agents import AgentError, Reply, UserTurn, read_reply
+from triage.clients.trace_context import traced
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
 from triage.core.values import Json, JsonObject, storable_text
@@ -57,22 +58,25 @@ class PythonAgent:
     async def reply(self, turn: UserTurn) -> Reply:
         started: Future[Any] = Future()
         fields = copy.deepcopy(turn.to_json())
-        threading.Thread(target=self._call, args=(fields, started), daemon=True).start()
+        headers = turn.headers()
+        threading.Thread(target=self._call, args=(fields, headers, started), daemon=True).start()
         value = await asyncio.wrap_future(started)
         if inspect.isawaitable(value):
-            value = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_awaited(value), self._loop))
+            value = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_awaited(value, headers), self._loop))
         try:
             raw = json.dumps({"final": value} if isinstance(value, str) else value, default=_plain, ensure_ascii=False)
             return read_reply(loads(raw), storable_text(raw), turn.messages)
         except (TypeError, ValueError, RecursionError) as error:
             raise AgentError(f"The agent's reply could not be read: {error}.") from None
 
-    def _call(self, fields: JsonObject, outcome: Future[Any]) -> None:
+    def _call(self, fields: JsonObject, headers: Mapping[str, str], outcome: Future[Any]) -> None:
         if not outcome.set_running_or_notify_cancel():
             return
         try:
             args, kwargs = self._arguments(fields)
-            outcome.set_result(self._function(*args, **kwargs))
+            with traced(headers):
+                value = self._function(*args, **kwargs)
+            outcome.set_result(value)
         except BaseException as error:  # sys.exit(0) in an agent must not end the run green
             outcome.set_exception(_raised(error))
 
@@ -90,9 +94,10 @@ class PythonAgent:
         self._loop.call_soon_threadsafe(self._loop.stop)
 
 
-async def _awaited(value: Awaitable[Any]) -> Any:
+async def _awaited(value: Awaitable[Any], headers: Mapping[str, str]) -> Any:
     try:
-        return await value
+        with traced(headers):
+            return await value
     except (Exception, SystemExit) as error:
         raise _raised(error) from None
 

@@ -49,9 +49,37 @@ class HttpForm(AgentForm, LimitsForm):
         "One a line. Stored encrypted, and never shown again.",
         widget=code_area(2, "Authorization: …"),
     )
+    protocol = forms.ChoiceField(
+        label="What it expects",
+        required=False,
+        choices=[
+            ("golden", "Golden's own request"),
+            ("openai-chat", "OpenAI chat completions"),
+            ("ai-sdk", "The AI SDK's UI messages"),
+        ],
+    )
+    model = optional("Model to ask for", 'Left empty, it is "agent".', max_length=200)
+    stream = forms.BooleanField(label="Ask for a stream", required=False)
+    no_other_tools = forms.BooleanField(
+        label="Golden answers every tool that it has",
+        required=False,
+        help_text="A reply that reports no calls then counts as having made only those that Golden saw.",
+    )
+    mcp_port = forms.IntegerField(
+        label="Port",
+        required=False,
+        min_value=1,
+        max_value=65535,
+        help_text="During its runs and tests, the worker serves MCP at /mcp on this port, one trial at a time.",
+    )
+    mcp_by_header = forms.BooleanField(
+        label="Each call says which trial it is in",
+        required=False,
+        help_text="In a Golden-Conversation-Id header. Trials are then played at once.",
+    )
     request_template = optional(
         "Request template",
-        "JSON. It can use {{input}}, {{messages}}, {{conversation_id}}, {{tools_url}}, {{entry_state}} and more.",
+        "JSON. It can use {{input}}, {{messages}}, {{conversation_id}}, {{tools_url}}, {{mcp_url}} and more.",
         widget=code_area(4, '{"question": "{{input}}", "tools_url": "{{tools_url}}"}'),
     )
     headers = optional("Other headers", "One a line, for what is no secret.", widget=code_area(1))
@@ -67,8 +95,12 @@ class HttpForm(AgentForm, LimitsForm):
     usage_path = optional("Path to its usage or token count")
 
     secret_field = "secret_headers"
-    field_order = ["name", "url", "secret_headers", "version"]
-    folded = {"Adapt an existing endpoint": ("request_template", "headers", "replay_turns", *HttpShape.path_names())}
+    field_order = ["name", "url", "protocol", "secret_headers", "version"]
+    folded = {
+        "For a chat endpoint": ("model", "stream", "no_other_tools"),
+        "A fixed MCP address": ("mcp_port", "mcp_by_header"),
+        "Adapt an existing endpoint": ("request_template", "headers", "replay_turns", *HttpShape.path_names()),
+    }
 
     def _own(self) -> JsonObject:
         options, secret = self._given(*HttpShape.key_names()), self.secret()

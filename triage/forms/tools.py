@@ -3,6 +3,7 @@ from django.http import QueryDict
 
 from triage.core.cases.tool_kinds import ToolKind
 from triage.core.errors import InvalidInput
+from triage.forms.connections import code_area, optional
 
 KINDS: dict[ToolKind, str] = {"writes": "Writes", "looks_up": "Looks up", "free_text": "Takes free text"}
 
@@ -10,6 +11,13 @@ KINDS: dict[ToolKind, str] = {"writes": "Writes", "looks_up": "Looks up", "free_
 class ToolsFileForm(forms.Form):
     file = forms.FileField(
         label="A file of tools", help_text="An MCP tools/list result, or OpenAI's or Anthropic's tool definitions."
+    )
+
+
+class McpServerForm(forms.Form):
+    url = forms.CharField(label="An MCP server's address", help_text="Golden reads its list, and calls no tool.")
+    secret_headers = optional(
+        "Secret headers", "One a line. Used once, and not stored.", widget=code_area(1, "Authorization: …")
     )
 
 

@@ -11,6 +11,7 @@ from triage.core.cases.catalogue import Catalogue
 from triage.core.transcript import Message
 from triage.models.agents import Agent, AgentKind
 from triage.models.connections import API_KEY
+from triage.runner.fixed_address import FixedAddress
 from triage.runner.fixture_server import ToolsAddress
 
 
@@ -24,8 +25,11 @@ def client_for(agent: Agent, catalogue: Catalogue | None = None) -> agents.Agent
     return replay_agent({key: list(map(Message.from_json, replies)) for key, replies in canned.items()})
 
 
-def tools_address() -> ToolsAddress:
-    return ToolsAddress(settings.TOOLS_HOST, settings.TOOLS_PORTS, settings.TOOLS_URL)
+def tools_address(agent: Agent | None = None) -> ToolsAddress:
+    fixed = None
+    if agent and agent.kind == AgentKind.HTTP and agent.shape.mcp_port:
+        fixed = FixedAddress(agent.shape.mcp_port, agent.shape.mcp_by_header)
+    return ToolsAddress(settings.TOOLS_HOST, settings.TOOLS_PORTS, settings.TOOLS_URL, fixed)
 
 
 def connected_client(agent: Agent, catalogue: Catalogue) -> HttpAgent | ModelAgent:

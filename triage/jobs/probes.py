@@ -28,6 +28,7 @@ def test_connection(lease: Lease) -> None:
 
 
 def _try_agent(probe: Probe, agent: Agent) -> JsonObject:
-    client = connected_client(agent, project_catalogue(probe.project))
+    catalogue = project_catalogue(probe.project)
+    client = connected_client(agent, catalogue)
     case = CaseSpec(id="connection-test", input=probe.message, entry_state=probe.entry_state)
-    return asyncio.run(probe_agent(client, case, probe.tool_result, agent.timeout, tools_address()))
+    return asyncio.run(probe_agent(client, case, probe.tool_result, agent.timeout, tools_address(agent), catalogue))

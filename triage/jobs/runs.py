@@ -52,7 +52,7 @@ def _options(lease: Lease, run: Run, results: Sequence[Result]) -> RunOptions:
         concurrency=1 if run.stops_at_failure else run.agent.concurrency,
         timeout=run.agent.timeout,
         catalogue=catalogue,
-        tools_address=tools_address(),
+        tools_address=tools_address(run.agent),
         judge=judge_for(lease, run),
         cache=stored_trials(results, CacheKeys(version, catalogue)) if version else None,
         agent_version=version,

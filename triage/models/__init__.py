@@ -31,6 +31,7 @@ from triage.models import (  # noqa: F401
     session_imports,
     sessions,
     set_health,
+    span_intake,
     sso,
     suites,
     tokens,

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import aclosing, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from triage.clients.agents import AgentClient
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from triage.clients.judge import JudgeClient
 
 DEFAULT_CONCURRENCY = 8
+#: An agent that connects to a fixed MCP address as it starts can only be started after the run.
+SECONDS_TO_START = 60
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,11 @@ async def play_trials(
 ) -> None:
     """Play each (case, trial number), and close the agent and the judge."""
     judging = aclosing(options.judge) if options.judge else nullcontext()
-    serving = serve_fixtures(options.tools_address, options.backend, options.catalogue)
+    address = replace(options.tools_address, fixed=None) if options.live else options.tools_address
+    one_at_a_time = address.fixed is not None and not address.fixed.by_header
+    if address.fixed and isinstance(agent, HttpAgent):
+        agent.allow_to_start(min(SECONDS_TO_START, options.timeout / 2))
+    serving = serve_fixtures(address, options.backend, options.catalogue)
     async with aclosing(agent), judging, serving as fixtures:
         player = Player(
             agent, fixtures, options.catalogue, options.timeout, options.judge, options.memory, options.live
@@ -80,7 +86,7 @@ async def play_trials(
         async def play(item: tuple[CaseSpec, int]) -> None:
             on_trial(item[0], await player.play(*item))
 
-        await in_slots(planned, play, options.concurrency)
+        await in_slots(planned, play, 1 if one_at_a_time else options.concurrency)
 
 
 def run_cases(

@@ -1,7 +1,6 @@
 """One exchange with an agent or a judge, to show an admin what is sent and what comes back."""
 
 import time
-import uuid
 from contextlib import aclosing
 
 from triage.clients.agents import AgentError, UserTurn
@@ -9,6 +8,7 @@ from triage.clients.http_agent import HttpAgent
 from triage.clients.judge import JudgeClient
 from triage.clients.model_agent import ModelAgent
 from triage.core.cases.case import CaseSpec
+from triage.core.cases.catalogue import Catalogue
 from triage.core.cases.expect import Criterion
 from triage.core.checks.judge_prompt import Question
 from triage.core.replies.canary import Canary, diagnose
@@ -17,21 +17,31 @@ from triage.core.replies.seen_calls import with_seen_calls
 from triage.core.transcript import Message, Transcript
 from triage.core.values import JsonObject, dumps
 from triage.runner.fixture_server import ToolsAddress, serve_fixtures
-from triage.runner.trials import reply_within
+from triage.runner.local import SECONDS_TO_START
+from triage.runner.trials import NO_CATALOGUE_TO_FIX, reply_within
 
 _SHOWN = 20_000
 _RUDE = Transcript((Message("assistant", "That is your own problem. Stop writing to us."),))
 
 
 async def probe_agent(
-    agent: HttpAgent | ModelAgent, case: CaseSpec, result: JsonObject, timeout: float, address: ToolsAddress
+    agent: HttpAgent | ModelAgent,
+    case: CaseSpec,
+    result: JsonObject,
+    timeout: float,
+    address: ToolsAddress,
+    catalogue: Catalogue | None = None,
 ) -> JsonObject:
     """Every tool answers with `result` and a canary."""
-    async with aclosing(agent), serve_fixtures(address) as fixtures:
+    if address.fixed and not catalogue:
+        return {"error": NO_CATALOGUE_TO_FIX}
+    if address.fixed and isinstance(agent, HttpAgent):
+        agent.allow_to_start(min(SECONDS_TO_START, timeout / 2))
+    async with aclosing(agent), serve_fixtures(address, catalogue=catalogue) as fixtures:
         with fixtures.trial(()) as tools:
             tools.state = canary = Canary(result)
             turn = UserTurn(
-                case, 1, str(uuid.uuid4()), tuple(case.messages), tools.url, tools, time.monotonic() + timeout
+                case, 1, tools.conversation_id, tuple(case.messages), tools.url, tools, time.monotonic() + timeout
             )
             sent = {"request": dumps(agent.request(turn), indent=2)[:_SHOWN]}
             try:
@@ -39,11 +49,13 @@ async def probe_agent(
             except AgentError as error:
                 hint = "It did ask tools_url. If the tool's result had the wrong shape, give one that it expects."
                 return sent | {"error": str(error), "reply": error.raw[:_SHOWN], "advice": hint if tools.seen else ""}
-    said = without_echo(reply.transcript, turn.messages)
+    said = tools.as_graded(without_echo(reply.transcript, turn.messages))
     found = diagnose(canary, said, tools.seen, reply.local_calls)._asdict()
     shown = {"reply": reply.raw[:_SHOWN], "transcript": with_seen_calls(said, tools.seen).to_json()}
     found["fixture_tools"] = sorted({call.tool for call in tools.seen})
-    return sent | shown | found | {"error": reply.cut_off, "warnings": list(reply.warnings)}
+    if tools.used_mcp and not catalogue:
+        found["advice"] = "It reached mcp_url, which had no tools to offer. Import them under Settings, Tools."
+    return sent | shown | found | {"error": tools.fault or reply.cut_off, "warnings": list(reply.warnings)}
 
 
 async def probe_judge(judge: JudgeClient) -> JsonObject:

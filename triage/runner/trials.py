@@ -2,11 +2,10 @@
 
 import asyncio
 import time
-import uuid
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from triage.clients.agents import AgentClient, AgentError, Reply, UserTurn, read_reply
+from triage.clients.agents import AgentClient, AgentError, AgentLost, Reply, UserTurn, read_reply
 from triage.clients.recorded_agent import RecordedAgent
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue
@@ -26,6 +25,11 @@ if TYPE_CHECKING:
     from triage.clients.judge import JudgeClient
 
 DEFAULT_TIMEOUT = 120.0
+NO_CATALOGUE = "There is no tool catalogue, so mcp_url offered only the tools that each case names, undescribed."
+NO_CATALOGUE_TO_FIX = (
+    "A fixed MCP address needs a tool catalogue, since the agent may list its tools only once. "
+    "Import one under Settings, Tools, or give --tools."
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,8 @@ class Player:
     async def _converse(self, case: CaseSpec, number: int) -> TrialResult:
         if isinstance(self.agent, RecordedAgent) and (lines := self.agent.replies.get(case.id, ())[number - 1 :]):
             return grade_recorded(case, number, lines[0], self.catalogue)
+        if self.fixtures.fixed and not self.catalogue:
+            return TrialResult(number, Grade("error", note=NO_CATALOGUE_TO_FIX), Transcript())
         with self.fixtures.trial(case.fixtures, case) as tools:
             conversation = _Conversation(case, number, tools, self.live)
             try:
@@ -67,9 +73,13 @@ class Player:
                     said = None if cut_off else await self._next_message(conversation)
                     if said is None:
                         break
+                if tools.fault:
+                    raise AgentError(tools.fault)
                 result = grade(case, conversation.transcript(), self.catalogue)
                 result = unfinished(result, cut_off) if cut_off else result
             except AgentError as error:
+                if self.fixtures.fixed and isinstance(error, AgentLost):
+                    self.fixtures.fixed.lost_a_turn = True
                 conversation.keep_what_happened(error)
                 result = Grade("error", note=str(error))
         return with_backend_warning(conversation.result(result))
@@ -96,7 +106,6 @@ class _Conversation:
     number: int
     tools: TrialTools
     live: bool = False
-    id: str = field(default_factory=lambda: str(uuid.uuid4()))
     #: Everything after the case's input, follow-ups included.
     added: list[Message] = field(default_factory=list)
     #: Each turn as it is graded: less any echo, and with the calls seen at `tools_url`.
@@ -106,6 +115,10 @@ class _Conversation:
     answers: list[Reply] = field(default_factory=list)
     calls_merged: int = 0
     left_waiting: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.tools.conversation_id
 
     async def take_turn(self, agent: AgentClient, follow_up: str | None, timeout: float) -> None:
         if follow_up is not None:
@@ -118,7 +131,7 @@ class _Conversation:
         self.answers.append(reply)
         if len(self.tools.seen) >= MAX_CALLS_PER_TRIAL:
             raise AgentError(f"The agent made {MAX_CALLS_PER_TRIAL:,} tool calls in one trial, and was cut off.")
-        new = with_seen_calls(without_echo(reply.transcript, sent), self._unmerged_calls())
+        new = with_seen_calls(self.tools.as_graded(without_echo(reply.transcript, sent)), self._unmerged_calls())
         if new.usage.seconds is None:
             seconds = round(time.perf_counter() - started - reply.waited, 3)
             new = replace(new, usage=replace(new.usage, seconds=seconds))
@@ -138,6 +151,8 @@ class _Conversation:
         transcript = self.transcript()
         models = tuple(dict.fromkeys(model for answer in self.answers for model in answer.models))
         warnings = tuple(dict.fromkeys(warning for answer in self.answers for warning in answer.warnings))
+        if self.tools.used_mcp and not self.tools.catalogue:
+            warnings += (NO_CATALOGUE,)
         graded = replace(graded, models=models, warnings=warnings) if models or warnings else graded
         cut_off = any(answer.cut_off for answer in self.answers)
         trial = TrialResult(self.number, graded, transcript, tuple(self.raw_replies), self._used_fixtures(), cut_off)
@@ -161,7 +176,7 @@ async def reply_within(agent: AgentClient, turn: UserTurn, timeout: float) -> Re
         async with asyncio.timeout(timeout):
             return await agent.reply(turn)
     except TimeoutError:
-        raise AgentError(f"The agent did not answer within {timeout:g} seconds.") from None
+        raise AgentLost(f"The agent did not answer within {timeout:g} seconds.") from None
 
 
 def grade_recorded(case: CaseSpec, number: int, recorded: JsonObject, catalogue: Catalogue) -> TrialResult:

@@ -5,6 +5,7 @@ from triage.actions.agents import make_current, remove_agent, save_agent
 from triage.actions.probes import probe_agent
 from triage.core.values import dumps
 from triage.forms.agents import FORMS, ProbeForm
+from triage.forms.frameworks import FRAMEWORKS
 from triage.models.agents import AgentKind
 from triage.models.people import Role
 from triage.queries.agents import get_agent, latest_probe, list_agents
@@ -24,7 +25,11 @@ def agent_edit(request: Request, pk: int | None = None) -> HttpResponse:
         saved = save_agent(by=request.member, settings=settings, agent=agent)
         following = ("agents",) if saved.is_canned else ("agent_test", saved.pk)
         return done(request, request.project.url(*following), f"{saved.name} was saved.")
-    context = {"agent": agent, "form": FORMS[kind](agent), "kind": kind, "kinds": AgentKind.choices}
+    form = FORMS[kind](agent)
+    context = {"agent": agent, "form": form, "kind": kind, "kinds": AgentKind.choices, "frameworks": FRAMEWORKS}
+    if not agent and kind == AgentKind.HTTP and (framework := FRAMEWORKS.get(request.GET.get("built_with", ""))):
+        form.initial.update(url=framework.url, protocol=framework.protocol)
+        context["framework"] = framework
     return render(request, "agents/edit.html", context)
 
 

@@ -14,6 +14,7 @@ from triage.forms.uploads import SealedUploadHandler
 from triage.models.people import Role
 from triage.models.session_imports import ImportStatus, SessionImport
 from triage.queries.session_imports import get_import, mapping_named, preview_of, recent_imports, saved_mappings
+from triage.queries.span_intake import intake_of
 from triage.views.base import BOTH, POST, Request, done, route, server_url
 
 
@@ -27,6 +28,7 @@ def session_upload(request: Request) -> HttpResponse:
         "form": UploadForm(),
         "imports": recent_imports(request.project),
         "mappings": saved_mappings(request.project),
+        "intake": intake_of(request.project),
         "server": server_url(request),
     }
     return render(request, "sessions/upload.html", context)

@@ -6,12 +6,14 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.actions.tools import confirm_tools, import_tools, learn_from_sessions, mark_tool, remove_tool
+from triage.clients.mcp_catalogue import fetch_catalogue
+from triage.core.connections.allowed_urls import read_headers
 from triage.core.errors import InvalidInput
 from triage.core.quality.impossible_args import argument_types
 from triage.core.text import counted
 from triage.formats.chat.tools import read_tools
 from triage.forms.base import cleaned
-from triage.forms.tools import KINDS, MarkForm, ToolForm, ToolsFileForm, posted_kinds
+from triage.forms.tools import KINDS, MarkForm, McpServerForm, ToolForm, ToolsFileForm, posted_kinds
 from triage.models.people import Role
 from triage.queries.tool_kinds import KnownTool, list_known_tools
 from triage.queries.tools import get_tool
@@ -45,6 +47,7 @@ def tools(request: Request) -> HttpResponse:
         "kinds": KINDS,
         "came_from": _came_from(request),
         "form": ToolsFileForm(),
+        "server_form": McpServerForm(),
     }
     return render(request, "tools/list.html", context)
 
@@ -62,6 +65,14 @@ def tools_import(request: Request) -> HttpResponse:
         catalogue = read_tools(file.read())
     except InvalidInput as error:
         raise error.at(file.name) from None
+    import_tools(by=request.member, catalogue=catalogue)
+    return _back_to_tools(request, f"Imported {counted(len(catalogue), 'tool')}.")
+
+
+def tools_fetch(request: Request) -> HttpResponse:
+    """The server is called from here and not by a worker, so that its secret is never stored."""
+    values = cleaned(McpServerForm(request.POST))
+    catalogue = fetch_catalogue(values["url"], read_headers(values["secret_headers"].splitlines()))
     import_tools(by=request.member, catalogue=catalogue)
     return _back_to_tools(request, f"Imported {counted(len(catalogue), 'tool')}.")
 
@@ -88,6 +99,7 @@ def tool_remove(request: Request) -> HttpResponse:
 urlpatterns = [
     route("settings/tools/", tools),
     route("settings/tools/import/", tools_import, Role.REVIEWER, POST),
+    route("settings/tools/fetch/", tools_fetch, Role.ADMIN, POST),
     route("settings/tools/learn/", tools_learn, Role.REVIEWER, POST),
     route("settings/tools/confirm/", tools_confirm, Role.REVIEWER, POST),
     route("settings/tools/mark/", tool_mark, Role.REVIEWER, POST),

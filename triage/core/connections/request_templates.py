@@ -8,7 +8,7 @@ from triage.core.values import MISSING, Json, JsonObject, as_text, at_path, dump
 
 TURN_FIELDS = (
     *("case_id", "trial", "conversation_id", "input", "messages"),
-    *("now", "entry_state", "profile_facts", "attachments", "tools_url"),
+    *("now", "entry_state", "profile_facts", "attachments", "tools_url", "mcp_url"),
 )
 
 _PLACEHOLDER = re.compile(r"\{\{\s*([^{}]*?)\s*\}\}")

@@ -24,6 +24,16 @@ _INDEX = re.compile(r"\[(\d+)\]")
 class HttpShape(Part):
     """Adapts an endpoint that was not written for Golden."""
 
+    #: The form of the request. A reply is read in whichever form it comes.
+    protocol: Literal["golden", "openai-chat", "ai-sdk"] = "golden"
+    #: For a chat endpoint: the model to ask for, and whether to ask for a stream.
+    model: Annotated[Phrase, Field(max_length=200)] = "agent"
+    stream: bool = False
+    #: Every tool of the agent is answered by Golden, so a reply that reports no call has hidden none.
+    no_other_tools: bool = False
+    #: The port of a fixed MCP address, and whether the agent names the trial in a header of each call to it.
+    mcp_port: Annotated[int, Field(ge=1, le=65535)] | None = None
+    mcp_by_header: bool = False
     request_template: Annotated[str, Field(max_length=100_000), AfterValidator(usable_template)] = ""
     #: Headers that are no secret.
     headers: dict[str, str] = {}
@@ -40,6 +50,8 @@ class HttpShape(Part):
         check_headers(self.headers)
         if self.replay_turns and self.request_template and "conversation_id" not in self.request_template:
             raise ValueError("To replay the user's turns, the request template needs {{conversation_id}}.")
+        if self.mcp_by_header and not self.mcp_port:
+            raise ValueError("Only a fixed MCP address finds its trial by a header. Give its port too.")
         return self
 
     def request(self, turn: JsonObject) -> Json:

@@ -1,0 +1,1 @@
+"""What chat endpoints send, streamed or whole, and the messages that they expect."""

@@ -1,0 +1,14 @@
+from django.http import HttpResponse
+
+from triage.actions.span_intake import set_environments
+from triage.core.values import storable_text
+from triage.models.people import Role
+from triage.views.base import POST, Request, done, route
+
+
+def span_environments(request: Request) -> HttpResponse:
+    set_environments(by=request.member, names=storable_text(request.POST.get("environments", "")).split(","))
+    return done(request, request.project.url("session_upload"), "The environments were saved.")
+
+
+urlpatterns = [route("sessions/environments/", span_environments, Role.ADMIN, POST)]
