@@ -11,6 +11,7 @@ from triage.actions.locks import lock
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.search import search_text
 from triage.core.cases.variants.rules import VARIANT_ID
+from triage.core.drafting.rule_from_case import rule_from
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.naming import suggest_id
 from triage.core.values import JsonObject, dumps
@@ -41,7 +42,13 @@ def create_case(
     if project.cases.filter(key=key).exists():
         raise Conflict(f'There is a case "{key}" already. Edit that one, or choose another id.')
     case = Case.objects.create(
-        project=project, key=key, owner=by.user, source=source, needs_admission=needs_admission, mistake=mistake
+        project=project,
+        key=key,
+        house_rule=spec.house_rule,
+        owner=by.user,
+        source=source,
+        needs_admission=needs_admission,
+        mistake=mistake,
     )
     _write(by, Version(case=case, number=1), spec)
     record(by, "case.created", key)
@@ -58,6 +65,18 @@ def duplicate_case(*, by: Member, case: Case, number: int | None = None) -> Case
     _keep_editors(version, copy.latest)
     record(by, "case.duplicated", copy.key, original=case.key, version=version.number)
     return copy
+
+
+@transaction.atomic
+def make_house_rule(*, by: Member, case: Case, number: int | None = None) -> Case:
+    """A draft rule from those checks of one version that could hold in any conversation."""
+    by.require(Role.AUTHOR)
+    version = get_version(case, number or case.latest.number)
+    if (spec := rule_from(version.spec)) is None:
+        raise Conflict(f"{case.key} has no check that could hold in any conversation, such as a tool never to call.")
+    rule = create_case(by=by, spec=spec.replace(id=free_key(lock(by.project), f"{case.key[:85]}-rule")))
+    _keep_editors(version, rule.latest)
+    return rule
 
 
 def _keep_editors(original: Version, copy: Version) -> None:
@@ -109,6 +128,9 @@ def edit_case(
     version = latest_to_change(case, base_version)
     if spec.id not in ("", case.key):
         raise InvalidInput(f'A case\'s id never changes: this one is "{case.key}", not "{spec.id}".')
+    if spec.house_rule != case.house_rule:
+        kind, other = ("a house rule", "a case") if case.house_rule else ("a case", "a house rule")
+        raise InvalidInput(f"{case.key} is {kind}, and cannot become {other}. Add that under another id.")
     if base_revision not in (None, version.revision):
         raise Conflict(f"{version.last_editor} saved this draft while you were editing it. Nothing was overwritten.")
     if _body(version, spec) == version.body and version.state != State.WITHDRAWN:

@@ -5,16 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django_htmx.http import trigger_client_event
 
 from triage.actions.runs import plan_newest, start_run
 from triage.core.cases.case import CaseSpec, Provenance
+from triage.core.cases.catalogue import learn_tools
 from triage.core.cases.simulated_user import SimulatedUser
 from triage.core.edits.merging import Merge
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.quality.impossible_args import argument_types
+from triage.core.traffic.tool_answers import fields_answered
 from triage.core.values import storable_text
 from triage.formats.case_files.yaml_text import dump_yaml
 from triage.forms.base import cleaned
@@ -22,18 +24,22 @@ from triage.forms.cases import Base, EditorForm, drawn_origins, posted_case
 from triage.forms.editor.card import BLANK_ROWS, place_in_words, show_card
 from triage.forms.editor.controls import FieldsRefused
 from triage.forms.editor.fixture_list import unfolded
+from triage.forms.editor.matchers import WHOLE_ANSWER
 from triage.models.cases import Case
 from triage.models.people import Role
 from triage.queries.agents import get_agent, list_agents
+from triage.queries.backtests import quick_backtest
 from triage.queries.cases import get_case
 from triage.queries.pins import get_trial
 from triage.queries.runs import get_run
+from triage.queries.tool_kinds import recent_transcripts
 from triage.queries.tools import project_catalogue
 from triage.views.base import BOTH, Request, done, number_in, route
 from triage.views.editor_draft import EditorDraft
 from triage.views.editor_faults import with_faults
 
 _NEW_CASE = CaseSpec(provenance=Provenance(kind="edge_case"), simulated_user=SimulatedUser())
+_NEW_RULE = CaseSpec(house_rule=True, bucket="policy")
 #: Shown on the YAML tab even when empty, as a start.
 _OUTLINE = {"title": "", "input": "", "expect": {"tool_calls": [], "tools_not_called": [], "final_contains": []}}
 
@@ -44,13 +50,15 @@ def case_edit(request: Request, key: str | None = None) -> HttpResponse:
         return _posted(request, case)
     if case and case.retirement_id:
         raise Conflict(f"{case.key} is retired. Write a new case in its place.")
-    draft = EditorDraft(
-        request.member, case, case.latest.spec if case else _NEW_CASE, Base.of(case.latest) if case else Base()
-    )
+    if case:
+        draft = EditorDraft(request.member, case, case.latest.spec, Base.of(case.latest))
+    else:
+        draft = EditorDraft(request.member, None, _NEW_RULE if "rule" in request.GET else _NEW_CASE, Base())
     if tool := storable_text(request.GET.get("fixture", "")):
         draft.add_fixture(tool, _unanswered_arguments(request, tool))
     page = {
         "case": case,
+        "new_name": "New house rule" if draft.spec.house_rule else "New case",
         "blank_rows": BLANK_ROWS,
         "agents": list_agents(request.project),
         "tools": {name: argument_types(tool) for name, tool in project_catalogue(request.project).items()},
@@ -66,11 +74,13 @@ def _unanswered_arguments(request: Request, tool: str) -> Any:
 def _context(draft: EditorDraft, tab: str | None) -> dict[str, Any]:
     """With a tab, its fields are drawn afresh."""
     context: dict[str, Any] = {"draft": draft, "evidence": draft.evidence, "editing": True}
+    if draft.spec.house_rule and draft.spec.expect.checks:
+        context["backtest"] = quick_backtest(draft.by.project, draft.case, draft.spec)
     if tab:
         context["origins"] = drawn_origins(draft.spec)
     if tab == "yaml":
         written = draft.spec.replace(version=None).to_json()
-        return context | {"yaml": dump_yaml(written if draft.case else _OUTLINE | written)}
+        return context | {"yaml": dump_yaml(written if draft.case or draft.spec.house_rule else _OUTLINE | written)}
     return context | ({"card": show_card(draft.spec, draft.new_fixtures)} if tab else {})
 
 
@@ -145,7 +155,8 @@ def _try(request: Request, draft: EditorDraft, agent_id: int | None) -> HttpResp
         raise InvalidInput("Save the new version first, with a reason. Then try it.")
     draft.save()
     plan = plan_newest([draft.case] if draft.case else [])
-    run = start_run(by=request.member, agent=agent, plan=replace(plan, cases=plan.cases[:1]), trials=1)  # no variants
+    no_variants = [one for one in plan.cases if one.spec.id == draft.spec.id or one.spec.house_rule]
+    run = start_run(by=request.member, agent=agent, plan=replace(plan, cases=no_variants), trials=1)
     return render(request, "editor/answer.html", _context(draft, None) | {"run": run})
 
 
@@ -155,7 +166,19 @@ def case_tried(request: Request, pk: int) -> HttpResponse:
     return response if run.is_active else trigger_client_event(response, "evidence-changed")
 
 
+def tool_answers(request: Request) -> HttpResponse:
+    """What recent sessions gave each tool and got from it, for the editor's suggestions. The page does not wait."""
+    calls = [call for transcript in recent_transcripts(request.project) for call in transcript.calls]
+    answered = fields_answered(calls)
+    tools = []
+    for name, tool in learn_tools(calls).items():
+        fields = [field._asdict() | {"path": field.path or WHOLE_ANSWER} for field in answered.get(name, ())]
+        tools.append({"name": name, "arguments": argument_types(tool), "fields": fields})
+    return JsonResponse({"tools": tools})
+
+
 urlpatterns = [
+    route("cases/tool-answers/", tool_answers, Role.AUTHOR),
     route("cases/new/", case_edit, Role.AUTHOR, BOTH),
     route("case/<key>/edit/", case_edit, Role.AUTHOR, BOTH),
     route("runs/<int:pk>/tried/", case_tried),
