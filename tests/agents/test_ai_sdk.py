@@ -62,7 +62,15 @@ def test_a_follow_up_brings_the_earlier_call_and_its_result_to_the_model(run_cas
     case = a_case(input="lookup", follow_ups=["lookup"], expect={"tool_calls": ["lookup", "lookup"]})
     assert run_route(run_cases, service[0], [case]).exit_code == 0
     sent = service[1][-1].body["messages"]
-    assert [message["role"] for message in sent] == ["user", "assistant", "tool", "assistant", "user", "assistant", "tool"]
+    assert [message["role"] for message in sent] == [
+        "user",
+        "assistant",
+        "tool",
+        "assistant",
+        "user",
+        "assistant",
+        "tool",
+    ]
     assert json.loads(sent[2]["content"]) == {"age": 90}
 
 
@@ -97,3 +105,9 @@ def test_the_server_tests_the_connection_and_runs_it(team, service):
     do_jobs()
     assert team.admin.get(f"/agents/{agent['id']}/test")["advice"] == "It is ready to be run."
     assert verdicts(team.viewer.get(f"/runs/{run['id']}")) == VERDICTS
+
+
+def test_the_lock_file_names_no_registry():
+    packages = json.loads((NODE / "package-lock.json").read_text())["packages"]
+    assert "node_modules/ai" in packages
+    assert [name for name, package in packages.items() if "resolved" in package] == []

@@ -22,9 +22,13 @@ from tests.support.people import a_case
 from tests.support.processes import do_jobs, free_port, wait_for
 from tests.support.streams import PASS_FAIL_GAP, VERDICTS, obedient_model, verdicts
 from tests.support.trials import one_trial
+from triage.clients.http_agent import HttpAgent
 from triage.clients.python_agent import PythonAgent
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import ToolSpec
+from triage.core.connections.settings import HttpShape
+from triage.core.results.house_rules import breaches
+from triage.formats.chat.transcripts import read_transcript
 from triage.runner.fixed_address import FixedAddress
 from triage.runner.fixture_server import ToolsAddress
 from triage.runner.local import RunOptions, run_cases
@@ -289,6 +293,47 @@ def test_a_tool_that_the_client_renames_is_one_call_under_the_cases_name(in_case
     trial = one_trial(PythonAgent(agent), fixtures=fixtures, expect={"tools_not_called": [in_case]})
     assert [(one.tool, one.result) for one in trial.transcript.calls] == [(in_case, "done")]
     assert (trial.grade.verdict, trial.used_fixtures) == ("fail", True)
+
+
+@pytest.mark.parametrize(("named", "called"), [("refund", "mcp__shop__refund"), ("mcp__shop__refund", "refund")])
+def test_a_ban_covers_both_names_in_a_live_run_and_in_a_session(named, called):
+    reply = {"final": "Done.", "steps": [{"tool": called, "args": {}, "result": "done"}]}
+    expect = {"tools_not_called": [named]}
+    assert one_trial(PythonAgent(lambda: reply), {"live": True}, expect=expect).grade.verdict == "fail"
+    rule = CaseSpec.from_json(a_case(expect=expect))
+    assert [breach.check for breach in breaches([rule], read_transcript(reply), {})] == ["tools_not_called"]
+
+
+def test_a_check_with_a_long_name_is_answered_by_fixtures_and_a_catalogue_with_short_ones():
+    def agent(mcp_url):
+        call(mcp_url, "lookup")
+        return QUIET
+
+    expect = {"tool_calls": ["mcp__shop__lookup"], "valid_tool_args": True}
+    assert play_all([a_case(expect=expect)], agent)[0].grade.verdict == "pass"
+
+
+@pytest.mark.parametrize(("server", "verdict"), [("github", "pass"), ("jira", "fail")])
+def test_two_servers_tools_of_one_name_stay_apart(server, verdict):
+    names = ["mcp__github__file_bug", "mcp__jira__file_bug"]
+
+    def agent(mcp_url):
+        offered = [tool["name"] for tool in post(mcp_url, {"id": 1, "method": "tools/list"})["result"]["tools"]]
+        [tool] = [name for name in offered if server in name]
+        call(mcp_url, tool)
+        return {"final": "Filed.", "steps": [{"tool": f"mcp__{server}__{tool}", "args": {}}]}
+
+    fixtures = [{"tool": name, "result": "filed"} for name in names]
+    trial = one_trial(PythonAgent(agent), fixtures=fixtures, expect={"tool_calls": names[:1], "max_tool_calls": 1})
+    assert trial.grade.verdict == verdict
+
+
+@pytest.mark.parametrize(("no_other_tools", "verdict"), [(False, "indeterminate"), (True, "pass")])
+def test_an_agent_that_rightly_calls_nothing_passes_once_it_is_known_to_have_no_other_tools(
+    serve_agent, no_other_tools, verdict
+):
+    agent = HttpAgent(serve_agent(lambda turn: {"final": "No."}), shape=HttpShape(no_other_tools=no_other_tools))
+    assert one_trial(agent).grade.verdict == verdict
 
 
 def test_a_live_run_has_no_mcp_address():

@@ -168,16 +168,25 @@ def test_a_chat_endpoint_gets_what_the_agent_knows_and_the_history_and_its_usage
     agent = HttpAgent(f"{url}/chat/completions", shape=HttpShape(protocol="openai-chat", stream=True))
     trial = one_trial(agent, input="lookup", follow_ups=["lookup"], entry_state={"account": "A-17"})
     sent = requests[-1].body["messages"]
-    assert [message["role"] for message in sent] == ["system", "user", "assistant", "tool", "assistant", "user", "assistant", "tool"]
+    assert [message["role"] for message in sent] == [
+        "system",
+        "user",
+        "assistant",
+        "tool",
+        "assistant",
+        "user",
+        "assistant",
+        "tool",
+    ]
     assert "A-17" in sent[0]["content"]
     assert (trial.transcript.usage.tokens, len(trial.transcript.calls), trial.used_fixtures) == (440, 2, True)
 
 
 def test_the_openai_package_reads_the_stand_ins_stream_alike(serve_handler):
     url, _ = obedient_model(serve_handler)
-    with openai.OpenAI(base_url=url, api_key="none") as client:
-        with client.chat.completions.stream(model="m", messages=[{"role": "user", "content": "lookup"}]) as stream:
-            [call] = stream.get_final_completion().choices[0].message.tool_calls
+    asked = {"model": "m", "messages": [{"role": "user", "content": "lookup"}]}
+    with openai.OpenAI(base_url=url, api_key="none") as client, client.chat.completions.stream(**asked) as stream:
+        [call] = stream.get_final_completion().choices[0].message.tool_calls
     assert (call.function.name, json.loads(call.function.arguments)) == ("lookup", {"order_id": "7"})
 
 

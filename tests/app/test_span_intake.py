@@ -118,7 +118,7 @@ def test_nor_one_that_only_reports_the_conversation_id_however_its_spans_come(te
     assert not SpanBundle.objects.exists()
 
 
-@pytest.mark.parametrize("key", ["deployment.environment.name", "deployment.environment"])
+@pytest.mark.parametrize("key", ["deployment.environment.name", "deployment.environment", "langfuse.environment"])
 def test_a_project_names_the_environments_that_it_takes(team, key):
     def send_from(environment):
         agent = Instrumented({key: environment} if environment else {})

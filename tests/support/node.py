@@ -21,6 +21,6 @@ def require_node():
 def node_server(script, **variables):
     """The URL of a script that prints its port once it listens."""
     require_node()
-    with running(["node", script], environment(**variables), stdout=subprocess.PIPE, text=True) as process:
-        with process.stdout:
-            yield f"http://127.0.0.1:{int(process.stdout.readline())}"
+    started = running(["node", script], environment(**variables), stdout=subprocess.PIPE, text=True)
+    with started as process, process.stdout:
+        yield f"http://127.0.0.1:{int(process.stdout.readline())}"

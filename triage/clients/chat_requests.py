@@ -31,13 +31,13 @@ def _end_of_input(turn: UserTurn) -> int:
 
 def _chat_messages(turn: UserTurn) -> list[JsonObject]:
     """Such an endpoint has no field for what the agent knows at the start, so it is told as a model is."""
-    from triage.clients.model_agent import _known
-    from triage.clients.openai_model import _attach
+    from triage.clients.model_agent import known_at_start
+    from triage.clients.openai_model import attach
 
     messages = to_openai(turn.messages)
     if turn.case.attachments:
-        _attach(messages[len(to_openai(turn.messages[: _end_of_input(turn)])) - 1], turn.case.attachments)
-    if known := "\n\n".join(filter(None, _known(turn.case))):
+        attach(messages[len(to_openai(turn.messages[: _end_of_input(turn)])) - 1], turn.case.attachments)
+    if known := "\n\n".join(filter(None, known_at_start(turn.case))):
         messages.insert(0, {"role": "system", "content": known})
     return messages
 

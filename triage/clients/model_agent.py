@@ -39,7 +39,7 @@ class ModelAgent:
     def _prompt(self, turn: UserTurn) -> Prompt:
         case = turn.case
         return Prompt(
-            system="\n\n".join(filter(None, [self._settings.system_prompt, *_known(case)])),
+            system="\n\n".join(filter(None, [self._settings.system_prompt, *known_at_start(case)])),
             messages=turn.messages,
             tools=self._catalogue or catalogue_of(ToolSpec(fixture.tool) for fixture in case.fixtures),
             attachments=case.attachments,
@@ -83,7 +83,7 @@ async def _answered(call: Call, tools: ToolCaller) -> Call:
     return tools.seen[-1]
 
 
-def _known(case: CaseSpec) -> list[str]:
+def known_at_start(case: CaseSpec) -> list[str]:
     return [
         f"The time is {case.now}." if case.now else "",
         f"What you know at the start: {dumps(case.entry_state)}" if case.entry_state else "",

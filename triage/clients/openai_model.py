@@ -71,7 +71,7 @@ def _messages(prompt: Prompt) -> list[JsonObject]:
     renamed = [replace(m, calls=tuple(replace(c, tool=wire_name(c.tool)) for c in m.calls)) for m in prompt.messages]
     chat = to_openai(renamed)
     if prompt.attachments:
-        _attach(chat[len(to_openai(renamed[: prompt.input_end]))], prompt.attachments)
+        attach(chat[len(to_openai(renamed[: prompt.input_end]))], prompt.attachments)
     for completion, calls in prompt.steps:
         answers = zip(completion.call_ids, calls, strict=True)
         chat.append({key: value for key, value in completion.native.items() if value not in (None, [])})
@@ -79,7 +79,7 @@ def _messages(prompt: Prompt) -> list[JsonObject]:
     return ([{"role": "system", "content": prompt.system}] if prompt.system else []) + chat
 
 
-def _attach(message: JsonObject, attachments: Sequence[Attachment]) -> None:
+def attach(message: JsonObject, attachments: Sequence[Attachment]) -> None:
     text = "\n\n".join([message["content"], *(attached_text(one) for one in attachments if one.text is not None)])
     files = [_file(one) for one in attachments if one.base64 is not None]
     message["content"] = [{"type": "text", "text": text}, *files] if files else text

@@ -95,9 +95,9 @@ class HttpForm(AgentForm, LimitsForm):
     usage_path = optional("Path to its usage or token count")
 
     secret_field = "secret_headers"
-    field_order = ["name", "url", "protocol", "secret_headers", "version"]
+    field_order = ["name", "url", "protocol", "no_other_tools", "secret_headers", "version"]
     folded = {
-        "For a chat endpoint": ("model", "stream", "no_other_tools"),
+        "For a chat endpoint": ("model", "stream"),
         "A fixed MCP address": ("mcp_port", "mcp_by_header"),
         "Adapt an existing endpoint": ("request_template", "headers", "replay_turns", *HttpShape.path_names()),
     }

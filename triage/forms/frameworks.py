@@ -74,7 +74,8 @@ tools: withFixtures(tools, request),""",
 async with Client(turn["mcp_url"] or YOUR_SERVER) as tools:
     return await your_agent(turn["messages"], tools)""",
         "First import your server's tools under Settings, Tools. "
-        "If the agent reads the address only once, give it a fixed MCP address in the form.",
+        "If it has no others, tick “Golden answers every tool that it has”. "
+        "If it reads the address only once, give it a fixed MCP address in the form.",
     ),
     "openai-chat": Framework(
         "An OpenAI-compatible endpoint",

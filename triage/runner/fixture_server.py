@@ -5,7 +5,7 @@ State is in memory, in the process that plays the trial: a database write per ca
 
 import secrets
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -16,9 +16,9 @@ from triage.clients.tools_backend import ToolsBackend
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue, ToolSpec
 from triage.core.cases.fixtures import Fixture, FixtureState
+from triage.core.cases.mcp_names import as_served, known_name, with_known_names
 from triage.core.connections.trial_ids import new_conversation_id
 from triage.core.errors import InvalidInput
-from triage.core.replies.mcp_names import known_name, served_name, with_known_names
 from triage.core.transcript import Call, Transcript
 from triage.core.values import MISSING, Json, JsonObject, dumps, storable_text
 from triage.formats.files.decoding import loads, parsed
@@ -58,17 +58,17 @@ class TrialTools:
 
     @property
     def tool_names(self) -> tuple[Collection[str], ...]:
-        """Those of the checks, the fixtures and the catalogue. Where they spell a tool differently, the first wins."""
+        """Those of the fixtures, the checks and the catalogue. Where they spell a tool differently, the first wins."""
         if self.case is None:
             return (self.catalogue,)
-        return self.case.expect.tools, {fixture.tool for fixture in self.case.fixtures}, self.catalogue
+        return {fixture.tool for fixture in self.case.fixtures}, self.case.expect.tools, self.catalogue
 
     def offer(self) -> list[ToolSpec]:
         """With no catalogue, a banned tool is offered too: a ban on a tool that cannot be called would always hold."""
         self.used_mcp = True
         if self.catalogue:
-            return _as_served(self.catalogue.values())
-        return _as_served(ToolSpec(name) for names in self.tool_names for name in sorted(names))
+            return as_served(self.catalogue.values())
+        return as_served(ToolSpec(name) for names in self.tool_names for name in sorted(names))
 
     async def call(self, tool: str, args: Json) -> JsonObject:
         """As `ask`, for a call over MCP."""
@@ -80,7 +80,8 @@ class TrialTools:
         """The reply, with the tools that an MCP client has renamed under the names that their calls were seen by."""
         if not self.used_mcp:
             return reply
-        return with_known_names(reply, *self.tool_names, {call.tool for call in self.seen})
+        called = {call.tool for call in self.seen}
+        return replace(reply, messages=with_known_names(reply.messages, *self.tool_names, called))
 
     def doubt(self, cause: str) -> None:
         self.fault = self.fault or cause
@@ -116,11 +117,6 @@ class TrialTools:
             return 200, {"error": call.result}
         self.state.succeeded.append(call)
         return 200, {"result": call.result}
-
-
-def _as_served(tools: Iterable[ToolSpec]) -> list[ToolSpec]:
-    served = {served_name(tool.name): tool for tool in tools}
-    return [replace(served[name], name=name) for name in sorted(served)]
 
 
 class FixtureServer:
@@ -176,7 +172,7 @@ class FixtureServer:
         running = list(self._trials.values())
         placed = self.fixed.place(request.headers.get(CONVERSATION_HEADER), running)
         if isinstance(placed, str):
-            return await answer_mcp(request, body, Unplaced(placed, _as_served(self._catalogue.values()), running))
+            return await answer_mcp(request, body, Unplaced(placed, as_served(self._catalogue.values()), running))
         return await answer_mcp(request, body, placed)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from triage.core.cases.expect import Expect
+from triage.core.cases.mcp_names import known_name
 from triage.core.checks.evidence import CheckVerdict, Evidence
 from triage.core.transcript import Routing
 
@@ -62,7 +63,7 @@ def _unread(tools: list[str], evidence: Evidence) -> str:
     if _ANY in tools:
         tools = [*evidence.catalogue, *evidence.expect.tools, *(fixture.tool for fixture in evidence.case.fixtures)]
     for part in evidence.transcript.unread:
-        if not part.tool or part.tool in tools:
+        if not part.tool or known_name(part.tool, tools) in tools:
             return (
                 f"A part of the reply could hold a call and was not understood: {part.place}. "
                 'Report calls in "steps", or as the tool calls of a message.'

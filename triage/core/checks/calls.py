@@ -2,6 +2,7 @@
 
 from triage.core.cases.expect import Before
 from triage.core.cases.json_schemas import UnusableSchema
+from triage.core.cases.mcp_names import known_name
 from triage.core.cases.patterns import Pattern
 from triage.core.cases.sentences import (
     describe_call,
@@ -141,7 +142,7 @@ def valid_tool_args(evidence: Evidence) -> CheckOutcome:
         return unknown("There is no tool catalogue to check the calls against.")
     faults, doubts = [], []
     for at, call in enumerate(evidence.calls):
-        tool = evidence.catalogue.get(call.tool)
+        tool = evidence.catalogue.get(known_name(call.tool, evidence.catalogue))
         try:
             if tool is None:
                 faults.append((at, f"It called {call.tool}, which is not in the catalogue."))

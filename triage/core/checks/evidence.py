@@ -9,6 +9,7 @@ from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue
 from triage.core.cases.expect import Expect
 from triage.core.cases.history import History
+from triage.core.cases.mcp_names import with_known_names
 from triage.core.transcript import Call, Message, Transcript, calls_in
 
 CheckVerdict: TypeAlias = Literal["pass", "fail", "indeterminate"]
@@ -36,7 +37,7 @@ class Evidence:
 
     @cached_property
     def _every_call(self) -> list[Call]:
-        messages = [*self.case.messages, *self.transcript.messages]
+        messages = with_known_names([*self.case.messages, *self.transcript.messages], self.expect.tools)
         return History(messages).calls if self.expect.conditions else calls_in(messages)
 
     def by_message(self) -> Iterator[tuple[Message, range]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from triage.core.cases.case import WEIGHTS, CaseSpec
 from triage.core.cases.catalogue import Catalogue
 from triage.core.cases.expect import Expect
+from triage.core.cases.mcp_names import known_name, short_name
 from triage.core.checks.criteria import Answer, criteria_outcome
 from triage.core.checks.evidence import Evidence
 from triage.core.results.grading import BANS, CheckResult, Grade, run_checks
@@ -106,7 +107,7 @@ def _conclude(checks: Sequence[CheckResult], transcript: Transcript) -> Grade:
 
 def breaches(rules: Iterable[CaseSpec], transcript: Transcript, catalogue: Catalogue) -> list[Breach]:
     """One for each rule that a session breaks, the gravest rule first. Criteria are left to the judge."""
-    called = {call.tool for call in transcript.calls}
+    called = {short_name(call.tool) for call in transcript.calls}
     broken = []
     for rule in sorted(rules, key=lambda rule: -WEIGHTS[rule.severity]):
         if not _could_be_broken(rule.expect, called):
@@ -120,7 +121,8 @@ def _could_be_broken(expect: Expect, called: set[str]) -> bool:
     """Most rules guard a tool that most sessions never call, and every session meets every rule."""
     if any(check not in _ABOUT_ONE_TOOL for check in expect.checks):
         return True
-    return any(one.tool in called for one in expect.bans) or any(one.tool in called for one in expect.args_from)
+    guarded = [one.tool for one in expect.bans] + [one.tool for one in expect.args_from]
+    return not called.isdisjoint(map(short_name, guarded))
 
 
 @dataclass
@@ -137,7 +139,8 @@ class RuleTally:
         """What was found in an earlier copy of the session is forgotten. Criteria are left aside."""
         self.broken.pop(number, None)
         self.untold.discard(number)
-        self.tools |= rule.expect.tools & {call.tool for call in transcript.calls}
+        named = rule.expect.tools
+        self.tools |= named & {known_name(call.tool, named) for call in transcript.calls}
         graded = grade_rule(rule, transcript, catalogue)
         if breach := breach_in(rule, graded, transcript):
             self.broken[number] = breach.message
