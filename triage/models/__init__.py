@@ -33,6 +33,7 @@ from triage.models import (  # noqa: F401
     session_imports,
     sessions,
     set_health,
+    span_intake,
     sso,
     step_suggestions,
     suites,
