@@ -8,13 +8,20 @@ x-golden: &golden
   stop_grace_period: 30s
   volumes:
     - data:/data
+  # Every setting in .env reaches every process. Those with a fixed value below describe the containers, and win.
+  env_file:
+    - path: .env
+      required: false
   environment:
+    GOLDEN_DATA_DIR: /data
+    GOLDEN_HOST: 0.0.0.0
+    GOLDEN_PORT: 8000
     GOLDEN_SECRET_KEY: ${GOLDEN_SECRET_KEY:?set it in .env, for example to the output of openssl rand -hex 32}
     DATABASE_URL: postgres://golden:${POSTGRES_PASSWORD:?set it in .env, using letters and digits}@db:5432/golden
     REDIS_URL: redis://redis:6379/0
     GOLDEN_URL: ${GOLDEN_URL:-http://localhost:8000}
     GOLDEN_TOOLS_HOST: 0.0.0.0
-    GOLDEN_TOOLS_PORTS: 8100-8115
+    GOLDEN_TOOLS_PORTS: ${GOLDEN_TOOLS_PORTS:-8200-8215}
     GOLDEN_TOOLS_URL: http://${GOLDEN_TOOLS_HOSTNAME:-localhost}:{port}
     GOLDEN_EMAIL_URL: ${GOLDEN_EMAIL_URL:-}
     GOLDEN_EMAIL_FROM: ${GOLDEN_EMAIL_FROM:-}
@@ -46,7 +53,7 @@ services:
     <<: *golden
     command: [goldenapp, serve]
     ports:
-      - ${GOLDEN_LISTEN:-127.0.0.1}:8000:8000
+      - ${GOLDEN_LISTEN:-127.0.0.1}:${GOLDEN_PORT:-8000}:8000
     healthcheck:
       <<: *check
       test: [CMD, goldenapp, health, web]
@@ -56,7 +63,7 @@ services:
     command: [goldenapp, worker]
     # Agents call back on these ports for their fixtures.
     ports:
-      - ${GOLDEN_TOOLS_LISTEN:-127.0.0.1}:8100-8115:8100-8115
+      - ${GOLDEN_TOOLS_LISTEN:-127.0.0.1}:${GOLDEN_TOOLS_PORTS:-8200-8215}:${GOLDEN_TOOLS_PORTS:-8200-8215}
     extra_hosts:
       - host.docker.internal:host-gateway
     healthcheck:

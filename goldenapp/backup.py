@@ -17,12 +17,13 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
-from django.utils.crypto import salted_hmac
 
+from goldenapp.database_limits import lift_time_limits
 from triage.core.batches import batched
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.traffic.search_words import session_words
 from triage.models.people import User
+from triage.models.sealing import key_fingerprint
 from triage.models.search import index_words
 from triage.models.sessions import Session
 
@@ -31,8 +32,19 @@ APP = "triage"
 MANIFEST = "backup.json"
 
 
-def _key_fingerprint() -> str:
-    return salted_hmac("golden.backup", "", algorithm="sha256").hexdigest()[:16]
+def _migration_applied() -> str:
+    """The database is backed up as it is, so that a backup made before an upgrade is one from before it."""
+    loader = MigrationExecutor(connection).loader
+    applied = {key for key in loader.applied_migrations if key[0] == APP}
+    if not applied or not User.objects.exists():
+        raise Conflict(
+            f"there is nothing to back up: the database {connection.settings_dict['NAME']} has no users. "
+            "Set GOLDEN_DATA_DIR or DATABASE_URL as they are set for the server."
+        )
+    if not all(key in loader.graph for key in applied):
+        raise Conflict("a later version of Golden has used this database; back it up with that version")
+    [newest] = loader.graph.leaf_nodes(APP)
+    return [key for key in loader.graph.forwards_plan(newest) if key in applied][-1][1]
 
 
 def _tables(migration: str) -> list[type[models.Model]]:
@@ -64,13 +76,14 @@ def _snapshot() -> Iterator[None]:
 
 def back_up(path: Path) -> int:
     """The number of rows written. The file appears only once it is whole."""
-    [(_, migration)] = MigrationExecutor(connection).loader.graph.leaf_nodes(APP)
+    lift_time_limits()
+    migration = _migration_applied()
     partial, counts = path.with_name(f"{path.name}.partial"), {}
     partial.touch(mode=0o600)
     with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive, _snapshot():
         for model in _tables(migration):
             counts[model._meta.db_table] = _write_table(archive, model)
-        manifest = {"format": FORMAT, "migration": migration, "key": _key_fingerprint(), "rows": counts}
+        manifest = {"format": FORMAT, "migration": migration, "key": key_fingerprint(), "rows": counts}
         archive.writestr(MANIFEST, json.dumps(manifest, indent=2))
     partial.replace(path)
     return sum(counts.values())
@@ -87,6 +100,7 @@ def _write_table(archive: zipfile.ZipFile, model: type[models.Model]) -> int:
 
 def restore(path: Path) -> bool:
     """Into an empty database. Says whether this server has the secret key that the backup was made under."""
+    lift_time_limits()
     if User._meta.db_table in connection.introspection.table_names() and User.objects.exists():
         raise Conflict("this database is in use; restore into an empty one")
     try:
@@ -98,7 +112,7 @@ def restore(path: Path) -> bool:
         raise InvalidInput(f"{path} cannot be restored: {error}") from None
     call_command("migrate", verbosity=0)
     _index_sessions()
-    return bool(manifest["key"] == _key_fingerprint())
+    return bool(manifest["key"] == key_fingerprint())
 
 
 def _manifest(archive: zipfile.ZipFile) -> dict[str, Any]:

@@ -19,11 +19,24 @@ app.set_default()
 _worker_ended = threading.Event()
 
 
-@signals.worker_ready.connect
-def _start_heartbeat(**_: Any) -> None:
+def _keep_alive() -> None:
     from triage.jobs.heartbeats import keep_worker_alive
 
-    threading.Thread(target=keep_worker_alive, args=(_worker_ended,), daemon=True).start()
+    keep_worker_alive(_worker_ended)
+
+
+_heartbeat = threading.Thread(target=_keep_alive, daemon=True)
+
+
+@signals.worker_ready.connect
+def _start_heartbeat(**_: Any) -> None:
+    _heartbeat.start()
+
+
+@signals.worker_shutdown.connect
+def _let_heartbeat_end(**_: Any) -> None:
+    if _heartbeat.is_alive():
+        _heartbeat.join(timeout=3)
 
 
 @signals.worker_shutting_down.connect

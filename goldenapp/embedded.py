@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from celery.beat import Service
 from celery.worker import WorkController
+from django.db import Error
 
 from goldenapp.celery import app
 from triage.jobs.heartbeats import beat_is_alive, keep_worker_alive
@@ -31,7 +32,8 @@ def embedded_worker() -> Iterator[None]:
 @contextmanager
 def embedded_beat() -> Iterator[None]:
     """The clock, and the embedded worker's heartbeat."""
-    beat_is_alive()  # its first tick is seconds away, and the first page would say that it is not running
+    with suppress(Error):
+        beat_is_alive()  # its first tick is seconds away, and the first page would say that it is not running
     ended = threading.Event()
     threading.Thread(target=keep_worker_alive, args=(ended,), daemon=True).start()
     beat = Service(app, scheduler_cls=app.conf.beat_scheduler, max_interval=1)

@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import ssl
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,6 +13,17 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 T = TypeVar("T")
+
+DEFAULT_DATA_DIR = ".golden"
+SQLITE_FILE = "golden.sqlite3"
+#: A PostgreSQL host that has gone from the network is given up on in half a minute. DATABASE_URL may say otherwise.
+_POSTGRES_SOCKET = {
+    "connect_timeout": 3,
+    "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+}
 
 
 def setting(name: str, default: str, read: Callable[[str], T]) -> T:
@@ -31,10 +43,16 @@ def words(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
+def seconds(text: str) -> int:
+    if not text.isdecimal() or int(text) > 86_400:
+        raise ValueError(f'should be a whole number of seconds, up to 86400, not "{text}"')
+    return int(text)
+
+
 def port_range(text: str) -> range:
     low, _, high = text.partition("-")
     if not low.isdecimal() or not (high or low).isdecimal() or not int(low) <= int(high or low) < 65536:
-        raise ValueError(f'should be a port, or a range such as 8100-8115, not "{text}"')
+        raise ValueError(f'should be a port, or a range such as 8200-8215, not "{text}"')
     return range(int(low), int(high or low) + 1)
 
 
@@ -96,12 +114,21 @@ def kept_secret(data_dir: Path) -> str:
 
 
 def database(url: str, data_dir: Path) -> dict[str, Any]:
-    config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": data_dir / "golden.sqlite3"}
+    config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": data_dir / SQLITE_FILE}
     if url:
         config = environ.Env.db_url_config(url)
     if config["ENGINE"].endswith("sqlite3"):
         # IMMEDIATE takes the write lock at BEGIN. A transaction that asks for it later fails without waiting.
         pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON"
         config["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": pragmas}
+    else:
+        config["OPTIONS"] = _POSTGRES_SOCKET | config.get("OPTIONS", {})
     # Kept open: a new PostgreSQL connection plans its first query on each table slowly.
     return config | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+
+
+def redis_tls(url: str, ca_file: str) -> dict[str, Any]:
+    """redis-py's options for a rediss:// URL. Left to itself, Celery would accept any certificate."""
+    if urlsplit(url).scheme != "rediss":
+        return {}
+    return {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True, "ssl_ca_certs": ca_file or None}

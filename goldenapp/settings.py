@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import environ
 
 from goldenapp.environment import (
+    DEFAULT_DATA_DIR,
     database,
     flag,
     folder,
@@ -13,7 +14,9 @@ from goldenapp.environment import (
     long_secret,
     port_range,
     rate,
+    redis_tls,
     require,
+    seconds,
     setting,
     url_of,
     words,
@@ -23,7 +26,7 @@ _PACKAGE = Path(__file__).resolve().parent
 #: A wheel carries templates and static files inside the package; a checkout has them beside it.
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
-DATA_DIR = setting("GOLDEN_DATA_DIR", ".golden", folder)
+DATA_DIR = setting("GOLDEN_DATA_DIR", DEFAULT_DATA_DIR, folder)
 SECRET_KEY = setting("GOLDEN_SECRET_KEY", "", long_secret) or kept_secret(DATA_DIR)
 DEBUG = setting("GOLDEN_DEBUG", "false", flag)
 #: Not for operators: `goldenapp serve` sets it from `--demo`, whatever the environment held.
@@ -47,13 +50,16 @@ if OIDC_ISSUER:
     require("GOLDEN_OIDC_CLIENT_ID", "GOLDEN_OIDC_CLIENT_SECRET", because="GOLDEN_OIDC_ISSUER")
 
 DATABASES = {"default": database(setting("DATABASE_URL", "", url_of("postgres", "postgresql", "sqlite")), DATA_DIR)}
+DATABASE_TIMEOUT = setting("GOLDEN_DATABASE_TIMEOUT", "20", seconds)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = setting("REDIS_URL", "", url_of("redis", "rediss"))
 REDIS_PREFIX = setting("GOLDEN_REDIS_PREFIX", "", str)
+REDIS_TLS = redis_tls(REDIS_URL, setting("GOLDEN_CA_FILE", "", str))
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
+CELERY_BROKER_USE_SSL = REDIS_TLS
 CELERY_BROKER_TRANSPORT_OPTIONS = (
-    {"socket_connect_timeout": 2, "max_retries": 0, "global_keyprefix": REDIS_PREFIX}
+    {"socket_connect_timeout": 2, "socket_timeout": 2, "max_retries": 0, "global_keyprefix": REDIS_PREFIX}
     if REDIS_URL
     else {"polling_interval": 0.05}
 )
@@ -104,11 +110,11 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "triage.views.middleware.guard",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "triage.views.middleware.guard",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",

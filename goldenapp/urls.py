@@ -59,3 +59,4 @@ urlpatterns = [
 
 handler400 = "triage.views.errors.bad_request"
 handler404 = "triage.views.errors.not_found"
+handler500 = "triage.views.errors.server_error"

@@ -1,16 +1,21 @@
-"""Waitress, changed so that a large request body waits on disk only encrypted."""
+"""Waitress, changed so that a large request body waits on disk only encrypted, and idle clients make room."""
 
+import json
 import socket
 from typing import Any, BinaryIO
 
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
+from waitress.utilities import Error
 
 from triage.actions.session_imports import MAX_UPLOAD
 from triage.formats.files.encrypted_temp import ScratchFile
+from triage.queries.outages import outage_behind
 
 THREADS = 12
+#: Past this many, the connection that has been quiet longest is closed. It is well within the usual 1,024 open files.
+CONNECTIONS = 500
 _SMALL_BODY = 2**16
 #: Room for a form around the largest file, so that it is the app that refuses one a little too large.
 _MARGIN = 2**26
@@ -24,7 +29,25 @@ class _SealedBody(ScratchFile):
         return self.reader()
 
 
+class _NoRoom(Error):
+    code, reason = 503, "Service Unavailable"
+
+    def to_response(self, ident: str | None = None) -> Any:
+        body = json.dumps({"detail": self.body}).encode()
+        return f"{self.code} {self.reason}", [("Content-Type", "application/json")], body
+
+
 class _Parser(HTTPRequestParser):
+    def received(self, data: bytes) -> int:
+        """Waitress would drop the connection, with no answer, if the body cannot be written."""
+        try:
+            return super().received(data)
+        except OSError as error:
+            if (outage := outage_behind(error)) is None:
+                raise
+            self.error, self.completed = _NoRoom(outage.value), True
+            return len(data)
+
     def parse_header(self, header_plus: bytes) -> None:
         super().parse_header(header_plus)
         receiver: Any = self.body_rcv
@@ -35,12 +58,27 @@ class _Parser(HTTPRequestParser):
 class _Channel(HTTPChannel):
     parser_class = _Parser
 
+    def __init__(self, server: Any, *arguments: Any, **options: Any) -> None:
+        _make_room(server)
+        super().__init__(server, *arguments, **options)
+
+
+def _make_room(server: Any) -> None:
+    """A connection with a request being served, or an answer being sent, is never closed."""
+    staying = [channel for channel in server.active_channels.values() if not channel.will_close]
+    if len(staying) < CONNECTIONS:
+        return
+    if idle := [channel for channel in staying if not channel.requests and not channel.total_outbufs_len]:
+        min(idle, key=lambda channel: channel.last_activity).will_close = True
+
 
 def web_server(application: Any, listener: socket.socket) -> Any:
     server: Any = create_server(
         application,
         sockets=[listener],
         threads=THREADS,
+        connection_limit=CONNECTIONS + 50,
+        asyncore_use_poll=True,
         max_request_body_size=MAX_UPLOAD + _MARGIN,
         recv_bytes=2**18,
     )

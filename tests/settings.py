@@ -19,5 +19,6 @@ _database = DATABASES["default"]
 _is_sqlite = _database["ENGINE"].endswith("sqlite3")
 _database["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3") if _is_sqlite else f"golden_test_{_RUN}"}
 _database["CONN_MAX_AGE"] = 0
+DATABASE_TIMEOUT = 600  # a test is one transaction, which may wait for a process
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from goldenapp.cli.startup import start_django
+from goldenapp.cli.startup import reaching_database, start_django
+from triage.core.errors import Refusal
 from triage.formats.files.disk import writing
 
 
@@ -38,21 +39,41 @@ def _web_is_up(port: int) -> bool:
 
 def _has_heartbeat(kind: str) -> bool:
     start_django(migrate=False)
-    from triage.queries.heartbeats import alive
+    from triage.queries.heartbeats import alive, has_the_servers_key
 
-    return kind in alive(socket.gethostname())
+    try:
+        with reaching_database():
+            if not has_the_servers_key():
+                raise Refusal("GOLDEN_SECRET_KEY is not the web server's")
+            return kind in alive(socket.gethostname())
+    except Refusal as refusal:
+        click.echo(f"error: {refusal}", err=True)
+        return False
 
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Write everything in the database to a zip file. The server may keep running."""
-    start_django()
+    _require_database()
+    start_django(migrate=False)
     from goldenapp.backup import back_up
 
-    with writing(file):
+    with writing(file), reaching_database():
         rows = back_up(file)
     click.echo(f"Wrote {rows:,} rows to {file}. Keep the secret key too: it is not in the backup.")
+
+
+def _require_database() -> None:
+    """Asked before Django starts, which would make an empty one here."""
+    from goldenapp.environment import DEFAULT_DATA_DIR, SQLITE_FILE, setting
+
+    path = setting("GOLDEN_DATA_DIR", DEFAULT_DATA_DIR, Path).expanduser().resolve() / SQLITE_FILE
+    if not setting("DATABASE_URL", "", str) and not path.exists():
+        raise Refusal(
+            f"there is nothing to back up: {path} does not exist. "
+            "Run this in the server's folder, or set GOLDEN_DATA_DIR or DATABASE_URL as they are set for the server."
+        )
 
 
 @click.command()
@@ -62,7 +83,8 @@ def restore(file: Path) -> None:
     start_django(migrate=False)
     from goldenapp import backup as backups
 
-    same_key = backups.restore(file)
+    with reaching_database():
+        same_key = backups.restore(file)
     click.echo(f"Restored {file}.")
     if not same_key:
         click.echo(

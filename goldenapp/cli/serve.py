@@ -4,7 +4,9 @@ import os
 import signal
 import socket
 import sys
-from contextlib import ExitStack
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 import click
 
@@ -28,6 +30,7 @@ def serve(demo: bool, host: str, port: int) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
         listener = stack.enter_context(_bound(host, port))
+        stack.enter_context(_showing_key())
         if demo:
             from goldenapp.demo.start import running_demo
 
@@ -40,6 +43,25 @@ def serve(demo: bool, host: str, port: int) -> None:
         server = web_server(application, listener)
         _announce(host, listener.getsockname()[1])
         server.run()
+
+
+@contextmanager
+def _showing_key() -> Iterator[None]:
+    """The web process's heartbeat, by which workers know that they have its secret key."""
+    from django.db import Error
+
+    from triage.actions.heartbeats import show_alive
+    from triage.jobs.heartbeats import keep_alive
+    from triage.models.heartbeats import Heartbeat
+
+    with suppress(Error):  # a full disk must not keep the server from saying so
+        show_alive(Heartbeat.WEB)  # before any job is tried, since the key may have changed
+    ended = threading.Event()
+    threading.Thread(target=keep_alive, args=(Heartbeat.WEB, ended), daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 def _set_environment(*, demo: bool, host: str) -> None:

@@ -1,6 +1,8 @@
 """Loading Django, for the commands that need the database."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from triage.core.errors import Refusal
 
@@ -8,15 +10,23 @@ from triage.core.errors import Refusal
 def start_django(*, migrate: bool = True) -> None:
     import django
     from django.core.exceptions import ImproperlyConfigured
-    from django.db import OperationalError
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "goldenapp.settings"
     try:
         django.setup()
         if migrate:
-            _migrate()
+            with reaching_database():
+                _migrate()
     except ImproperlyConfigured as error:
         raise Refusal(str(error)) from None
+
+
+@contextmanager
+def reaching_database() -> Iterator[None]:
+    from django.db import OperationalError
+
+    try:
+        yield
     except OperationalError as error:
         raise Refusal(f"the database cannot be used; check DATABASE_URL. {error}") from None
 
@@ -26,6 +36,9 @@ def _migrate() -> None:
     from django.core.management import call_command
     from django.db import connection
 
+    from goldenapp.database_limits import lift_time_limits
+
+    lift_time_limits()
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(hashtext('golden.migrate'))")

@@ -18,6 +18,7 @@ from django.urls import URLResolver, get_resolver
 from tests.support.people import Person
 from triage.actions.invitations import invite
 from triage.actions.mappings import save_mapping
+from triage.actions.people import issue_password_link
 from triage.actions.pins import pin_example
 from triage.api.root import api
 from triage.models.first_set import Survey
@@ -111,6 +112,7 @@ def everything(demo):
     pin_example(by=admin, case=project.cases.get(key=CASE), example=project.sessions.earliest("id"), should_pass=True)
     save_mapping(by=admin, name="v1", paths={"user": "question", "reply": "answer"})
     invite(by=admin, meant_for="Someone", role="viewer")
+    issue_password_link(by=admin, member=Person("forgetful", "viewer", slug="demo").member)
     SessionImport.objects.create(project=project, created_by=admin.user, status=ImportStatus.FINISHED)
     Survey.objects.create(project=project, picks=5, is_running=False)
     Repo.objects.create(project=project, url="/nowhere.git")

@@ -24,14 +24,14 @@ def invite(*, by: Member, meant_for: str, role: str) -> str:
     invitation = by.project.invitations.create(
         meant_for=meant_for, role=role, hashed=hash_token(secret), invited_by=by.user, expires_at=expires_at
     )
-    record(by, "invitation.made", invitation.pk, role=role)
+    record(by, "invitation.made", invitation.pk, role=role, meant_for=meant_for)
     return secret
 
 
 @transaction.atomic
 def revoke_invitation(*, by: Member, invitation: Invitation) -> None:
     by.require(Role.ADMIN)
-    record(by, "invitation.revoked", invitation.pk)
+    record(by, "invitation.revoked", invitation.pk, **invitation.facts)
     invitation.delete()
 
 
@@ -44,7 +44,7 @@ def accept_invitation(*, invitation: Invitation, user: User) -> Member:
         raise Conflict("This invitation has just been used. Ask for another.")
     rights = {"role": invitation.role, "is_active": True}
     member, _ = Member.everyone.update_or_create(project=project, user=user, defaults=rights)
-    record(member, "invitation.accepted", invitation.pk, role=member.role)
+    record(member, "invitation.accepted", invitation.pk, **invitation.facts)
     return member
 
 

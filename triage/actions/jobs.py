@@ -15,6 +15,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from triage.models.jobs import Job
+from triage.queries.outages import redis_failed
 
 LEASE = timedelta(seconds=15)
 RESEND_AFTER = timedelta(seconds=5)
@@ -45,10 +46,13 @@ def enqueue(name: str, subject: int, *, lane: str = "", delay: timedelta = timed
 
 
 def _wake(job_id: int) -> bool:
+    if redis_failed:
+        return False
     try:
         current_app.send_task("triage.work", args=[job_id])
     except Exception as error:  # whatever ails the broker, the job is safe in its table
         logger.warning("Job %s waits for the broker: %s", job_id, error)
+        redis_failed.note()
         return False
     return True
 
@@ -102,7 +106,11 @@ def sweep() -> None:
     now = timezone.now()
     busy = Job.objects.filter(lease_until__gte=now).exclude(lane="").values("lane")
     due = _claimable().filter(sent_at__lt=now - RESEND_AFTER).exclude(lane__in=busy)
-    for job_id in list(due.order_by("id").values_list("id", flat=True)[:500]):
-        if not _wake(job_id):
-            return
-        Job.objects.filter(pk=job_id).update(sent_at=now)
+    if redis_failed or not due.exists():
+        return
+    with transaction.atomic():
+        # A frozen worker may have its job's row locked, and the clock must not wait for that.
+        job_ids = list(due.select_for_update(skip_locked=True).order_by("id").values_list("id", flat=True)[:500])
+        Job.objects.filter(pk__in=job_ids).update(sent_at=now)
+    for job_id in job_ids:
+        _wake(job_id)

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from triage.actions.audit import record
 from triage.actions.jobs import Lease, enqueue, hold
 from triage.actions.locks import lock
 from triage.actions.sessions import store_sessions
@@ -30,6 +31,8 @@ from triage.queries.sessions import redactor_for
 ROOT_WAIT = timedelta(seconds=5)
 #: A conversation's spans are deleted when it has been quiet for the first, or has gone on for the second.
 KEPT_QUIET, KEPT_AT_MOST = timedelta(minutes=30), timedelta(hours=2)
+#: Spans sealed under another secret key are tried again this often, and for this long.
+_RETRY_UNREADABLE, _KEPT_UNREADABLE = timedelta(seconds=30), timedelta(days=7)
 
 _JOB = "store_spans"
 _TRACE, _CONVERSATION = F("trace"), F("conversation")
@@ -85,6 +88,17 @@ def drop_erased(project: Project, conversations: list[list[SpanBundle]]) -> list
 
 
 @transaction.atomic
+def put_off_unreadable(lease: Lease, project: Project, bundles: list[SpanBundle]) -> None:
+    """They were answered 200, so they wait for their key, out of the way of the spans that can be read."""
+    hold(lease, progressed=True)
+    now = timezone.now()
+    waiting = project.span_bundles.filter(pk__in=[bundle.pk for bundle in bundles], due_at__isnull=False)
+    waiting.update(is_unreadable=True, due_at=now + _RETRY_UNREADABLE)
+    if count := waiting.filter(received_at__lt=now - _KEPT_UNREADABLE).delete()[0]:
+        record(project, "spans.deleted_unread", "", count=count)
+
+
+@transaction.atomic
 def store_assembled(lease: Lease, project: Project, conversations: list[Assembled]) -> None:
     hold(lease, progressed=True)
     origins = [one.redacted.origin for one in conversations if one.redacted]
@@ -112,7 +126,9 @@ def _mark_stored(project: Project, conversations: list[Assembled]) -> None:
             alike.setdefault((expires_at, stored_as, json.dumps(bundle.earlier)), []).append(bundle.pk)
     for (expires_at, stored_as, earlier), ids in alike.items():
         bundles = project.span_bundles.filter(pk__in=ids)
-        bundles.update(due_at=None, expires_at=expires_at, stored_as=stored_as, earlier=json.loads(earlier))
+        bundles.update(
+            due_at=None, is_unreadable=False, expires_at=expires_at, stored_as=stored_as, earlier=json.loads(earlier)
+        )
 
 
 def _gather_strays(project: Project, bundles: list[SpanBundle], redacted: RedactedSession, *, is_new: bool) -> None:

@@ -13,7 +13,7 @@ def create_token(*, by: Member, name: str, scope: str = Scope.FULL) -> str:
     """The secret, which cannot be had again."""
     secret = "gld_" + secrets.token_hex(24)
     token = ApiToken.objects.create(member=by, name=name, scope=scope, hashed=hash_token(secret), ending=secret[-4:])
-    record(by, "token.created", token.pk, name=name, scope=scope)
+    record(by, "token.created", token.pk, name=name, scope=scope, owner=by.user.username)
     return secret
 
 
@@ -23,4 +23,4 @@ def revoke_token(*, by: Member, token: ApiToken) -> None:
         by.require(Role.ADMIN)
     token.revoked_at = timezone.now()
     token.save(update_fields=["revoked_at"])
-    record(by, "token.revoked", token.pk, name=token.name)
+    record(by, "token.revoked", token.pk, name=token.name, owner=token.member.user.username)

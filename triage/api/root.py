@@ -54,8 +54,8 @@ from triage.api.scopes import check_scope
 from triage.core.errors import InvalidInput, Refusal
 from triage.core.values import Json
 from triage.formats.files.decoding import loads
+from triage.forms.bearer import token_of, why_no_token
 from triage.models.people import Member, Role
-from triage.queries.people import live_token
 
 PREFIX = "/projects/{slug}"
 
@@ -102,7 +102,7 @@ ROUTERS = [
 
 class ProjectToken(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Member | None:
-        if (found := live_token(token)) is None:
+        if (found := token_of(request)) is None:
             return None
         slug = request.resolver_match.kwargs["slug"] if request.resolver_match else ""
         if found.member.project.slug != slug:
@@ -167,7 +167,7 @@ def _not_found(request: HttpRequest, error: Http404) -> HttpResponse:
 
 @api.exception_handler(AuthenticationError)
 def _unknown_token(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
-    return _detail(401, 'Send a valid API token as "Authorization: Bearer TOKEN".')
+    return _detail(401, why_no_token(request))
 
 
 @api.exception_handler(ValidationError)

@@ -3,6 +3,7 @@ from ninja import Query, Router, Status
 from triage.actions.mappings import delete_mapping, save_mapping
 from triage.actions.session_imports import MAX_AT_ONCE, cancel_import, import_now, receive_file, start_import
 from triage.api.base import ApiRequest, Body, Paging, raw_body
+from triage.core.errors import Forbidden
 from triage.core.values import JsonObject
 from triage.formats.session_files.streams import chunks_of
 from triage.forms.uploads import body_of
@@ -58,7 +59,11 @@ def send_import(request: ApiRequest, mapping: str = "") -> Status[JsonObject]:
 
 @router.get("/imports/{int:import_id}")
 def session_import(request: ApiRequest, import_id: int) -> JsonObject:
-    return _import_json(get_import(request.project, import_id))
+    """A rejected line's reason may quote the file, so a limited token sees only its owner's imports."""
+    upload = get_import(request.project, import_id)
+    if request.member.limited and upload.created_by_id != request.member.user_id:
+        raise Forbidden("This token is limited: it cannot read an import that someone else sent.")
+    return _import_json(upload)
 
 
 @router.post("/imports/{int:import_id}/cancel")

@@ -58,9 +58,16 @@ def sessions(
 
 @router.post("/sessions/{path:session_id}/flags", response={200: JsonObject, 202: JsonObject})
 def flag(request: ApiRequest, session_id: str, body: FlagBody) -> Status[JsonObject]:
-    """202 if the session has not arrived: the flag waits for it for a week."""
+    """202 if the session has not arrived: the flag waits for it for a week.
+
+    A limited token may not read sessions, so it gets back only the id that it sent.
+    """
     found = flag_by_key(by=request.member, key=session_id, reason=body.reason, note=body.note or "")
-    return Status(200, session_json(found)) if found else Status(202, {"id": session_id, "waiting": True})
+    if found is None:
+        return Status(202, {"id": session_id, "waiting": True})
+    if request.member.limited:
+        return Status(200, {"id": session_id, "waiting": False})
+    return Status(200, session_json(found))
 
 
 @router.post("/sessions/{path:session_id}/redactions")

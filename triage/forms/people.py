@@ -5,6 +5,7 @@ from django.http import HttpRequest, QueryDict
 
 from triage.forms.projects import ProjectForm
 from triage.models.people import Role
+from triage.queries.people import usernames_like
 
 ROLES = [
     (Role.VIEWER, "Viewer: reads everything"),
@@ -20,6 +21,12 @@ class SignInForm(AuthenticationForm):
     def __init__(self, request: HttpRequest, data: QueryDict | None) -> None:
         super().__init__(request, data)
         self.fields["username"].label = "User name"
+
+    def clean_username(self) -> str:
+        """The name as it is stored, if only one differs from it by letter case alone."""
+        typed: str = self.cleaned_data["username"]
+        alike = usernames_like(typed)
+        return alike[0] if len(alike) == 1 else typed
 
 
 class PasswordForm(forms.Form):

@@ -12,6 +12,10 @@ from django.db import DatabaseError, connection
 from triage.actions.jobs import LEASE, Lease, LeaseLost, claim, complete, hand_back, hold
 from triage.core.errors import Refusal
 from triage.jobs.registry import JOBS
+from triage.queries.heartbeats import has_the_servers_key
+from triage.queries.outages import Outage, outage_behind
+
+_AFTER_AN_OUTAGE = timedelta(seconds=5)
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +47,8 @@ def check_stopping() -> None:
 
 
 def do_job(job_id: int) -> None:
-    if stopping.is_set() or (lease := claim(job_id)) is None:
+    """Under another secret key a worker could read nothing that is sealed, so it leaves every job to the others."""
+    if stopping.is_set() or not has_the_servers_key() or (lease := claim(job_id)) is None:
         return
     try:
         with _renewed(lease):
@@ -52,9 +57,12 @@ def do_job(job_id: int) -> None:
         logger.warning("Job %s was taken over by another worker", job_id)
     except Stopping:
         hand_back(lease, counts=False)
-    except Exception:
+    except Exception as error:
         logger.exception("Job %s (%s) failed on attempt %s", job_id, lease.name, lease.attempt)
-        hand_back(lease, delay=timedelta(seconds=min(2**lease.attempt, 600)))
+        if outage_behind(error) in (Outage.FULL, Outage.LOCKED):  # no fault of the job's, so not one of its attempts
+            hand_back(lease, delay=_AFTER_AN_OUTAGE, counts=False)
+        else:
+            hand_back(lease, delay=timedelta(seconds=min(2**lease.attempt, 600)))
     else:
         complete(lease)
 

@@ -4,13 +4,21 @@ import traceback
 from django.utils import timezone
 
 from triage.actions.jobs import Lease
-from triage.actions.otlp import Assembled, delete_expired, drop_erased, store_assembled, wake_for_spans
+from triage.actions.otlp import (
+    Assembled,
+    delete_expired,
+    drop_erased,
+    put_off_unreadable,
+    store_assembled,
+    wake_for_spans,
+)
 from triage.core.redaction import Redactor
 from triage.formats.tracing.assembly import assemble_session
 from triage.jobs.leases import check_stopping
 from triage.jobs.registry import every, job
 from triage.models.otlp import SpanBundle
 from triage.models.projects import Project
+from triage.models.sealing import OtherKey
 from triage.queries.otlp import due_conversations, spans_in
 from triage.queries.sessions import redactor_for
 
@@ -27,7 +35,14 @@ def store_spans(lease: Lease) -> None:
     while conversations := due_conversations(project, timezone.now()):
         check_stopping()
         redactor = redactor_for(project)
-        assembled = [_assembled(bundles, redactor) for bundles in drop_erased(project, conversations)]
+        assembled, unreadable = [], []
+        for bundles in drop_erased(project, conversations):
+            try:
+                assembled.append(_assembled(bundles, redactor))
+            except OtherKey:
+                unreadable += bundles
+        if unreadable:
+            put_off_unreadable(lease, project, unreadable)
         store_assembled(lease, project, assembled)
         delete_expired(project)
 
@@ -37,6 +52,8 @@ def _assembled(bundles: list[SpanBundle], redactor: Redactor) -> Assembled:
     try:
         if found := assemble_session(spans_in(bundles)):
             return Assembled(bundles, redactor.session(found.session), found.sources)
+    except OtherKey:
+        raise
     except Exception as error:
         place = "".join(traceback.format_tb(error.__traceback__))
         logger.error("A trace could not be read: %s\n%s", type(error).__name__, place)

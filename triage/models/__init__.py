@@ -16,6 +16,7 @@ from triage.models import (  # noqa: F401
     jobs,
     judge,
     otlp,
+    password_links,
     people,
     pins,
     probes,

@@ -14,3 +14,8 @@ class Invitation(models.Model):
     hashed = models.CharField(max_length=64, unique=True)
     invited_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     expires_at = models.DateTimeField()
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """For the audit log, which outlives the invitation."""
+        return {"role": self.role, "meant_for": self.meant_for, "invited_by": self.invited_by.username}

@@ -27,10 +27,13 @@ class SpanBundle(models.Model):
     stored_as = models.CharField(max_length=32, blank=True)
     #: How much of that session was there before these bundles.
     earlier = JsonText(null=True)
+    #: Set while it waits for a worker with the secret key that it was sealed under.
+    is_unreadable = models.BooleanField(default=False)
 
     class Meta:
         indexes = [
             models.Index(fields=["project", "trace"]),
             models.Index(fields=["project", "conversation"]),
             models.Index(fields=["project", "due_at"]),
+            models.Index(fields=["project"], condition=models.Q(is_unreadable=True), name="spans_unreadable"),
         ]

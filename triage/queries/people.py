@@ -15,11 +15,28 @@ def memberships_of(user: User) -> QuerySet[Member]:
     return user.memberships.select_related("project").order_by("project__name")
 
 
+def usernames_like(typed: str) -> list[str]:
+    """Those that are the same but for letter case. SQLite folds only ASCII, so the comparing is done here."""
+    names = User.objects.values_list("username", flat=True)
+    return [name for name in names if name.casefold() == typed.casefold()]
+
+
+def ended_access(user: User, slug: str | None = None) -> str:
+    """What to tell someone who was deactivated, in one project or in any; "" if they were not."""
+    ended = Member.everyone.filter(user=user, is_active=False)
+    if slug is not None:
+        ended = ended.filter(project__slug=slug)
+    names = ", ".join(ended.order_by("project__name").values_list("project__name", flat=True))
+    if not names:
+        return ""
+    return f"Your access to {names} has ended: an admin deactivated you. An admin there can reactivate you."
+
+
 def membership(user: User, slug: str) -> Member:
     """To an outsider, a project does not exist."""
     everywhere = list(memberships_of(user))
     if (member := next((one for one in everywhere if one.project.slug == slug), None)) is None:
-        raise Http404(f'There is no project "{slug}".')
+        raise Http404(ended_access(user, slug) or f'There is no project "{slug}".')
     member.everywhere = everywhere
     return member
 
@@ -42,6 +59,10 @@ def live_token(secret: str) -> ApiToken | None:
     if token := tokens.select_related("member__project", "member__user").first():
         token.member.limited = token.scope != Scope.FULL
     return token
+
+
+def owner_was_deactivated(secret: str) -> bool:
+    return ApiToken.objects.filter(hashed=hash_token(secret), member__is_active=False).exists()
 
 
 def tokens_visible_to(member: Member) -> QuerySet[ApiToken]:

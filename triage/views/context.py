@@ -6,9 +6,9 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils.functional import SimpleLazyObject
 
-from triage.queries.heartbeats import alive
 from triage.queries.overview import waiting_counts
 from triage.queries.people import demo_members
+from triage.queries.server_health import server_health
 
 
 def project_context(request: HttpRequest) -> dict[str, Any]:
@@ -20,6 +20,6 @@ def project_context(request: HttpRequest) -> dict[str, Any]:
         "member": member,
         "project": member.project,
         "memberships": member.everywhere,
-        "alive": SimpleLazyObject(alive),
+        "server_health": SimpleLazyObject(lambda: server_health(member.project)),
         "waiting": SimpleLazyObject(lambda: waiting_counts(member)),
     }

@@ -1,10 +1,16 @@
 """Error pages. A form sent by htmx gets the bare message, which is shown beside what was typed."""
 
+import sys
+
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
+
+from triage.queries.outages import outage_behind
 
 _TITLES = {403: "Not allowed", 404: "Not found"}
+_FAULT = "That is a fault in Golden, and the server's log has the details. Go back and try again."
 
 
 def is_htmx(request: HttpRequest) -> bool:
@@ -30,3 +36,16 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
         return refusal_page(request, 413, "The request is larger than 32 MB.")
     hint = "Bad request. If Golden is at a new address, its operator must set GOLDEN_URL."
     return HttpResponse(hint, status=400, content_type="text/plain")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """503 and the cause for an outage, else 500. It reads nothing from the database, which may be what is wrong."""
+    outage = outage_behind(sys.exception())
+    status, message = (503, outage.value) if outage else (500, _FAULT)
+    if request.path.startswith("/api/") or is_htmx(request):
+        response = refusal_page(request, status, message)
+    else:
+        response = HttpResponse(render_to_string("500.html", {"message": message}), status=status)
+    if outage:
+        response["Retry-After"] = "5"
+    return response

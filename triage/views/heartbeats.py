@@ -1,35 +1,44 @@
+import logging
+from dataclasses import asdict
+from typing import Any
+
 from celery import current_app
 from django.db import Error
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
 
-from triage.models.heartbeats import Heartbeat
-from triage.queries.heartbeats import alive
+from triage.queries.outages import redis_failed
+from triage.queries.server_health import ServerHealth, oldest_waiting_job, server_health
+
+logger = logging.getLogger(__name__)
 
 
-def _broker_is_up() -> bool:
+def _try_the_broker() -> None:
+    if redis_failed:
+        return
     try:
         with current_app.connection_for_write() as broker:
             broker.ensure_connection(max_retries=0)
-    except Exception:  # each transport has errors of its own
-        return False
-    return True
+    except Exception as error:  # each transport has errors of its own
+        logger.warning("Redis cannot be used: %s", error)
+        redis_failed.note()
 
 
 def healthz(request: HttpRequest, every_part: bool = False) -> HttpResponse:
-    """Pages need only the database, so that alone decides /healthz. /healthz/all is for monitoring."""
+    """Pages need only a database that answers, so that alone decides /healthz. /healthz/all is for monitoring."""
+    _try_the_broker()
     try:
-        kinds, database = alive(), True
+        health, oldest = server_health(), oldest_waiting_job()
     except Error:
-        kinds, database = set(), False
-    parts = {
-        "database": database,
-        "broker": _broker_is_up(),
-        "workers": Heartbeat.WORKER in kinds,
-        "beat": Heartbeat.BEAT in kinds,
-    }
-    healthy = all(parts.values()) if every_part else database
-    return JsonResponse({name: "ok" if up else "down" for name, up in parts.items()}, status=200 if healthy else 503)
+        health = ServerHealth(database="down", broker="down" if redis_failed else "ok", workers="down", beat="down")
+        oldest = None
+    body: dict[str, Any] = dict(health.parts)
+    if health.problems:
+        body["problems"] = health.problems
+    if oldest:
+        body["oldest_waiting_job"] = asdict(oldest)
+    healthy = set(health.parts.values()) == {"ok"} if every_part else health.database != "down"
+    return JsonResponse(body, status=200 if healthy else 503)
 
 
 urlpatterns = [

@@ -1,6 +1,7 @@
 """Limits on how often a client may ask. Counts are shared through Redis where there is one."""
 
 import hashlib
+import logging
 from functools import cache
 from typing import Any
 
@@ -10,6 +11,10 @@ from limits.errors import StorageError
 from limits.storage import MemoryStorage, storage_from_string
 from limits.strategies import FixedWindowRateLimiter
 
+from triage.queries.outages import redis_failed
+
+logger = logging.getLogger(__name__)
+
 
 @cache
 def _limiters() -> list[FixedWindowRateLimiter]:
@@ -18,6 +23,7 @@ def _limiters() -> list[FixedWindowRateLimiter]:
         "socket_timeout": 1,
         "socket_connect_timeout": 1,
         "key_prefix": f"{settings.REDIS_PREFIX}limits",
+        **settings.REDIS_TLS,
     }
     shared = [storage_from_string(settings.REDIS_URL, wrap_exceptions=True, **options)] if settings.REDIS_URL else []
     return [FixedWindowRateLimiter(storage) for storage in (*shared, MemoryStorage())]
@@ -36,15 +42,20 @@ def _key(names: tuple[str, ...]) -> str:
 def within(rate: str, *names: str) -> bool:
     """Count one more attempt by `names`, and say whether it is within `rate`, such as "5/minute"."""
     *shared, own = _limiters()
-    try:
-        return (shared or [own])[0].hit(_rate(rate), _key(names))
-    except StorageError:
-        return own.hit(_rate(rate), _key(names))
+    if shared and not redis_failed:
+        try:
+            return shared[0].hit(_rate(rate), _key(names))
+        except StorageError as error:
+            logger.warning("Redis cannot be used: %s", error.storage_error)
+            redis_failed.note()
+    return own.hit(_rate(rate), _key(names))
 
 
 def forget(rate: str, *names: str) -> None:
-    for limiter in _limiters():
+    *shared, own = _limiters()
+    own.clear(_rate(rate), _key(names))
+    if shared and not redis_failed:
         try:
-            limiter.clear(_rate(rate), _key(names))
+            shared[0].clear(_rate(rate), _key(names))
         except StorageError:
-            continue
+            redis_failed.note()

@@ -14,10 +14,11 @@ from triage.formats.files.decoding import loads
 from triage.formats.session_files.streams import MB, unpacked
 from triage.formats.tracing import otlp
 from triage.formats.tracing.spans import Span
+from triage.forms.bearer import token_of, why_no_token
 from triage.forms.uploads import body_of
 from triage.models.people import Role
 from triage.models.tokens import Scope
-from triage.queries.people import live_token
+from triage.queries.outages import Outage, outage_behind
 
 MAX_BODY = 64 * MB
 
@@ -41,14 +42,13 @@ def otlp_traces(request: HttpRequest) -> HttpResponse:
         return _status(media_type, refusal.status, str(refusal))
     except (DatabaseError, InterfaceError) as error:
         logger.warning("Spans were turned away, to be sent again: %s", type(error).__name__)
-        return _status(media_type, 503, "The database is not available. Try again.", {"Retry-After": "1"})
+        outage = outage_behind(error) or Outage.DOWN
+        return _status(media_type, 503, outage.value, {"Retry-After": "1"})
 
 
 def _receive(request: HttpRequest, media_type: str) -> HttpResponse:
-    scheme, _, secret = request.headers.get("Authorization", "").replace("%20", " ").partition(" ")
-    if scheme.lower() != "bearer" or (token := live_token(secret.strip())) is None:
-        message = 'Send a valid API token as "Authorization: Bearer TOKEN".'
-        return _status(media_type, 401, message, {"WWW-Authenticate": "Bearer"})
+    if (token := token_of(request)) is None:
+        return _status(media_type, 401, why_no_token(request), {"WWW-Authenticate": "Bearer"})
     if token.scope not in (Scope.FULL, Scope.SESSIONS):
         raise Forbidden("This token may not send sessions. Make one that may.")
     token.member.require(Role.AUTHOR)

@@ -8,14 +8,16 @@ from triage.forms.base import cleaned
 from triage.forms.projects import ProjectForm, ProofPolicyForm
 from triage.forms.runs import BarForm
 from triage.models.people import Role
-from triage.queries.people import memberships_of
+from triage.queries.people import ended_access, memberships_of
 from triage.views.base import POST, Request, done, route, signed_in
 
 
 def home(request: Request) -> HttpResponse:
     if member := memberships_of(request.user).first():
         return redirect(member.project)
-    raise Forbidden("You are not in any project yet. Ask an admin for an invitation link.")
+    raise Forbidden(
+        ended_access(request.user) or "You are not in any project yet. Ask an admin for an invitation link."
+    )
 
 
 def project_new(request: Request) -> HttpResponse:

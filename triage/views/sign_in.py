@@ -12,12 +12,14 @@ from django.utils.crypto import constant_time_compare
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from triage.actions.people import request_password_link, set_password, set_up
+from triage.actions.people import request_password_link, set_password, set_up, use_password_link
 from triage.core.errors import Refusal
 from triage.forms.people import ForgottenForm, PasswordForm, SetupForm, SignInForm
 from triage.models.people import User
 from triage.queries.lookup import one
+from triage.queries.password_links import password_link_for
 from triage.queries.people import demo_members, setup_path
+from triage.views.base import refusing
 from triage.views.errors import refusal_page
 from triage.views.limits import forget, within
 
@@ -83,12 +85,18 @@ def forgot_password(request: HttpRequest) -> HttpResponse:
 
 
 def choose_password(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
+    """An admin's link is a row, so that it can be withdrawn. One from a mail or the command line is only signed."""
     user = User.objects.filter(pk=user_id, is_active=True).first()
-    if user is None or not default_token_generator.check_token(user, token):
-        raise Http404("This link has been used, or is too old. Ask an admin for a new one.")
+    link = password_link_for(user, token) if user else None
+    if user is None or not (link or default_token_generator.check_token(user, token)):
+        raise Http404("This link has been used, withdrawn, or is too old. Ask an admin for a new one.")
     form = PasswordForm(request.POST or None)
     if form.is_valid():
-        set_password(user=user, password=form.cleaned_data["password"])
+        if link:
+            use_password_link(link=link, password=form.cleaned_data["password"])
+            user.refresh_from_db()
+        else:
+            set_password(user=user, password=form.cleaned_data["password"])
         return enter(request, user)
     return render(request, "sign_in/choose_password.html", {"form": form, "person": user})
 
@@ -99,5 +107,5 @@ urlpatterns = [
     path("sign-out/", sign_out, name="sign_out"),
     path("setup/<token>/", setup, name="setup"),
     path("password/", forgot_password, name="forgot_password"),
-    path("password/<int:user_id>/<token>/", choose_password, name="choose_password"),
+    path("password/<int:user_id>/<token>/", refusing(choose_password), name="choose_password"),
 ]
