@@ -44,7 +44,8 @@ def _migration_applied() -> str:
     if not all(key in loader.graph for key in applied):
         raise Conflict("a later version of Golden has used this database; back it up with that version")
     [newest] = loader.graph.leaf_nodes(APP)
-    return [key for key in loader.graph.forwards_plan(newest) if key in applied][-1][1]
+    in_order: list[str] = [name for app, name in loader.graph.forwards_plan(newest) if (app, name) in applied]
+    return in_order[-1]
 
 
 def _tables(migration: str) -> list[type[models.Model]]:

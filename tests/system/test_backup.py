@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support.processes import Site, goldenapp, kill
+from tests.support.processes import Site, environment, goldenapp, kill
 
 #: What running a server changes by itself.
 LIVELY = ("triage_heartbeat.jsonl", "triage_job.jsonl", "backup.json")
@@ -42,3 +42,15 @@ def test_a_backup_restores_whole_and_the_restored_server_carries_on(site, tmp_pa
     assert tables(second) == tables(first)
     assert what_users_see(site.start(), token) == seen
     assert site.api(token, "POST", "/cases", {"title": "After the restore"}, slug="demo")["version"] == 1
+
+
+@pytest.mark.standalone
+def test_a_backup_of_nothing_is_refused_and_leaves_the_last_one_alone(tmp_path):
+    env, last = environment(GOLDEN_DATA_DIR="", DATABASE_URL="", REDIS_URL=""), tmp_path / "golden.zip"
+    last.write_bytes(b"yesterday's")
+    wrong_folder = goldenapp("backup", last, cwd=tmp_path, env=env)
+    assert (wrong_folder.returncode, "GOLDEN_DATA_DIR" in wrong_folder.stderr) == (2, True)
+    assert list(tmp_path.iterdir()) == [last]
+    empty = goldenapp("backup", last, cwd=tmp_path, env=env | {"DATABASE_URL": f"sqlite:///{tmp_path}/other.db"})
+    assert (empty.returncode, "nothing to back up" in empty.stderr) == (2, True)
+    assert last.read_bytes() == b"yesterday's"

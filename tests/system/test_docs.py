@@ -121,6 +121,8 @@ def test_the_requests_on_flags_are_taken(team):
 
 
 def test_the_commands_back_up_and_restore(tmp_path):
+    server = environment(GOLDEN_DATA_DIR=str(tmp_path / "0"), DATABASE_URL="", REDIS_URL="")
+    goldenapp("adduser", "someone", "--project", "shop", env=server)
     for number, command in enumerate(commands("docs/self-hosting.md", "backup")):
         env = environment(GOLDEN_DATA_DIR=str(tmp_path / str(number)), DATABASE_URL="", REDIS_URL="")
         done = goldenapp(*command, cwd=tmp_path, env=env)

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.standalone
     ("name", "value", "named"),
     [
         ("DATABASE_URL", "mysql://127.0.0.1/golden", "DATABASE_URL"),
+        ("GOLDEN_DATABASE_TIMEOUT", "soon", "GOLDEN_DATABASE_TIMEOUT"),
         ("GOLDEN_DEBUG", "maybe", "GOLDEN_DEBUG"),
         ("GOLDEN_SECRET_KEY", "changeme", "GOLDEN_SECRET_KEY"),
         ("GOLDEN_TOOLS_PORTS", "9-1", "GOLDEN_TOOLS_PORTS"),
