@@ -47,7 +47,7 @@ def facts(team, action):
 def test_no_route_of_a_limited_token_gives_back_a_stored_session(team, serve_agent):
     stored = {"id": "s1", "final": PRIVATE, "flags": [{"reason": "other", "note": PRIVATE}]}
     team.author.post("/sessions", stored)
-    theirs = team.author.post("/imports", {"final": "Hi", "flags": [{"reason": PRIVATE}]})["id"]
+    theirs = team.author.post("/imports", {"messages": [{"role": PRIVATE, "content": "Hi"}]})["id"]
     team.approved(a_case(provenance={"kind": "production", "ref": "s1"}))
     team.author.post("/releases")
     team.admin.post("/agents", {"name": "agent", "url": serve_agent(careful)})
