@@ -1,4 +1,8 @@
-"""Waitress, changed so that a large request body waits on disk only encrypted, and idle clients make room."""
+"""Waitress, with three changes.
+
+A large request body waits on disk only encrypted, idle clients make room for new ones, and reads
+have threads of their own.
+"""
 
 import json
 import socket
@@ -7,13 +11,15 @@ from typing import Any, BinaryIO
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
+from waitress.task import ThreadedTaskDispatcher
 from waitress.utilities import Error
 
 from triage.actions.session_imports import MAX_UPLOAD
 from triage.formats.files.encrypted_temp import ScratchFile
 from triage.queries.outages import outage_behind
 
-THREADS = 12
+#: For requests that may write, and for those that only read.
+THREADS, READING_THREADS = 12, 8
 #: Past this many, the connection that has been quiet longest is closed. It is well within the usual 1,024 open files.
 CONNECTIONS = 500
 _SMALL_BODY = 2**16
@@ -72,6 +78,24 @@ def _make_room(server: Any) -> None:
         min(idle, key=lambda channel: channel.last_activity).will_close = True
 
 
+class _TwoPools:
+    """Writes that wait for a lock can take every thread of theirs, and pages and health must still answer."""
+
+    def __init__(self, writing: ThreadedTaskDispatcher) -> None:
+        self._writing, self._reading = writing, ThreadedTaskDispatcher()
+        self._reading.set_thread_count(READING_THREADS)
+
+    def add_task(self, channel: Any) -> None:
+        request = channel.requests[0]
+        only_reads = request.error or request.command in ("GET", "HEAD")
+        pool = self._reading if only_reads else self._writing
+        pool.add_task(channel)
+
+    def shutdown(self) -> None:
+        self._writing.shutdown()
+        self._reading.shutdown()
+
+
 def web_server(application: Any, listener: socket.socket) -> Any:
     server: Any = create_server(
         application,
@@ -83,4 +107,5 @@ def web_server(application: Any, listener: socket.socket) -> Any:
         recv_bytes=2**18,
     )
     server.channel_class = _Channel
+    server.task_dispatcher = _TwoPools(server.task_dispatcher)
     return server

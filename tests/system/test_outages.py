@@ -6,13 +6,14 @@ import re
 import resource
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing
 
 import psycopg
 import pytest
 import requests
 
-from goldenapp.web_server import CONNECTIONS
+from goldenapp.web_server import CONNECTIONS, THREADS
 from tests.support.own_servers import frozen, postgres_server, redis_server
 from tests.support.processes import Site, environment, free_port, goldenapp, wait_for
 from tests.support.spans import a_turn, otlp_json
@@ -60,7 +61,7 @@ def several(tmp_path_factory):
         site = Site(tmp_path_factory.mktemp("several"), stack)
         site.postgres, site.redis = postgres, redis
         site.env |= {"DATABASE_URL": postgres.url, "REDIS_URL": f"redis://127.0.0.1:{port}/0"}
-        site.env["GOLDEN_DATABASE_TIMEOUT"] = "6"
+        site.env["GOLDEN_DATABASE_TIMEOUT"] = "8"
         site.visitor = Visitor(site.start())
         wait_for(site.visitor.all_is_well)
         yield site
@@ -94,9 +95,14 @@ def test_a_worker_frozen_inside_a_transaction_loses_its_locks_and_its_job(severa
         gate.rollback()
         several.spawn("worker", "--concurrency=1")
 
-        blocked = visitor.post(f"{API}/sessions", json={"id": "meanwhile", "final": "Hi"})
-        assert (blocked.status_code, "held this data" in blocked.json()["detail"]) == (503, True)
-        assert (visitor.get("/p/shop/").status_code, visitor.get("/healthz").status_code) == (200, 200)
+        pool, session = stack.enter_context(ThreadPoolExecutor(THREADS)), {"id": "meanwhile", "final": "Hi"}
+        writes = [pool.submit(visitor.post, f"{API}/sessions", json=session) for _ in range(THREADS)]
+        wait_for(lambda: len(rows("SELECT 1 FROM pg_locks WHERE NOT granted")) >= THREADS)
+        assert visitor.get("/healthz").status_code == 200
+        assert not any(write.done() for write in writes)
+        assert visitor.get("/p/shop/").status_code == 200
+        refused = next(as_completed(writes)).result()
+        assert (refused.status_code, "held this data" in refused.json()["detail"]) == (503, True)
         # To spare the wait, its lease and its heartbeat are aged. The first has to wait for the frozen lock.
         rows("UPDATE triage_job SET lease_until = now() WHERE name = 'import_sessions' RETURNING 1")
         rows(f"UPDATE triage_heartbeat SET seen_at = seen_at - interval '1m' WHERE process = {first.pid} RETURNING 1")
@@ -105,7 +111,7 @@ def test_a_worker_frozen_inside_a_transaction_loses_its_locks_and_its_job(severa
         assert "1 worker stopped answering" in visitor.get("/p/shop/").text
     wait_for(lambda: "failed on attempt" in several.log.read_text())
     assert visitor.get(f"{API}/imports/{upload}").json()["created"] == 1
-    assert visitor.post(f"{API}/sessions", json={"id": "meanwhile", "final": "Hi"}).json()["created"] == 1
+    assert visitor.post(f"{API}/sessions", json=session).status_code == 200
 
 
 def test_with_the_database_down_each_client_is_told_in_its_own_form(several):
