@@ -94,7 +94,7 @@ def test_an_invitation_whose_maker_was_demoted_before_the_upgrade_is_dead_too(te
     link = invitation(Person("second", "admin"))
     Member.objects.filter(user__username="second").update(role="author")
     assert statuses(link) == [404]
-    assert "Invited by" not in team.admin.web.get(MEMBERS).text
+    assert "Made by" not in team.admin.web.get(MEMBERS).text
 
 
 def test_a_password_link_never_opens_a_project_that_its_maker_does_not_run(team):
