@@ -48,6 +48,14 @@ def _hand_work_back(**_: Any) -> None:
     _worker_ended.set()
 
 
+@signals.worker_process_shutdown.connect
+@signals.worker_shutdown.connect
+def _wait_for_runs(**_: Any) -> None:
+    from triage.jobs.tasks import wait_for_runs
+
+    wait_for_runs()
+
+
 class InProcessScheduler(Scheduler):
     """Runs the tick inside beat itself, so that neither busy workers nor a lost broker can starve it."""
 

@@ -12,6 +12,7 @@ from django.db import Error
 from goldenapp.celery import app
 from triage.jobs.heartbeats import beat_is_alive, keep_worker_alive
 from triage.jobs.leases import stopping
+from triage.jobs.tasks import wait_for_runs
 
 THREADS = 8
 _ALONE: dict[str, Any] = {"without_heartbeat": True, "without_mingle": True, "without_gossip": True}
@@ -27,6 +28,7 @@ def embedded_worker() -> Iterator[None]:
     finally:
         stopping.set()
         worker.stop()
+        wait_for_runs()
 
 
 @contextmanager

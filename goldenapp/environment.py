@@ -49,6 +49,12 @@ def seconds(text: str) -> int:
     return int(text)
 
 
+def count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ValueError(f'should be a whole number above 0, not "{text}"')
+    return int(text)
+
+
 def port_range(text: str) -> range:
     low, _, high = text.partition("-")
     if not low.isdecimal() or not (high or low).isdecimal() or not int(low) <= int(high or low) < 65536:

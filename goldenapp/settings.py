@@ -7,6 +7,7 @@ import environ
 
 from goldenapp.environment import (
     DEFAULT_DATA_DIR,
+    count,
     database,
     flag,
     folder,
@@ -65,6 +66,8 @@ CELERY_BROKER_TRANSPORT_OPTIONS = (
 )
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+# A worker serves both unless it is given --queues.
+CELERY_TASK_QUEUES = {name: {"exchange": name, "routing_key": name} for name in ("celery", "runs")}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
@@ -72,6 +75,7 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_CONCURRENCY = 4
 CELERY_BEAT_SCHEDULER = "goldenapp.celery:InProcessScheduler"
 
+WORKER_TRIALS = setting("GOLDEN_WORKER_TRIALS", "256", count)
 TOOLS_HOST = setting("GOLDEN_TOOLS_HOST", "127.0.0.1", str)
 TOOLS_PORTS = setting("GOLDEN_TOOLS_PORTS", "0", port_range)
 TOOLS_URL = setting("GOLDEN_TOOLS_URL", "http://127.0.0.1:{port}", url_of("http", "https"))

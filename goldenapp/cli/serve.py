@@ -116,10 +116,18 @@ def _celery(*arguments: str) -> None:
 
 
 @click.command()
-@click.option("--concurrency", type=click.IntRange(1), default=4, help="Jobs at once. One run is one job.")
-def worker(concurrency: int) -> None:
+@click.option("--concurrency", type=click.IntRange(1), default=4, help="Jobs at once, not counting runs.")
+@click.option(
+    "--queue",
+    "queues",
+    type=click.Choice(["celery", "runs"]),
+    multiple=True,
+    help="Take only runs, or only the other jobs (celery). Left out, it takes both.",
+)
+def worker(concurrency: int, queues: tuple[str, ...] = ()) -> None:
     """Run jobs from Redis. Start as many workers as you need."""
-    _celery("worker", f"--concurrency={concurrency}", "--without-gossip", "--without-mingle")
+    only = [f"--queues={','.join(queues)}"] if queues else []
+    _celery("worker", f"--concurrency={concurrency}", *only, "--without-gossip", "--without-mingle")
 
 
 @click.command()

@@ -1,13 +1,16 @@
 """The job table: claiming, losing and giving up."""
 
+import secrets
 from datetime import timedelta
 
 import pytest
+from celery import current_app
 from django.utils import timezone
 
 from tests.support.agents import careful
 from tests.support.people import a_case
 from tests.support.processes import do_jobs
+from triage.actions import jobs
 from triage.actions.jobs import LeaseLost, claim, enqueue, hold
 from triage.models.jobs import Job
 
@@ -46,3 +49,14 @@ def test_a_run_that_keeps_killing_its_worker_ends_undecided_with_the_cause(team,
     run = team.viewer.get(f"/runs/{run_id}")
     assert (run["status"], run["gate"]) == ("finished", "undecided")
     assert "tried 5 times" in run["cases"][0]["trials"][0]["error"]
+
+
+def test_the_sweep_sends_no_copy_while_its_queue_holds_messages(db, monkeypatch):
+    queue = f"nobody-reads-{secrets.token_hex(4)}"
+    monkeypatch.setattr(jobs, "RUNS_QUEUE", queue)
+    enqueue("play_run", 1)
+    for _ in range(3):
+        Job.objects.update(sent_at=timezone.now() - timedelta(seconds=30))
+        jobs.sweep()
+    with current_app.connection_for_write() as broker:
+        assert broker.default_channel.queue_purge(queue) == 1

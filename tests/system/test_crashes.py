@@ -83,7 +83,7 @@ def test_on_two_workers_through_a_flush_repeated_messages_a_stop_and_a_kill(own_
     run, [first] = Run(site, serve_agent), site.workers
     kill(first)
     run.start()
-    assert own_redis.llen("celery")
+    assert own_redis.llen("runs")
     own_redis.flushall()  # the run's only message is lost
 
     first = site.spawn("worker", "--concurrency=2")
@@ -91,8 +91,8 @@ def test_on_two_workers_through_a_flush_repeated_messages_a_stop_and_a_kill(own_
     second = site.spawn("worker", "--concurrency=2")
     with Celery(broker=site.env["REDIS_URL"], set_as_current=False) as broker:
         for job_id in [*range(1, 6)] * 4:
-            broker.send_task("triage.work", args=[job_id])
-    wait_for(lambda: not own_redis.llen("celery"))
+            broker.send_task("triage.play", args=[job_id], queue="runs")
+    wait_for(lambda: not own_redis.llen("runs"))
     own_redis.flushall()
     run.agent.let_through(200)
     assert max(run.agent.asked.values()) == 1

@@ -6,6 +6,7 @@ from triage.actions.audit import record
 from triage.actions.jobs import Lease, enqueue, hold
 from triage.actions.locks import lock
 from triage.actions.run_notes import remember_tools
+from triage.core.connections.slots import Urgency
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.values import JsonObject
 from triage.models.agents import Agent, AgentKind
@@ -13,6 +14,7 @@ from triage.models.people import Member, Role
 from triage.models.probes import Probe
 from triage.models.projects import Project
 from triage.queries.judge import judge_of
+from triage.queries.shares import lane_of
 
 
 @transaction.atomic
@@ -26,7 +28,7 @@ def probe_agent(*, by: Member, agent: Agent, message: str, entry_state: JsonObje
     probe = Probe.objects.create(
         project=by.project, agent=agent, message=message, entry_state=entry_state, tool_result=tool_result
     )
-    enqueue("test_connection", probe.pk, lane=f"agent-{agent.pk}")
+    enqueue("test_connection", probe.pk, lane=lane_of(agent, Urgency.TRY))
     record(by, "agent.tested", agent.name)
     return probe
 

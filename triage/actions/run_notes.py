@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from django.db import transaction
 
 from triage.actions.jobs import Lease, hold
+from triage.actions.locks import lock
 from triage.core.results.report import TrialResult
 from triage.core.transcript import Routing
 from triage.models.agents import Agent, AgentKind
@@ -25,6 +26,7 @@ def first_warnings(agent: Agent) -> list[str]:
 def note_judge(lease: Lease, run: Run, label: str) -> None:
     """A run that is taken up again after the judge was changed names both."""
     hold(lease)
+    run.judge_label = lock(Run(pk=run.pk)).judge_label
     if label not in run.judge_label:
         run.judge_label = ", ".join(filter(None, (run.judge_label, label)))
         run.save(update_fields=["judge_label"])
@@ -33,7 +35,7 @@ def note_judge(lease: Lease, run: Run, label: str) -> None:
 @transaction.atomic
 def note_warning(lease: Lease, run: Run, warning: str) -> None:
     hold(lease)
-    run.warnings = _merged(run.warnings, [warning])
+    run.warnings = _merged(lock(Run(pk=run.pk)).warnings, [warning])
     run.save(update_fields=["warnings"])
 
 

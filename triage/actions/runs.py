@@ -16,10 +16,12 @@ from triage.core.results.summary import digests_of
 from triage.core.values import dumps
 from triage.models.agents import Agent, AgentKind
 from triage.models.cases import State
+from triage.models.jobs import PLAY_RUN
 from triage.models.people import Member, Role
 from triage.models.runs import Purpose, Result, Run, RunStatus
 from triage.queries.agents import recorded_trials
 from triage.queries.gate import versions_in_force
+from triage.queries.shares import lane_of
 from triage.queries.trial_cache import cache_version
 
 __all__ = [
@@ -105,8 +107,7 @@ def queue_run(
     for result in results:
         result.run = run
     Result.objects.bulk_create(results, batch_size=500)
-    # One lane for each agent is what keeps its concurrency limit across all workers.
-    enqueue("play_run", run.pk, lane=f"agent-{agent.pk}")
+    enqueue(PLAY_RUN, run.pk, lane=lane_of(agent, run.urgency))
     facts = {"agent": agent.label, "purpose": purpose, "cases": len(results)} | ({"live": True} if plan.live else {})
     record(by or agent.project, "run.started", run.pk, **facts)
     return run

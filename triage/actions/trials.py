@@ -13,6 +13,7 @@ from triage.actions.known_failures import reconsider_marks
 from triage.actions.last_results import copy_last_verdicts
 from triage.actions.locks import lock
 from triage.actions.run_notes import note_tools, note_trials
+from triage.core.batches import batched
 from triage.core.cases.case import Severity
 from triage.core.results.columns import RunColumns
 from triage.core.results.comparison import DEFAULT_JUMP_PERCENT, compare, since_baseline, with_jumps
@@ -27,10 +28,12 @@ from triage.models.runs import Purpose, Result, Run, RunStatus, Trial
 from triage.queries.comparisons import baseline_for, summaries
 from triage.queries.real_tools import admission_warning
 from triage.queries.runs import telling_trial
+from triage.queries.shares import unplayed
 
 _FILLED_BY_TRIALS = (
     "trial_verdicts", "verdict", "summary", "usages", "judges", "trials_cached", "flaky", "passes_an_outage",
 )  # fmt: skip
+_FILLED_BY_WORKERS = ("trials_done", "trials_cached", "model_versions", "judge_versions", "warnings", "agent_is_live")
 
 
 @transaction.atomic
@@ -69,6 +72,7 @@ def save_trials(lease: Lease, run: Run, played: Sequence[tuple[Result, TrialResu
     hold(lease, progressed=bool(played))
     if not Run.objects.select_for_update(no_key=True).filter(pk=run.pk, status=RunStatus.RUNNING).exists():
         return False
+    _catch_up(run, [result for result, _ in played])
     new = [(result, trial) for result, trial in played if str(trial.number) not in result.trial_verdicts]
     if not new:
         return True
@@ -83,6 +87,16 @@ def save_trials(lease: Lease, run: Run, played: Sequence[tuple[Result, TrialResu
     note_trials(run, [trial for _, trial in new])
     note_tools(run, [trial for _, trial in new])
     return True
+
+
+def _catch_up(run: Run, results: Sequence[Result]) -> None:
+    """Read what other workers have stored since. The run's row must be locked."""
+    run.refresh_from_db(fields=_FILLED_BY_WORKERS)
+    by_id = {result.pk: result for result in results}
+    for ids in batched(list(by_id), 500):
+        for stored in Result.objects.filter(pk__in=ids).values("pk", *_FILLED_BY_TRIALS):
+            for name in _FILLED_BY_TRIALS:
+                setattr(by_id[stored["pk"]], name, stored[name])
 
 
 def note_verdict(result: Result) -> None:
@@ -107,10 +121,11 @@ def _verdict(run: Run, result: Result) -> str:
 
 @transaction.atomic
 def finish_run(lease: Lease, run: Run, results: Sequence[Result]) -> None:
-    """Decide the gate, once and for all."""
+    """Decide the gate, once and for all. While another worker has trials left, that is left to it."""
     hold(lease)
-    if lock(run).status != RunStatus.RUNNING:
+    if lock(run).status != RunStatus.RUNNING or unplayed(run, most=1):
         return
+    _catch_up(run, results)
     settle_rules(run, results)
     conclude_run(run, results)
     if not run.agent.is_canned:

@@ -30,6 +30,7 @@ from triage.queries.history import breaks_of
 from triage.queries.releases import get_release
 from triage.queries.run_results import counts_by_intent
 from triage.queries.runs import case_history, get_result, get_run, list_runs, run_report
+from triage.queries.shares import waiting_for
 from triage.queries.suites import agents_of, get_suite
 
 router = Router(tags=["runs"])
@@ -124,7 +125,7 @@ def runs(request: ApiRequest, paging: Query[Paging], suite: str = "") -> JsonObj
 def run(request: ApiRequest, run_id: int) -> JsonObject:
     found = get_run(request.project, run_id)
     if found.status != RunStatus.FINISHED:
-        return run_json(found)
+        return run_json(found) | {"waiting_for": waiting_for(found) or None}
     totals = {"counts": found.counts, **found.totals, "by_intent": counts_by_intent(found), "seconds": found.seconds}
     return run_json(found) | {"totals": totals} | run_report(found)
 

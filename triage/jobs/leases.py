@@ -2,6 +2,7 @@
 
 import logging
 import mmap
+import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from datetime import timedelta
 
 from django.db import DatabaseError, connection
 
-from triage.actions.jobs import LEASE, Lease, LeaseLost, claim, complete, hand_back, hold
+from triage.actions.jobs import LEASE, Lease, LeaseLost, claim, complete, hand_back, hold, pass_on
 from triage.core.errors import Refusal
 from triage.jobs.registry import JOBS
 from triage.queries.heartbeats import has_the_servers_key
@@ -36,9 +37,16 @@ class _SharedFlag:
 #: Set when the worker is shutting down. Long jobs look at it through `check_stopping`.
 stopping = _SharedFlag()
 
+#: Names this worker. It is made before a worker forks, so its children share it.
+WORKER = secrets.token_hex(8)
+
 
 class Stopping(Exception):
     pass
+
+
+class NoRoom(Exception):
+    """This worker holds as much as it may, so the job is left for another."""
 
 
 def check_stopping() -> None:
@@ -46,8 +54,11 @@ def check_stopping() -> None:
         raise Stopping
 
 
-def do_job(job_id: int) -> None:
-    """Under another secret key a worker could read nothing that is sealed, so it leaves every job to the others."""
+def do_job(job_id: int, refusals: int = 0) -> None:
+    """Under another secret key a worker could read nothing that is sealed, so it leaves every job to the others.
+
+    `refusals` is how many workers have just had no room for it.
+    """
     if stopping.is_set() or not has_the_servers_key() or (lease := claim(job_id)) is None:
         return
     try:
@@ -57,6 +68,8 @@ def do_job(job_id: int) -> None:
         logger.warning("Job %s was taken over by another worker", job_id)
     except Stopping:
         hand_back(lease, counts=False)
+    except NoRoom:
+        pass_on(lease, refusals + 1)
     except Exception as error:
         logger.exception("Job %s (%s) failed on attempt %s", job_id, lease.name, lease.attempt)
         if outage_behind(error) in (Outage.FULL, Outage.LOCKED):  # no fault of the job's, so not one of its attempts

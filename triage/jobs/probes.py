@@ -1,17 +1,21 @@
 import asyncio
+import time
 
 from triage.actions.jobs import Lease
 from triage.actions.probes import save_probe
+from triage.actions.shares import take_share, take_slot
 from triage.core.cases.case import CaseSpec
 from triage.core.values import JsonObject
 from triage.jobs.agents import connected_client, tools_address
 from triage.jobs.judge import judge_client
+from triage.jobs.leases import WORKER, NoRoom, check_stopping
 from triage.jobs.registry import job
 from triage.models.agents import Agent
 from triage.models.probes import Probe
 from triage.queries.judge import judge_of
 from triage.queries.tools import project_catalogue
 from triage.runner.probe import probe_agent, probe_judge
+from triage.runner.stream import BATCH_SECONDS
 
 
 def _give_up(lease: Lease, cause: str) -> None:
@@ -22,9 +26,19 @@ def _give_up(lease: Lease, cause: str) -> None:
 def test_connection(lease: Lease) -> None:
     probe = Probe.objects.select_related("agent", "project").filter(pk=lease.subject, outcome=None).first()
     if probe and probe.agent:
+        _wait_for_a_slot(lease, probe.agent)
         save_probe(lease, _try_agent(probe, probe.agent))
     elif probe and (judge := judge_of(probe.project)):
         save_probe(lease, asyncio.run(probe_judge(judge_client(judge))))
+
+
+def _wait_for_a_slot(lease: Lease, agent: Agent) -> None:
+    """It is held until the job ends."""
+    if (share := take_share(lease, WORKER, agent, None)) is None:
+        raise NoRoom
+    while not take_slot(lease, share, held_for=agent.timeout):
+        check_stopping()
+        time.sleep(BATCH_SECONDS)
 
 
 def _try_agent(probe: Probe, agent: Agent) -> JsonObject:

@@ -1,9 +1,11 @@
-"""Playing a run: many trials at once, saved as they end, so that a new worker can carry on from there."""
+"""Playing one worker's share of a run: many trials at once, saved as they end, so that another can carry on."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Sequence
 from contextlib import closing
 
 from triage.actions.jobs import Lease
+from triage.actions.shares import Dealt, deal, leave_run, take_share
 from triage.actions.trials import begin_run, finish_run, save_trials
 from triage.core.cases.case import CaseSpec
 from triage.core.results.backend_trials import redacted_trial
@@ -12,38 +14,19 @@ from triage.core.results.report import TrialResult
 from triage.core.transcript import Transcript
 from triage.jobs.agents import client_for, tools_address
 from triage.jobs.judge import judge_for
-from triage.jobs.leases import check_stopping
+from triage.jobs.leases import WORKER, NoRoom, check_stopping
 from triage.jobs.registry import job
 from triage.jobs.trial_cache import stored_trials
 from triage.models.runs import Result, Run
+from triage.models.shares import Share
 from triage.queries.runs import results_of, run_catalogue
 from triage.queries.sessions import redactor_for
+from triage.queries.shares import TrialId, live_shares, unplayed
 from triage.queries.trial_cache import cache_version
 from triage.runner.cache import CacheKeys
+from triage.runner.feed import Feed
 from triage.runner.local import RunOptions
-from triage.runner.stream import stream_trials
-
-
-class _Remaining:
-    """The trials that have no stored result, drawn one at a time while they are still wanted."""
-
-    def __init__(self, run: Run, results: Sequence[Result]) -> None:
-        self._stops_at_failure = run.stops_at_failure
-        self._failed: set[str] = set()
-        self.cancelled = False
-        self.trials = [
-            (result.spec, number)
-            for result in results
-            for number in range(1, result.trials_planned + 1)
-            if not result.verdict and str(number) not in result.trial_verdicts
-        ]
-
-    def __iter__(self) -> Iterator[tuple[CaseSpec, int]]:
-        return (trial for trial in self.trials if not self.cancelled and trial[0].id not in self._failed)
-
-    def note(self, case: CaseSpec, trial: TrialResult) -> None:
-        if self._stops_at_failure and trial.grade.verdict == "fail":
-            self._failed.add(case.id)
+from triage.runner.stream import BATCH_SECONDS, stream_trials
 
 
 def _options(lease: Lease, run: Run, results: Sequence[Result]) -> RunOptions:
@@ -63,27 +46,75 @@ def _options(lease: Lease, run: Run, results: Sequence[Result]) -> RunOptions:
 
 
 def _give_up(lease: Lease, cause: str) -> None:
-    if run := begin_run(lease):
-        results = {result.key: result for result in results_of(run)}
-        unplayed = _Remaining(run, list(results.values())).trials
-        error = Grade("error", note=cause)
-        save_trials(lease, run, [(results[case.id], TrialResult(n, error, Transcript())) for case, n in unplayed])
-        finish_run(lease, run, list(results.values()))
+    """What is left is an error, unless another worker is still at it."""
+    if (run := begin_run(lease)) is None:
+        return
+    leave_run(lease, run, giving_up=True)
+    if live_shares().filter(run=run).exists():
+        return
+    results = {result.pk: result for result in results_of(run)}
+    error = Grade("error", note=cause)
+    save_trials(lease, run, [(results[pk], TrialResult(number, error, Transcript())) for pk, number in unplayed(run)])
+    finish_run(lease, run, list(results.values()))
 
 
 @job(give_up=_give_up)
 def play_run(lease: Lease) -> None:
-    if (run := begin_run(lease)) is None:
+    asked = Run.objects.select_related("agent").filter(pk=lease.subject).first()
+    if asked is None or not asked.is_active:
         return
-    results = {result.key: result for result in results_of(run)}
-    remaining = _Remaining(run, list(results.values()))
-    options = _options(lease, run, list(results.values()))
+    if (share := take_share(lease, WORKER, asked.agent, asked)) is None:
+        raise NoRoom
+    results = list(results_of(asked))
+    # It begins once it has a slot, since what the agent does meanwhile may show that it must not.
+    while not (dealt := deal(lease, share, asked, holding=[], playing=0, spare=0)).slots and dealt.has_more:
+        check_stopping()
+        time.sleep(BATCH_SECONDS)
+    run = begin_run(lease)
+    if run is None:
+        leave_run(lease, asked)
+        return
+    if dealt.trials or not leave_run(lease, run):
+        _play(lease, share, run, results, dealt)
+    finish_run(lease, run, results)
+
+
+@job(give_up=_give_up)
+def join_run(lease: Lease) -> None:
+    """A further worker's share. Unlike the first, it waits in no lane."""
+    play_run(lease)
+
+
+def _play(lease: Lease, share: Share, run: Run, results: Sequence[Result], first: Dealt) -> None:
+    by_id, by_key = {result.pk: result for result in results}, {result.key: result for result in results}
+    options = _options(lease, run, results)
     agent = client_for(run.agent, options.catalogue)
     redactor = redactor_for(run.project)
-    with closing(stream_trials(remaining, agent, options, remaining.note)) as batches:
+    feed: Feed[tuple[CaseSpec, int]] = Feed()
+    holding: set[TrialId] = set()
+
+    def supply(dealt: Dealt) -> None:
+        holding.update(dealt.trials)
+        trials = [(by_id[pk].spec, number) for pk, number in dealt.trials]
+        feed.supply(trials, limit=dealt.slots, has_more=dealt.has_more)
+        if dealt.is_cancelled:
+            # Trials in flight are still waited for, since they hold the agent's slots.
+            holding.difference_update((by_key[case.id].pk, number) for case, number in feed.take_back())
+
+    supply(first)
+    began, ended, has_left = time.monotonic(), 0, False
+    with closing(stream_trials(feed, agent, options, lambda *_: feed.done(), feed.hungry)) as batches:
         for batch in batches:
-            played = [(results[case.id], redacted_trial(trial, case, redactor)) for case, trial in batch]
-            # After a cancel, trials in flight are waited for: the agent's next run must not overlap them.
-            remaining.cancelled = not save_trials(lease, run, played)
+            if has_left:
+                continue
+            played = [(by_key[case.id], redacted_trial(trial, case, redactor)) for case, trial in batch]
+            if played:
+                save_trials(lease, run, played)
+            holding.difference_update((result.pk, trial.number) for result, trial in played)
             check_stopping()
-    finish_run(lease, run, list(results.values()))
+            ended += len(played)
+            spare = int(ended / (time.monotonic() - began) * 2 * BATCH_SECONDS)
+            supply(deal(lease, share, run, holding=sorted(holding), playing=feed.most_out, spare=spare))
+            if not holding and not share.slots_wanted and leave_run(lease, run):
+                has_left = True
+                feed.close()

@@ -1,6 +1,7 @@
-"""The two Celery tasks: a worker's `work`, and beat's `tick`."""
+"""The Celery tasks: a worker's `work` and `play`, and beat's `tick`."""
 
 import logging
+import threading
 import time
 
 from celery import shared_task
@@ -52,6 +53,7 @@ JOB_MODULES = (
 
 every(0)(sweep)
 
+_PLAYING, _SECONDS_TO_STOP = "playing", 10
 _last_done: dict[Duty, float] = {}
 
 
@@ -61,6 +63,31 @@ def work(job_id: int) -> None:
         do_job(job_id)
     finally:
         connection.close()
+
+
+@shared_task(name="triage.play")
+def play(job_id: int, refusals: int = 0) -> None:
+    """A run mostly waits on its agent, and may do so for hours. On a thread of its own it keeps no other job waiting.
+
+    `actions.shares` limits how many one worker has.
+    """
+    threading.Thread(target=_play, args=(job_id, refusals), name=_PLAYING, daemon=True).start()
+
+
+def _play(job_id: int, refusals: int) -> None:
+    try:
+        do_job(job_id, refusals)
+    except Exception:
+        logger.exception("Job %s could not be taken up", job_id)
+    finally:
+        connection.close()
+
+
+def wait_for_runs() -> None:
+    """Once `stopping` is set, each saves what it has and hands its job back."""
+    for thread in threading.enumerate():
+        if thread.name == _PLAYING:
+            thread.join(_SECONDS_TO_STOP)
 
 
 @shared_task(name="triage.tick")

@@ -36,6 +36,7 @@ from triage.models import (  # noqa: F401
     set_health,
     span_intake,
     sso,
+    shares,
     step_suggestions,
     suites,
     tokens,

@@ -2,6 +2,10 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+PLAY_RUN, JOIN_RUN = "play_run", "join_run"
+#: The jobs that wait on an agent. They go by the queue `runs`, and every other by Celery's default queue.
+RUN_JOBS = (PLAY_RUN, JOIN_RUN, "test_connection")
+
 
 class Job(models.Model):
     """Work that is still to be done. This table is the truth; the broker only wakes workers."""

@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import F, Q, Value, When
 
 from triage.core.cases.case import CaseSpec, KnownFailing
+from triage.core.connections.slots import Urgency, urgency_of
 from triage.core.quality.decoys import passes_an_outage
 from triage.core.results.families import WORST_FIRST, worst
 from triage.core.results.gate import DEFAULT_TRIALS, Standing, case_verdict
@@ -129,6 +130,10 @@ class Run(models.Model):
     @property
     def stops_at_failure(self) -> bool:
         return self.purpose != Purpose.REGULAR
+
+    @property
+    def urgency(self) -> Urgency:
+        return urgency_of(self.trials_planned, one_at_a_time=self.stops_at_failure)
 
 
 #: `Result.overall`, for the database to work out.

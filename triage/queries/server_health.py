@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from triage.core.text import counted
 from triage.models.heartbeats import Heartbeat
-from triage.models.jobs import Job
+from triage.models.jobs import JOIN_RUN, Job
 from triage.models.otlp import SpanBundle
 from triage.models.projects import Project
 from triage.queries.heartbeats import SILENCE, is_the_servers_key
@@ -103,5 +103,6 @@ def oldest_waiting_job() -> WaitingJob | None:
     """Of those that are due and that no worker holds. One whose worker was lost has waited since its lease ended."""
     now = timezone.now()
     waiting = Job.objects.filter(Q(lease_token="") | Q(lease_until__lt=now), not_before__lte=now)
+    waiting = waiting.exclude(name=JOIN_RUN)  # an open invitation, which no run needs answered
     found = waiting.annotate(since=Coalesce("lease_until", "not_before")).order_by("since").first()
     return WaitingJob(found.name, int((now - found.since).total_seconds())) if found else None

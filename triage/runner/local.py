@@ -1,7 +1,7 @@
 """A whole run in this process, with no server and no database."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import aclosing, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -69,7 +69,7 @@ def agent_from(reference: str) -> AgentClient:
 
 
 async def play_trials(
-    planned: Iterable[tuple[CaseSpec, int]],
+    planned: Iterable[tuple[CaseSpec, int]] | AsyncIterator[tuple[CaseSpec, int]],
     agent: AgentClient,
     options: RunOptions,
     on_trial: Callable[[CaseSpec, TrialResult], None],

@@ -2,8 +2,8 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import AsyncIterator, Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 from triage.clients.agents import AgentClient
@@ -17,18 +17,22 @@ Played = tuple[CaseSpec, TrialResult]
 
 
 def stream_trials(
-    planned: Iterable[tuple[CaseSpec, int]],
+    planned: Iterable[tuple[CaseSpec, int]] | AsyncIterator[tuple[CaseSpec, int]],
     agent: AgentClient,
     options: RunOptions,
     on_trial: Callable[[CaseSpec, TrialResult], None],
+    wake: Event | None = None,
 ) -> Generator[list[Played], None, None]:
-    """Yields what has ended, which may be nothing, a few times a second. Closing it abandons the rest."""
+    """Yields what has ended, which may be nothing, a few times a second and whenever `wake` is set.
+
+    Closing it abandons the rest.
+    """
     ended: deque[Played] = deque()
-    abandoned = Event()
+    abandoned, woken = Event(), wake or Event()
 
     def keep(case: CaseSpec, result: TrialResult) -> None:
-        on_trial(case, result)
         ended.append((case, result))
+        on_trial(case, result)
 
     async def play() -> None:
         playing = asyncio.create_task(play_trials(planned, agent, options, keep))
@@ -39,8 +43,11 @@ def stream_trials(
 
     with ThreadPoolExecutor(1) as thread:
         running = thread.submit(asyncio.run, play())
+        running.add_done_callback(lambda _: woken.set())
         try:
-            while wait([running], BATCH_SECONDS).not_done:
+            while not running.done():
+                woken.wait(BATCH_SECONDS)
+                woken.clear()
                 yield [ended.popleft() for _ in range(len(ended))]
             yield list(ended)
             running.result()

@@ -9,10 +9,12 @@ from triage.core.transcript import Transcript
 from triage.models.runs import Result, Run
 from triage.queries.history import Break
 from triage.queries.recent_results import LastResult
+from triage.queries.shares import waiting_for
 from triage.templatetags.common import ago, badge, percent
 from triage.templatetags.figures import dollars, duration
 
 register = template.Library()
+register.filter(waiting_for)
 
 #: The counts of a comparison with the baseline that are only mentioned when they are not zero.
 _OTHER_MOVES = {
