@@ -1,7 +1,7 @@
 """An agent that takes 100 ms: `python steady_agent.py PORT`.
 
 On /tools it first makes three fixture calls, and on /mcp it makes them over MCP, after listing the tools. On
-/order it looks up the order that it is asked about.
+/order it looks up the order that it is asked about. On /slow it takes a second.
 """
 
 import asyncio
@@ -37,7 +37,7 @@ async def answer(request: web.Request) -> web.Response:
                 result = await ask("tools/call", name=tool["name"], arguments={"order_id": "7"})
                 steps.append({"tool": tool["name"], "args": {"order_id": "7"}, "result": result["structuredContent"]})
         assert len(steps) == len(TOOLS)
-    await asyncio.sleep(0.1)
+    await asyncio.sleep(1 if request.path == "/slow" else 0.1)
     if request.path == "/order":
         order = turn["input"].split()[-1].rstrip("?")
         step = {"tool": "lookup_order", "args": {"order_id": order}, "result": {"eta": "Friday"}}
