@@ -74,7 +74,7 @@ tools: withFixtures(tools, request),""",
 async with Client(turn["mcp_url"] or YOUR_SERVER) as tools:
     return await your_agent(turn["messages"], tools)""",
         "First import your server's tools under Settings, Tools. "
-        "If it has no others, tick “Golden answers every tool that it has”. "
+        "If the agent has no others, tick “Golden answers every tool that it has”. "
         "If it reads the address only once, give it a fixed MCP address in the form.",
     ),
     "openai-chat": Framework(

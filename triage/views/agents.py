@@ -26,11 +26,11 @@ def agent_edit(request: Request, pk: int | None = None) -> HttpResponse:
         following = ("agents",) if saved.is_canned else ("agent_test", saved.pk)
         return done(request, request.project.url(*following), f"{saved.name} was saved.")
     form = FORMS[kind](agent)
-    context = {"agent": agent, "form": form, "kind": kind, "kinds": AgentKind.choices, "frameworks": FRAMEWORKS}
+    framework = None
     if not agent and kind == AgentKind.HTTP and (framework := FRAMEWORKS.get(request.GET.get("built_with", ""))):
         form.initial.update(url=framework.url, protocol=framework.protocol)
-        context["framework"] = framework
-    return render(request, "agents/edit.html", context)
+    context = {"agent": agent, "form": form, "kind": kind, "kinds": AgentKind.choices}
+    return render(request, "agents/edit.html", context | {"frameworks": FRAMEWORKS, "framework": framework})
 
 
 def agent_test(request: Request, pk: int) -> HttpResponse:

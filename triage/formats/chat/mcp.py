@@ -32,7 +32,7 @@ def listed_tools(tools: Iterable[ToolSpec]) -> list[JsonObject]:
     """Clients refuse a whole list if one schema does not say that it describes an object."""
     listed = []
     for tool in tools:
-        schema = {"properties": {}} | tool.schema | {"type": "object"}
+        schema: JsonObject = {"properties": {}, **tool.schema, "type": "object"}
         entry: JsonObject = {"name": tool.name, "description": tool.description, "inputSchema": schema}
         if tool.writes is not None:
             entry["annotations"] = {"readOnlyHint": not tool.writes}

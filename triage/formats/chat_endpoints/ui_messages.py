@@ -125,8 +125,8 @@ class UiStreamReader:
         is_cut_short = reply.ending in ("length", "content-filter")
         if not (reply.ending or saw_done) or (self._open and not is_cut_short):
             raise BrokenStream("the stream broke off before its end")
-        last = reply.messages[-1] if reply.messages else {"content": "", "calls": []}
-        unanswered = [call for call in last["calls"] if not call.keys() & {"result", "error"}]
+        last_calls = reply.messages[-1]["calls"] if reply.messages else []
+        unanswered = [call for call in last_calls if not call.keys() & {"result", "error"}]
         reply.waits = bool(unanswered) and not is_cut_short
         if reply.ending == "tool-calls" and not reply.waits:
             reply.ending = _STOPPED
