@@ -270,6 +270,7 @@ def test_a_worker_serves_the_fixed_address_of_one_agent_only(team, serve_agent):
         ({"method": "tools/call", "params": {"name": "refund", "arguments": "{"}}, "fail"),
         ({"id": 1, "method": "tools/call", "params": {"tool": "refund"}}, "error"),
         (json.dumps(a_call("refund")).encode()[:-1], "error"),
+        (json.dumps(a_call("refund")).encode("utf-16"), "error"),
         ({"jsonrpc": "2.0", "id": 1, "method": "resources/read"}, "pass"),
     ],
 )

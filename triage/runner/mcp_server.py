@@ -39,10 +39,10 @@ async def answer_mcp(request: web.BaseRequest, body: bytes | None, tools: McpToo
     if request.method != "POST":
         return web.Response(status=405, headers={"Allow": "POST"})
     try:
-        sent = loads(body or b"")
-    except InvalidInput:
+        sent = loads((body or b"").decode())  # MCP allows only UTF-8
+    except (InvalidInput, UnicodeDecodeError):
         tools.doubt("A request to the MCP address could not be read, and may have been a call.")
-        return _response(mcp.refusal(None, mcp.PARSE_ERROR, "The body should be JSON, of at most 10 MB."), 400)
+        return _response(mcp.refusal(None, mcp.PARSE_ERROR, "The body should be UTF-8 JSON of at most 10 MB."), 400)
     if isinstance(sent, list):  # 2025-03-26 allows batches
         answers = [await _answer(message, tools) for message in sent]
         return _response([answer for answer in answers if answer])

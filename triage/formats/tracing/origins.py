@@ -5,11 +5,10 @@ from collections.abc import Collection
 from triage.core.connections.trial_ids import holds_a_trial_id
 from triage.core.values import as_text
 from triage.formats.files.fields import first_of
-from triage.formats.tracing.spans import Span
+from triage.formats.tracing.spans import ENVIRONMENT_KEYS, Span
 
 #: How the keys end under which frameworks report a conversation's id, alone or among an agent's metadata.
 _ID_KEYS = ("id", "Id", "ID", "session", "thread", "conversation", "metadata")
-_ENVIRONMENT_KEYS = ("deployment.environment.name", "deployment.environment", "langfuse.environment")
 
 
 def is_from_a_trial(span: Span) -> bool:
@@ -24,7 +23,7 @@ def is_from_a_trial(span: Span) -> bool:
 
 def is_from_elsewhere(span: Span, environments: Collection[str]) -> bool:
     """A span that names no environment is taken, so that a setting left out loses no production session."""
-    named = first_of(span.attributes, *_ENVIRONMENT_KEYS)
+    named = first_of(span.attributes, *ENVIRONMENT_KEYS)
     if not environments or not named:
         return False
     return as_text(named).strip().casefold() not in map(str.casefold, environments)

@@ -154,8 +154,11 @@ def resource_of(data: Json) -> JsonObject:
     return kept_of_resource({"service.name": data.get("serviceName")} | attributes)
 
 
+ENVIRONMENT_KEYS = ("deployment.environment.name", "deployment.environment", "langfuse.environment")
+
+
 def kept_of_resource(attributes: JsonObject) -> JsonObject:
-    kept = ("service.name", "service.version", "deployment.environment", "deployment.environment.name")
+    kept = ("service.name", "service.version", *ENVIRONMENT_KEYS)
     return present({key: attributes.get(key) for key in kept})
 
 
