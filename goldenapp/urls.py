@@ -7,6 +7,7 @@ from triage.api.root import api
 urlpatterns = [
     path("api/v1/", api.urls),
     path("", include("triage.views.admission")),
+    path("", include("triage.views.agent_states")),
     path("", include("triage.views.agents")),
     path("", include("triage.views.audit")),
     path("", include("triage.views.case_imports")),

@@ -1,7 +1,8 @@
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
-    f"tests.support.{name}" for name in ("shared", "people", "agents", "processes", "commands", "demo", "browser")
+    f"tests.support.{name}"
+    for name in ("shared", "people", "agents", "adapters", "processes", "commands", "demo", "browser")
 ]
 
 settings.register_profile(

@@ -7,11 +7,13 @@ from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field, is_dataclass
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import quote, urlsplit
 from weakref import WeakKeyDictionary
 
 _TIMEOUT = 60
+#: The outcome of a call that the agent made and no person has approved.
+HELD = {"result": "Error: the call waits for approval", "failed": True}
 
 
 class ToolError(Exception):
@@ -38,6 +40,20 @@ def to_json(value: Any) -> str:
     return json.dumps(value, default=_plain)
 
 
+def as_text(value: Any) -> str:
+    """Text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, default=_plain, ensure_ascii=False)
+
+
+def json_object(arguments: str) -> dict[str, Any] | None:
+    """A call's arguments, or None if the model wrote anything but an object."""
+    try:
+        args = json.loads(arguments or "{}")
+    except ValueError:
+        return None
+    return args if isinstance(args, dict) else None
+
+
 @dataclass(eq=False)
 class Turn:
     #: None in a live run, where the real tools are called.
@@ -55,8 +71,7 @@ class Turn:
             if "result" not in body and (status not in (200, 404) or "No trial" in str(body["error"])):
                 raise ValueError(body["error"])
         except (OSError, HTTPException, ValueError, KeyError, TypeError) as error:
-            self.fault = f"{tool} could not be answered from tools_url: {error}"
-            raise BrokenTrial(self.fault) from None
+            self.spoil(f"{tool} could not be answered from tools_url: {error}")
         self.steps.append({"tool": tool, "args": args, **body})
         if "result" in body:
             return body["result"]
@@ -68,7 +83,12 @@ class Turn:
             result = self.ask(tool, args)
         except ToolError as error:
             return f"Error: {error}", True
-        return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False), False
+        return as_text(result), False
+
+    def spoil(self, fault: str) -> NoReturn:
+        """Make the trial an error, even if the agent catches what this raises."""
+        self.fault = fault
+        raise BrokenTrial(fault) from None
 
     def _post(self, tool: str, args: Any) -> tuple[int, dict[str, Any]]:
         url = urlsplit(self.tools_url or "")

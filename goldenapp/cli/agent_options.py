@@ -33,7 +33,9 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 _OPTIONS = (
     click.option("--agent", metavar="URL_OR_FUNCTION", help="An HTTP endpoint, or module:function."),
     click.option("--recorded", type=_FILE, help="Grade these transcripts, one a line, in place of an agent."),
-    click.option("--model", metavar="PROVIDER:NAME", help="A model as the agent: openai:NAME or anthropic:NAME."),
+    click.option(
+        "--model", metavar="PROVIDER:NAME", help="A model as the agent: openai, openai-responses or anthropic."
+    ),
     click.option("--replay", type=_FILE, help="A script of model replies as the agent, to test the wiring."),
     click.option("--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="A secret header for --agent."),
     click.option("--agent-options", type=_FILE, help="JSON: a request template and reply paths, or model settings."),
@@ -101,7 +103,9 @@ def _object(data: bytes) -> JsonObject:
 def _model(role: str, given: Given, file: Path | None, more: JsonObject) -> tuple[str, ModelSettings, str]:
     provider, _, name = given[role].partition(":")
     if provider not in PROVIDER_URLS or not name:
-        raise InvalidInput(f"--{role} should be openai:NAME, for any compatible server, or anthropic:NAME")
+        raise InvalidInput(
+            f"--{role} should be openai:NAME, for any compatible server, openai-responses:NAME or anthropic:NAME"
+        )
     options = (read_from(file, _object) if file else {}) | more | {"provider": provider, "model": name}
     url = given[f"{role}_url"] or PROVIDER_URLS[provider]
     try:
@@ -113,7 +117,7 @@ def _model(role: str, given: Given, file: Path | None, more: JsonObject) -> tupl
 
 def api_key(role: str, provider: str, url: str, environment: Mapping[str, str]) -> str:
     """A provider's usual variable is read only for the provider's own address."""
-    ours, theirs = f"GOLDEN_{role.upper()}_KEY", f"{provider.upper()}_API_KEY"
+    ours, theirs = f"GOLDEN_{role.upper()}_KEY", f"{provider.removesuffix('-responses').upper()}_API_KEY"
     at_provider = url.rstrip("/") == PROVIDER_URLS[provider]
     key = (environment.get(ours) or (environment.get(theirs, "") if at_provider else "")).strip()
     if at_provider and not key:

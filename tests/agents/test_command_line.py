@@ -48,6 +48,30 @@ def test_a_model_is_run_and_judged_with_its_own_key_alone(run, serve_handler):
 
 def test_a_provider_s_variable_serves_its_own_address():
     assert api_key("judge", "openai", PROVIDER_URLS["openai"], {"OPENAI_API_KEY": "key\n"}) == "key"
+    assert api_key("model", "openai-responses", PROVIDER_URLS["openai-responses"], {"OPENAI_API_KEY": "key"}) == "key"
+
+
+def test_the_agent_the_judge_and_the_simulated_user_all_speak_responses(run, serve_handler):
+    def judge_or_user(request):
+        is_judging = '"code"' in request.body["instructions"]
+        return finds("satisfied", "It is too old.")(request) if is_judging else said("Order 7.")
+
+    url, asked = model_server(
+        serve_handler, in_order(said("Which order?"), said(None, ("lookup", {})), said("It is too old."))
+    )
+    judge_url, judged = model_server(serve_handler, judge_or_user)
+    result = run(
+        *(
+            "--model=openai-responses:m-1",
+            f"--model-url={url}",
+            "--judge=openai-responses:m-1",
+            f"--judge-url={judge_url}",
+        ),
+        cases=[JUDGED | {"simulated_user": {"goal": "A refund", "played_by": "model", "max_replies": 1}}],
+    )
+    assert result.exit_code == 0, result.output
+    assert asked[1].body["input"][-1] == {"role": "user", "content": "Order 7."}
+    assert {request.path for request in asked + judged} == {"/v1/responses"}
 
 
 def test_a_recording_is_judged_and_is_undecided_without_a_judge(run, serve_handler):

@@ -180,3 +180,16 @@ def test_each_kind_s_form_opens_and_names_what_is_missing(team, kind):
     assert team.admin.web.get(f"{SETTINGS}/new/?kind={kind}").status_code == 200
     refused = team.admin.web.post(f"{SETTINGS}/new/?kind={kind}", {"name": "bot"})
     assert refused.status_code == 422 and "required" in refused.text
+
+
+def test_responses_is_chosen_in_the_forms_and_the_api(team, serve_handler):
+    url, requests = model_server(serve_handler, in_order(said("No.")))
+    form = {"provider": "openai-responses", "model": "m-1", "url": url, "max_output_tokens": 100, "timeout": 9}
+    form |= {"token_limit_name": "max_tokens", "name": "bot", "max_turns": 3, "concurrency": 1}
+    team.admin.web.post(f"{SETTINGS}/new/?kind=model", form)
+    team.author.post("/cases", a_case())
+    assert run(team)["gate"] == "green"
+    team.admin.put("/judge", {"url": url, "options": {"provider": "openai-responses", "model": "m-1"}})
+    team.admin.post("/judge/test")
+    do_jobs()
+    assert [request.path for request in requests] == ["/v1/responses"] * 2

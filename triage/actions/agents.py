@@ -41,6 +41,8 @@ class AgentSettings:
     file: bytes | None = field(default=None, repr=False)
     #: The URL of the tools that answer look-ups which find no fixture. None keeps the one stored.
     tools_backend: str | None = None
+    #: That an HTTP agent has no tools at all. None keeps what was said.
+    has_no_tools: bool | None = None
 
 
 @transaction.atomic
@@ -48,15 +50,18 @@ def save_agent(*, by: Member, settings: AgentSettings, agent: Agent | None = Non
     """Add an agent, or change one. A project's first real agent is its current one."""
     by.require(Role.ADMIN)
     others = lock(by.project).agents.exclude(pk=agent.pk if agent else 0)
-    if others.filter(name=settings.name).exists():
-        raise Conflict(f'There is an agent named "{settings.name}" already.')
+    if namesake := others.filter(name=settings.name).first():
+        which = "an archived agent" if namesake.is_archived else "an agent"
+        raise Conflict(f'There is {which} named "{settings.name}" already.')
     action = "agent.changed" if agent else "agent.added"
     agent = lock(agent) if agent else Agent(project=by.project, kind=settings.kind)
     if agent.kind != settings.kind:
         raise Conflict("An agent's kind cannot change, since its past runs are of that kind. Connect another agent.")
     _apply(agent, settings)
-    agent.is_current = not agent.is_canned and not others.filter(is_current=True).exists()
+    agent.is_current = not (agent.is_canned or agent.is_archived or others.filter(is_current=True).exists())
     agent.save()
+    if settings.has_no_tools is not None and settings.has_no_tools != agent.has_no_tools:
+        set_has_no_tools(by=by, agent=agent, has_no_tools=settings.has_no_tools)
     if agent.is_canned:
         _keep_file(agent, settings.file)
     record(by, action, agent.name, version=agent.version, kind=agent.kind, secret_changed=settings.secrets is not None)
@@ -76,7 +81,7 @@ def _apply(agent: Agent, settings: AgentSettings) -> None:
     if agent.kind != AgentKind.HTTP:
         agent.takes_fixtures = True
     elif moved or (agent.is_live and agent.version != settings.version):
-        agent.takes_fixtures, agent.live_in_run = None, False
+        agent.takes_fixtures, agent.live_in_run, agent.said_to_have_no_tools = None, False, False
     if moved or agent.version != settings.version:
         agent.fixture_tools = []
     if agent.pk and (moved or settings.secrets is not None or agent.version != settings.version):
@@ -127,10 +132,50 @@ def make_current(*, by: Member, agent: Agent) -> None:
     if agent.is_canned:
         raise Conflict(f"{agent.name} answers from a file, so it cannot stand for production.")
     lock(by.project).agents.filter(is_current=True).update(is_current=False)
+    lock(agent).require_in_use()
     agent.is_current = True
     agent.save(update_fields=["is_current"])
     copy_last_verdicts(by.project, by.project.cases.all())
     record(by, "agent.made_current", agent.name)
+
+
+@transaction.atomic
+def set_has_no_tools(*, by: Member, agent: Agent, has_no_tools: bool) -> None:
+    """An agent with no tools is never seen to take one from fixtures, so only this lets a schedule start it."""
+    by.require(Role.ADMIN)
+    if lock(agent).kind != AgentKind.HTTP:
+        raise Conflict(f"{agent.name} can reach no real tool, so there is nothing to say of its tools.")
+    if has_no_tools and agent.takes_fixtures is not None:
+        raise Conflict(f"{agent.name} has been seen to call a tool.")
+    agent.said_to_have_no_tools = has_no_tools
+    agent.save(update_fields=["said_to_have_no_tools"])
+    record(by, "agent.has_no_tools" if has_no_tools else "agent.has_tools", agent.name)
+
+
+@transaction.atomic
+def archive_agent(*, by: Member, agent: Agent) -> None:
+    """Its runs, its settings and its place in suites are kept."""
+    by.require(Role.ADMIN)
+    lock(by.project)
+    if lock(agent).is_archived:
+        raise Conflict(f"{agent.name} is archived already.")
+    if agent.is_current:
+        raise Conflict(f"{agent.name} stands for production. Make another agent current first.")
+    if agent.runs.filter(status__in=ACTIVE).exists():
+        raise Conflict(f"{agent.name} has a run going. Wait for it or cancel it.")
+    agent.is_archived = True
+    agent.save(update_fields=["is_archived"])
+    record(by, "agent.archived", agent.name)
+
+
+@transaction.atomic
+def bring_back_agent(*, by: Member, agent: Agent) -> None:
+    by.require(Role.ADMIN)
+    if not lock(agent).is_archived:
+        raise Conflict(f"{agent.name} is not archived.")
+    agent.is_archived = False
+    agent.save(update_fields=["is_archived"])
+    record(by, "agent.brought_back", agent.name)
 
 
 @transaction.atomic
@@ -139,5 +184,5 @@ def remove_agent(*, by: Member, agent: Agent) -> None:
     try:
         lock(agent).delete()
     except ProtectedError:
-        raise Conflict(f"{agent.name} has been run, so it stays with its results. You can remove its secret.") from None
+        raise Conflict(f"{agent.name} has been run, so it stays with its results. Archive it instead.") from None
     record(by, "agent.removed", agent.name)

@@ -25,7 +25,7 @@ def reconsider_marks(run: Run) -> None:
         if result.passes >= CONFIRMING_TRIALS and not result.trials_cached:
             Case.objects.filter(pk=case.pk, mark=case.mark).update(mark=None)
             record(run.project, "known_failure.fixed", case.key, run=run.pk)
-        elif run.agent.takes_fixtures and not _already_tried(result):
+        elif not run.agent.warning and not _already_tried(result):
             plan = RunPlan(f"Is {case.key} fixed?", [Planned(case.in_force, case.in_force.spec)])
             queue_run(by=None, agent=run.agent, plan=plan, trials=CONFIRMING_TRIALS, purpose=Purpose.CONFIRMATION)
 

@@ -119,6 +119,7 @@ def _is_behind(plan: RunPlan) -> bool:
 
 
 def _check(plan: RunPlan, agent: Agent) -> None:
+    agent.require_in_use()
     if not plan.cases:
         raise InvalidInput("No case is selected, so there is nothing to run.")
     if gaps := [f"{spec.id} cannot be run: {gap}." for _, spec in plan.cases for gap in spec.gaps]:

@@ -70,6 +70,8 @@ def _check(by: Member, settings: SuiteSettings, agents: Sequence[Agent]) -> None
         raise InvalidInput("A suite's name cannot be a number, which would be taken for its id.")
     if not agents:
         raise InvalidInput("Choose at least one agent.")
+    for agent in agents:
+        agent.require_in_use()
     if settings.live and settings.cache:
         raise InvalidInput("A live suite cannot use the cache: real tools may answer differently each time.")
     if settings.live and (other := next((agent for agent in agents if agent.kind != AgentKind.HTTP), None)):

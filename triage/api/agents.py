@@ -4,7 +4,15 @@ from django.http import Http404
 from ninja import Query, Router
 from pydantic import Field
 
-from triage.actions.agents import MAX_CONCURRENCY, AgentSettings, make_current, remove_agent, save_agent
+from triage.actions.agents import (
+    MAX_CONCURRENCY,
+    AgentSettings,
+    archive_agent,
+    bring_back_agent,
+    make_current,
+    remove_agent,
+    save_agent,
+)
 from triage.actions.connections import key_as_secrets
 from triage.actions.probes import probe_agent
 from triage.api.base import ApiRequest, Body, Paging
@@ -23,6 +31,7 @@ _KINDS_WITH = {
     "options": ("http", "model"),
     "tools_backend": ("http", "model"),
     "secret_headers": ("http",),
+    "has_no_tools": ("http",),
     "api_key": ("model",),
     "file": ("replay", "recorded"),
 }
@@ -40,6 +49,7 @@ class AgentBody(Body):
     api_key: Annotated[str | None, Field(description='Left out, the stored one is kept; "" removes it.')] = None
     file: Annotated[str | None, Field(description="The text of a script or a recording.")] = None
     tools_backend: Annotated[str | None, Field(description='Left out, the stored URL is kept; "" removes it.')] = None
+    has_no_tools: Annotated[bool | None, Field(description="Lets a schedule start it. Left out, it is kept.")] = None
 
     @property
     def settings(self) -> AgentSettings:
@@ -50,6 +60,7 @@ class AgentBody(Body):
             **self.model_dump(include={"name", "kind", "url", "version", "concurrency", "timeout", "tools_backend"}),
             options=ModelSettings.from_json(self.options) if is_model else HttpShape.from_json(self.options),
             secrets=key_as_secrets(self.api_key) if is_model else self.secret_headers,
+            has_no_tools=self.has_no_tools,
             file=None if self.file is None else self.file.encode(),
         )
 
@@ -63,7 +74,8 @@ class ProbeBody(Body):
 def _agent_json(member: Member, agent: Agent) -> JsonObject:
     shown = ("id", "name", "kind", "url", "version", "concurrency", "timeout", "is_current", "takes_fixtures")
     for_admins = ("options", "secret_names") if member.is_admin else ()
-    return {name: getattr(agent, name) for name in (*shown, "is_live", "tools_backend", *for_admins)}
+    state = ("is_live", "tools_backend", "has_no_tools", "is_archived")
+    return {name: getattr(agent, name) for name in (*shown, *state, *for_admins)}
 
 
 def probe_json(probe: Probe | None) -> JsonObject:
@@ -73,8 +85,8 @@ def probe_json(probe: Probe | None) -> JsonObject:
 
 
 @router.get("/agents")
-def agents(request: ApiRequest, paging: Query[Paging]) -> JsonObject:
-    return paging.of(list_agents(request.project), lambda agent: _agent_json(request.member, agent))
+def agents(request: ApiRequest, paging: Query[Paging], archived: bool = False) -> JsonObject:
+    return paging.of(list_agents(request.project, archived=archived), lambda agent: _agent_json(request.member, agent))
 
 
 @router.post("/agents")
@@ -98,6 +110,20 @@ def remove(request: ApiRequest, agent_id: int) -> JsonObject:
 def set_current(request: ApiRequest, agent_id: int) -> JsonObject:
     agent = get_agent(request.project, agent_id)
     make_current(by=request.member, agent=agent)
+    return _agent_json(request.member, agent)
+
+
+@router.post("/agents/{int:agent_id}/archive")
+def archive(request: ApiRequest, agent_id: int) -> JsonObject:
+    agent = get_agent(request.project, agent_id)
+    archive_agent(by=request.member, agent=agent)
+    return _agent_json(request.member, agent)
+
+
+@router.delete("/agents/{int:agent_id}/archive")
+def bring_back(request: ApiRequest, agent_id: int) -> JsonObject:
+    agent = get_agent(request.project, agent_id)
+    bring_back_agent(by=request.member, agent=agent)
     return _agent_json(request.member, agent)
 
 

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from triage.core.cases.case import CaseSpec
 from triage.core.errors import InvalidInput
@@ -44,6 +44,8 @@ class UserTurn:
     tools: ToolCaller | None = None
     #: When the runner stops waiting, by `time.monotonic`.
     deadline: float = math.inf
+    #: What the client keeps from one turn of a trial to the next, by the place of a message. No agent is sent it.
+    kept: dict[int, Any] = field(default_factory=dict)
 
     @property
     def calls_seen(self) -> int:

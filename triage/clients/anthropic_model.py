@@ -29,6 +29,7 @@ class AnthropicModel(ApiModel):
             headers={"anthropic-version": API_VERSION},
             secret_headers={"x-api-key": key} if key else {},
             retried=RETRIED,
+            harmless=True,
         )
         super().__init__(endpoint, settings)
 
@@ -74,16 +75,16 @@ class AnthropicModel(ApiModel):
 
 def _turns(prompt: Prompt) -> Iterator[tuple[str, list[JsonObject]]]:
     """Each (role, blocks). Neighbours of one role are joined afterwards, which puts results before any text."""
-    for number, message in enumerate(prompt.messages):
-        ids = [f"call_{number}_{place}" for place in range(len(message.calls))]
-        files = [_file(one) for one in prompt.attachments if number == prompt.input_end]
-        text = [{"type": "text", "text": message.text}] if message.text else []
-        if message.role != "system":
+    for number, (message, completion) in enumerate(prompt.history()):
+        if completion:
+            yield "assistant", completion.native
+            yield "user", _results(completion.call_ids, message.calls)
+        elif message.role != "system":
+            ids = [f"call_{number}_{place}" for place in range(len(message.calls))]
+            files = [_file(one) for one in prompt.attachments if number == prompt.input_end]
+            text = [{"type": "text", "text": message.text}] if message.text else []
             yield message.role, [*files, *text, *map(_use, ids, message.calls)]
             yield "user", _results(ids, message.calls)
-    for completion, calls in prompt.steps:
-        yield "assistant", completion.native
-        yield "user", _results(completion.call_ids, calls)
 
 
 def _use(call_id: str, call: Call) -> JsonObject:

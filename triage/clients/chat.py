@@ -1,12 +1,13 @@
 """What every language model is asked and answers, whoever provides it."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
 from triage.clients.endpoint import BUSY
+from triage.clients.tool_schemas import plain_object
 from triage.core.cases.case import Attachment
 from triage.core.cases.catalogue import Catalogue, ToolSpec
 from triage.core.transcript import Call, Message, Usage
@@ -45,6 +46,15 @@ class Prompt:
     case_id: str = ""
     #: The model's replies since the last of `messages`, each with its calls answered.
     steps: list[tuple[Completion, Sequence[Call]]] = field(default_factory=list)
+    #: The replies that `messages` holds from earlier user turns, by their place in it.
+    earlier: Mapping[int, Completion] = field(default_factory=dict)
+
+    def history(self) -> Iterator[tuple[Message, Completion | None]]:
+        """Every message so far, and for one that the model wrote, its own form: that holds its reasoning."""
+        for place, message in enumerate(self.messages):
+            yield message, self.earlier.get(place)
+        for completion, calls in self.steps:
+            yield replace(completion.message, calls=tuple(calls)), completion
 
     @cached_property
     def _real_names(self) -> dict[str, str]:
@@ -69,11 +79,15 @@ def wire_name(name: str) -> str:
 
 
 def parameters_of(tool: ToolSpec) -> JsonObject:
-    return {"type": "object", "properties": {}} | tool.schema
+    return plain_object(tool.schema)
 
 
 def attached_text(attachment: Attachment) -> str:
     return f"Attached file {attachment.name} ({attachment.media_type}):\n{attachment.text}"
+
+
+def data_url(attachment: Attachment) -> str:
+    return f"data:{attachment.media_type};base64,{''.join((attachment.base64 or '').split())}"
 
 
 def api_url(base: str, route: str) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import random
+import re
 import socket
 import time
 from collections.abc import Callable, Mapping
@@ -17,7 +18,7 @@ from triage.core.connections.allowed_urls import is_link_local
 from triage.core.connections.secret_mask import Mask
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
-from triage.core.values import Json, dumps, storable_text
+from triage.core.values import Json, at_path, dumps, storable_text
 from triage.formats.files.charsets import decode
 from triage.formats.files.decoding import loads
 
@@ -29,6 +30,13 @@ LONGEST_WAIT = 120
 #: Rate limits and overload: the server is saying that it has not done the work.
 BUSY = frozenset({429, 503, 529})
 _NO_MONEY = ("insufficient_quota", "enforced_spend_limit_reached")
+#: The errors that providers put inside a 200, by the status that each stands for.
+_HELD_ERRORS = {"rate_limit_exceeded": 429, "rate_limit_error": 429, "overloaded_error": 529, "server_error": 500}
+_LOST_CONNECTION = (aiohttp.ServerDisconnectedError, aiohttp.ClientPayloadError, aiohttp.ClientOSError, ConnectionError)
+
+
+class _Dropped(AgentError):
+    """The connection was made and then lost, so the server may have done the work."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +51,11 @@ class Response:
 
 
 class Endpoint:
-    """`who` starts each error's sentence, as in "The agent"."""
+    """`who` starts each error's sentence, as in "The agent".
+
+    `harmless` says that asking twice changes nothing in the world, which is true of a model and never of an agent. Only
+    then is a request sent again after a dropped connection, or after an error inside a 200.
+    """
 
     def __init__(
         self,
@@ -53,7 +65,9 @@ class Endpoint:
         headers: Mapping[str, str] | None = None,
         secret_headers: Mapping[str, str] | None = None,
         retried: frozenset[int] = BUSY,
+        harmless: bool = False,
     ) -> None:
+        self._harmless = harmless
         self.who, self._url, self._retried = who, url, retried
         self._headers = {"Content-Type": "application/json", **(headers or {}), **(secret_headers or {})}
         self.mask = Mask((secret_headers or {}).values())
@@ -66,18 +80,28 @@ class Endpoint:
         data, started = dumps(body).encode(), time.monotonic()
         for attempt in count(1):
             waited = time.monotonic() - started if attempt > 1 else 0
-            response = await self.send(data)
+            wait = FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.5, 1)
+            try:
+                response = await self.send(data)
+            except _Dropped:
+                if not self._harmless or attempt == ATTEMPTS or time.monotonic() + wait >= deadline:
+                    raise
+                await asyncio.sleep(wait)
+                continue
             if 200 <= response.status < 300:
-                break
+                reply = self._json(response)
+                if not self._harmless or (held := _held_status(reply)) is None:
+                    break
+                response = replace(response, status=held)
             if response.status not in self._retried or any(sign in response.text for sign in _NO_MONEY):
                 raise self._refusal(response)
-            wait = max(response.retry_after or 0, FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.5, 1))
+            wait = max(response.retry_after or 0, wait)
             if wait > LONGEST_WAIT or time.monotonic() + wait >= deadline:
                 raise self._refusal(response, f", and there was no time to wait {wait:.1f} seconds")
             if attempt == ATTEMPTS or not may_retry():
                 raise self._refusal(response, f" on try {attempt}")
             await asyncio.sleep(wait)
-        return self._json(response), replace(response, waited=waited)
+        return reply, replace(response, waited=waited)
 
     def _json(self, response: Response) -> Json:
         try:
@@ -112,7 +136,8 @@ class Endpoint:
             raise AgentError(f"{self.who}'s reply is not valid HTTP.") from None
         except (aiohttp.ClientError, ValueError) as error:
             cause = shorten(storable_text(self.mask.text(str(error))) or type(error).__name__, 200)
-            raise AgentError(f"{self.who} could not be reached: {cause}") from None
+            is_dropped = isinstance(error, _LOST_CONNECTION) and not isinstance(error, aiohttp.ClientConnectorError)
+            raise (_Dropped if is_dropped else AgentError)(f"{self.who} could not be reached: {cause}") from None
 
     async def _read_capped(self, response: aiohttp.ClientResponse) -> bytes:
         body = bytearray()
@@ -134,6 +159,17 @@ def _guarded_socket(info: aiohttp.AddrInfoType) -> socket.socket:
     if is_link_local(str(address[0])):
         raise PermissionError(13, "it is a link-local address, which Golden never calls")
     return socket.socket(family, kind, protocol)
+
+
+def _held_status(reply: Json) -> int | None:
+    """The status of an error that came inside a 200. A gateway sends its 200 before the model has answered it."""
+    for path in ("error.code", "error.type", "choices.0.error.code"):
+        code = str(at_path(reply, path))
+        if code in _HELD_ERRORS:
+            return _HELD_ERRORS[code]
+        if re.fullmatch("[45][0-9][0-9]", code):
+            return int(code)
+    return None
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

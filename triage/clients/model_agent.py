@@ -32,6 +32,7 @@ class ModelAgent:
         while len(prompt.steps) < self._settings.max_turns:
             completion = await self._model.complete(prompt, turn.deadline)
             prompt.steps.append((completion, [await _answered(call, turn.tools) for call in completion.message.calls]))
+            turn.kept[len(turn.messages) + len(prompt.steps) - 1] = completion
             if completion.cut_off or not (completion.message.calls or completion.paused):
                 return self._reply(prompt, completion.ending, completion.cut_off)
         return self._reply(prompt, "max_turns", f"The model had not finished after {len(prompt.steps)} turns.")
@@ -45,6 +46,7 @@ class ModelAgent:
             attachments=case.attachments,
             input_end=len(case.messages) - 1,
             case_id=case.id,
+            earlier=turn.kept,
         )
 
     def _reply(self, prompt: Prompt, ending: str, cut_off: str) -> Reply:

@@ -1,18 +1,26 @@
 """The models that an agent or a judge can stand on."""
 
+from collections.abc import Callable
+
 from triage.clients.agents import AgentError
 from triage.clients.anthropic_model import AnthropicModel
 from triage.clients.chat import Completion, Model, Prompt
 from triage.clients.openai_model import OpenAIModel
-from triage.core.connections.settings import ModelSettings
+from triage.clients.responses_model import ResponsesModel
+from triage.core.connections.settings import ModelSettings, Provider
 from triage.core.text import counted
 from triage.core.values import JsonObject
 from triage.formats.chat.replay_scripts import ANY_CASE, Script
 
+_CLIENTS: dict[Provider, Callable[[str, str, ModelSettings, str], Model]] = {
+    "openai": OpenAIModel,
+    "openai-responses": ResponsesModel,
+    "anthropic": AnthropicModel,
+}
+
 
 def model_at(url: str, settings: ModelSettings, key: str = "", *, who: str = "The model") -> Model:
-    kind = AnthropicModel if settings.provider == "anthropic" else OpenAIModel
-    return kind(who, url, settings, key)
+    return _CLIENTS[settings.provider](who, url, settings, key)
 
 
 class ScriptedModel:

@@ -3,8 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from triage.clients.agents import AgentError
 from triage.clients.api_model import ApiModel
-from triage.clients.chat import RETRIED, Completion, Prompt, api_url, attached_text, count_in, parameters_of, wire_name
+from triage.clients.chat import (
+    RETRIED,
+    Completion,
+    Prompt,
+    api_url,
+    attached_text,
+    count_in,
+    data_url,
+    parameters_of,
+    wire_name,
+)
 from triage.clients.endpoint import Endpoint
 from triage.core.cases.case import Attachment
 from triage.core.connections.settings import ModelSettings
@@ -13,7 +24,7 @@ from triage.core.text import shorten
 from triage.core.transcript import Call, Message, Usage
 from triage.core.values import MISSING, Json, JsonObject, at_path, dumps
 from triage.formats.chat.messages import read_messages
-from triage.formats.chat.openai_chat import result_text, to_openai
+from triage.formats.chat.openai_chat import arguments_text, result_text
 from triage.formats.chat.usage import output_tokens
 
 _WHOLE = ("stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence", "")
@@ -22,7 +33,9 @@ _WHOLE = ("stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn",
 class OpenAIModel(ApiModel):
     def __init__(self, who: str, url: str, settings: ModelSettings, key: str = "") -> None:
         secret = {"Authorization": f"Bearer {key}"} if key else {}
-        endpoint = Endpoint(who, api_url(url, "/chat/completions"), secret_headers=secret, retried=RETRIED)
+        endpoint = Endpoint(
+            who, api_url(url, "/chat/completions"), secret_headers=secret, retried=RETRIED, harmless=True
+        )
         super().__init__(endpoint, settings)
 
     def request(self, prompt: Prompt) -> JsonObject:
@@ -40,6 +53,15 @@ class OpenAIModel(ApiModel):
             "reasoning_effort": settings.reasoning_effort or None,
         }
         return {key: value for key, value in body.items() if value is not None}
+
+    async def complete(self, prompt: Prompt, deadline: float) -> Completion:
+        try:
+            return await super().complete(prompt, deadline)
+        except AgentError as error:
+            if "v1/responses" not in error.raw:
+                raise
+            advice = "Choose the provider OpenAI Responses: on the command line, openai-responses:NAME."
+            raise AgentError(f"{error} {advice}", error.raw) from None
 
     def _read(self, data: Json, prompt: Prompt) -> Completion:
         native = at_path(data, "choices.0.message")
@@ -68,15 +90,38 @@ class OpenAIModel(ApiModel):
 
 
 def _messages(prompt: Prompt) -> list[JsonObject]:
-    renamed = [replace(m, calls=tuple(replace(c, tool=wire_name(c.tool)) for c in m.calls)) for m in prompt.messages]
-    chat = to_openai(renamed)
-    if prompt.attachments:
-        _attach(chat[len(to_openai(renamed[: prompt.input_end]))], prompt.attachments)
-    for completion, calls in prompt.steps:
-        answers = zip(completion.call_ids, calls, strict=True)
-        chat.append({key: value for key, value in completion.native.items() if value not in (None, [])})
-        chat += [{"role": "tool", "tool_call_id": one, "content": result_text(call)} for one, call in answers]
-    return ([{"role": "system", "content": prompt.system}] if prompt.system else []) + chat
+    chat: list[JsonObject] = [{"role": "system", "content": prompt.system}] if prompt.system else []
+    for place, (message, completion) in enumerate(prompt.history()):
+        if completion:
+            ids = completion.call_ids
+            chat.append(_sent_back(completion))
+        else:
+            ids = [f"call_{place}_{number}" for number in range(len(message.calls))]
+            chat.append(_written(message, ids))
+        if prompt.attachments and place == prompt.input_end:
+            _attach(chat[-1], prompt.attachments)
+        for call_id, call in zip(ids, message.calls, strict=True):
+            chat.append({"role": "tool", "tool_call_id": call_id, "content": result_text(call)})
+    return chat
+
+
+def _sent_back(completion: Completion) -> JsonObject:
+    """The model's own message, with whatever its server added, such as `reasoning_content`."""
+    message = {key: value for key, value in completion.native.items() if value not in (None, [])}
+    if not completion.call_ids:
+        message.setdefault("content", "")
+    return message | {"role": "assistant"}
+
+
+def _written(message: Message, ids: Sequence[str]) -> JsonObject:
+    """A message that the model did not write itself."""
+    if not message.calls:
+        return {"role": message.role, "content": message.content or ""}
+    calls = []
+    for call_id, call in zip(ids, message.calls, strict=True):
+        function = {"name": wire_name(call.tool), "arguments": arguments_text(call)}
+        calls.append({"id": call_id, "type": "function", "function": function})
+    return {"role": "assistant", "content": message.content, "tool_calls": calls}
 
 
 def _attach(message: JsonObject, attachments: Sequence[Attachment]) -> None:
@@ -86,7 +131,7 @@ def _attach(message: JsonObject, attachments: Sequence[Attachment]) -> None:
 
 
 def _file(attachment: Attachment) -> JsonObject:
-    url = f"data:{attachment.media_type};base64,{''.join((attachment.base64 or '').split())}"
+    url = data_url(attachment)
     if attachment.media_type.startswith("image/"):
         return {"type": "image_url", "image_url": {"url": url}}
     return {"type": "file", "file": {"filename": attachment.name, "file_data": url}}

@@ -7,7 +7,14 @@ from triage.forms.connections import ConnectionForm, optional, timeout_field
 
 
 class JudgeForm(ConnectionForm):
-    provider = forms.ChoiceField(choices=[("openai", "OpenAI, or a compatible server"), ("anthropic", "Anthropic")])
+    provider = forms.ChoiceField(
+        choices=[
+            ("openai", "OpenAI Chat Completions, or a compatible server"),
+            ("openai-responses", "OpenAI Responses"),
+            ("anthropic", "Anthropic"),
+        ],
+        help_text="OpenAI's current models take tools only through Responses.",
+    )
     model = forms.CharField(
         max_length=200, help_text="As the provider names it. A dated version keeps runs comparable."
     )
@@ -22,7 +29,7 @@ class JudgeForm(ConnectionForm):
     token_limit_name = forms.ChoiceField(
         label="That limit's name",
         choices=[(name, name) for name in ("max_completion_tokens", "max_tokens")],
-        help_text="Some OpenAI-compatible servers know only max_tokens.",
+        help_text="For Chat Completions. Some compatible servers know only max_tokens.",
     )
     temperature = forms.FloatField(required=False, min_value=0, max_value=2, help_text="Reasoning models refuse one.")
     reasoning_effort = optional("Reasoning effort", "Such as none, low or high.", max_length=20)

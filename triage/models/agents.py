@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 
 from triage.core.connections.settings import HttpShape, ModelSettings
+from triage.core.errors import Conflict
 from triage.core.values import digest
 from triage.models.connections import Connection
 from triage.models.fields import JsonText
@@ -31,6 +32,10 @@ class Agent(Connection):
     stands_for_ci = models.BooleanField(default=False)
     #: Stands for production.
     is_current = models.BooleanField(default=False)
+    #: Put away with its runs. It is in no picker or schedule, and cannot be run until it is brought back.
+    is_archived = models.BooleanField(default=False)
+    #: An admin's word. Read `has_no_tools`, which lets a call outweigh it.
+    said_to_have_no_tools = models.BooleanField(default=False)
     #: Whether it has been seen to take its tools from `tools_url`. None until it has called one.
     takes_fixtures = models.BooleanField(null=True)
     #: A run saw it go round the fixtures. One good connection test cannot undo that; a new version can.
@@ -47,6 +52,7 @@ class Agent(Connection):
             models.UniqueConstraint(fields=["project"], condition=Q(is_current=True), name="agent_one_current"),
             models.CheckConstraint(condition=Q(concurrency__gte=1), name="agent_has_a_lane"),
             models.CheckConstraint(condition=~Q(is_current=True, kind__in=CANNED), name="agent_current_is_real"),
+            models.CheckConstraint(condition=~Q(is_current=True, is_archived=True), name="agent_current_is_in_use"),
         ]
 
     @property
@@ -68,14 +74,24 @@ class Agent(Connection):
         return self.takes_fixtures is False
 
     @property
+    def has_no_tools(self) -> bool:
+        """No run or test can show this, so an admin says it. It holds until the agent is seen to call a tool."""
+        return self.said_to_have_no_tools and self.takes_fixtures is None
+
+    @property
     def warning(self) -> str:
-        if self.takes_fixtures:
+        """Blank if a run of it may start by itself."""
+        if self.takes_fixtures or self.has_no_tools:
             return ""
         seen = "is live: it does not take" if self.is_live else "has not been seen to take"
         return (
             f"{self.name} {seen} all its tools from fixtures. "
             "It may call real ones, and really refund or cancel something."
         )
+
+    def require_in_use(self) -> None:
+        if self.is_archived:
+            raise Conflict(f"{self.name} is archived. An admin can bring it back under Settings, Agents.")
 
     @cached_property
     def shape(self) -> HttpShape:

@@ -6,8 +6,9 @@ from triage.models.projects import Project
 from triage.queries.lookup import one
 
 
-def list_agents(project: Project) -> QuerySet[Agent]:
-    return project.agents.filter(stands_for_ci=False).order_by("-is_current", "name")
+def list_agents(project: Project, *, archived: bool = False) -> QuerySet[Agent]:
+    """Those in use, or else those that are archived."""
+    return project.agents.filter(stands_for_ci=False, is_archived=archived).order_by("-is_current", "name")
 
 
 def current_agent(project: Project) -> Agent | None:
@@ -25,5 +26,6 @@ def latest_probe(project: Project, agent: Agent | None) -> Probe | None:
 
 
 def get_agent(project: Project, name_or_id: str | int) -> Agent:
+    """An archived one too, since its history is still read."""
     filters = {"pk": name_or_id} if isinstance(name_or_id, int) else {"name": name_or_id}
-    return one(list_agents(project), f'agent "{name_or_id}"', **filters)
+    return one(project.agents.filter(stands_for_ci=False), f'agent "{name_or_id}"', **filters)

@@ -35,7 +35,9 @@ def get_suite(project: Project, name_or_id: str | int) -> Suite:
 
 
 def agents_of(suite: Suite) -> list[Agent]:
-    return sorted(suite.agents.all(), key=lambda agent: (not agent.is_current, agent.name))
+    """An archived agent keeps its place in the suite, and takes it up again when it is brought back."""
+    in_use = [agent for agent in suite.agents.all() if not agent.is_archived]
+    return sorted(in_use, key=lambda agent: (not agent.is_current, agent.name))
 
 
 def live_safe_cases(project: Project) -> set[int]:
@@ -78,9 +80,11 @@ def _selects_any(suite: Suite, versions: QuerySet[Version]) -> bool:
 
 def not_by_itself(suite: Suite, agent: Agent) -> str:
     """Why the clock may not start it on this agent. A live suite's cases were reviewed as safe with real tools."""
-    if suite.live or agent.takes_fixtures:
+    if suite.live or not agent.warning:
         return ""
-    advice = "Fix that and give it a new version" if agent.is_live else "Test its connection or run the suite once"
+    advice = "Test its connection or run the suite once. If it has no tools, an admin can say so under Settings, Agents"
+    if agent.is_live:
+        advice = "Fix that and give it a new version"
     return f"{agent.warning} So the schedule does not start it. {advice}."
 
 

@@ -4,7 +4,7 @@ import asyncio
 import time
 import uuid
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from triage.clients.agents import AgentClient, AgentError, Reply, UserTurn, read_reply
 from triage.clients.recorded_agent import RecordedAgent
@@ -104,6 +104,7 @@ class _Conversation:
     raw_replies: list[str] = field(default_factory=list)
     #: Each turn as the agent gave it.
     answers: list[Reply] = field(default_factory=list)
+    kept: dict[int, Any] = field(default_factory=dict)
     calls_merged: int = 0
     left_waiting: bool = False
 
@@ -112,7 +113,7 @@ class _Conversation:
             self.added.append(Message("user", follow_up))
         sent, started = (*self.case.messages, *self.added), time.perf_counter()
         url, tools = (None, None) if self.live else (self.tools.url, self.tools)
-        turn = UserTurn(self.case, self.number, self.id, sent, url, tools, time.monotonic() + timeout)
+        turn = UserTurn(self.case, self.number, self.id, sent, url, tools, time.monotonic() + timeout, kept=self.kept)
         reply = await reply_within(agent, turn, timeout)
         self.raw_replies.append(reply.raw)
         self.answers.append(reply)

@@ -12,7 +12,8 @@ from triage.views.base import BOTH, POST, Request, done, route
 
 
 def agents(request: Request) -> HttpResponse:
-    return render(request, "agents/list.html", {"agents": list_agents(request.project)})
+    context = {"agents": list_agents(request.project), "archived": list_agents(request.project, archived=True)}
+    return render(request, "agents/list.html", context)
 
 
 def agent_edit(request: Request, pk: int | None = None) -> HttpResponse:

@@ -14,10 +14,15 @@ from triage.core.values import Json, JsonObject
 
 __all__ = ["PROVIDER_URLS", "TURN_FIELDS", "HttpShape", "ModelSettings", "Price", "Provider"]
 
-Provider: TypeAlias = Literal["openai", "anthropic"]
+#: `openai` is Chat Completions, which many other servers speak too.
+Provider: TypeAlias = Literal["openai", "openai-responses", "anthropic"]
 Price: TypeAlias = Annotated[float, Field(ge=0, le=10**6)]
 
-PROVIDER_URLS: Mapping[str, str] = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com/v1"}
+PROVIDER_URLS: Mapping[str, str] = {
+    "openai": "https://api.openai.com/v1",
+    "openai-responses": "https://api.openai.com/v1",
+    "anthropic": "https://api.anthropic.com/v1",
+}
 _INDEX = re.compile(r"\[(\d+)\]")
 
 

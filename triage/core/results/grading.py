@@ -28,7 +28,7 @@ _NEEDS_A_MODEL = {
     "criteria": "No judge is set up to answer the criteria.",
     "similar_to": "No embedding model is set up to compare the reply.",
 }
-_TURNS = r"(turn|step|iter|iteration|round|loop|recursion|(tool |llm )call)s?"
+_TURNS = r"(turn|message|step|iter|iteration|round|loop|recursion|(tool |llm )call)s?"
 #: The words of `error_max_turns`, `MaxTurnsExceeded`, `recursion_limit` and their like.
 _TURN_LIMIT = re.compile(
     rf"\b((max|maximum|too many|out of) (number of |tool )?{_TURNS}|{_TURNS} limit|graph recursion error)\b"

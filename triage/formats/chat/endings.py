@@ -20,6 +20,8 @@ _CUT_SHORT = {
     "content_filtered", "guardrail_intervened", "malformed_model_output", "malformed_tool_use",
     # Gemini
     "safety", "recitation", "blocklist", "prohibited_content", "spii", "malformed_function_call",
+    # The adapters, for a framework's own limit on requests, calls, tokens or time
+    "usage_limit",
 }  # fmt: skip
 _ENUM_NAME = re.compile(r"^[\w.]*reason\.", re.IGNORECASE)
 

@@ -22,8 +22,11 @@ def to_openai(messages: Sequence[Message]) -> list[JsonObject]:
 
 
 def _request(call_id: str, call: Call) -> JsonObject:
-    arguments = call.args if isinstance(call.args, str) else dumps(call.args or {})
-    return {"id": call_id, "type": "function", "function": {"name": call.tool, "arguments": arguments}}
+    return {"id": call_id, "type": "function", "function": {"name": call.tool, "arguments": arguments_text(call)}}
+
+
+def arguments_text(call: Call) -> str:
+    return call.args if isinstance(call.args, str) else dumps(call.args or {})
 
 
 def result_text(call: Call) -> str:
