@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('triage', '0007_one_gate'),
+        ('triage', '0009_suggestions'),
     ]
 
     operations = [
