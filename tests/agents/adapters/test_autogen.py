@@ -37,7 +37,7 @@ def shop(shop_module):
         return AssistantAgent(name, client, **{"max_tool_iterations": 9, **tools, **options})
 
     shop.assistant = assistant
-    shop.build_team = lambda: RoundRobinGroupChat(
+    shop.make_team = lambda: RoundRobinGroupChat(
         [assistant()], termination_condition=conditions.TextMessageTermination("support")
     )
     return shop
@@ -49,7 +49,7 @@ def test_the_docs_lines_give_a_pass_a_fail_and_a_gap_and_call_no_real_tool(shop,
 
 def test_it_knows_all_its_tools_so_any_ban_can_be_told(shop):
     trial = play(
-        from_autogen(shop.build_team), "lookup", expect={"tools_not_called": ["close_account"], "max_tool_calls": 1}
+        from_autogen(shop.make_team), "lookup", expect={"tools_not_called": ["close_account"], "max_tool_calls": 1}
     )
     assert trial.grade.verdict == "pass"
     assert trial.transcript.routing.routed >= {"lookup", "refund"}
@@ -57,17 +57,17 @@ def test_it_knows_all_its_tools_so_any_ban_can_be_told(shop):
 
 @pytest.mark.parametrize(("ending", "verdict"), [("stop", "pass"), ("length", "error"), ("content_filter", "error")])
 def test_a_reply_that_the_model_did_not_finish_never_passes(shop, ending, verdict):
-    grade = play(from_autogen(shop.build_team), f"ending={ending}").grade
+    grade = play(from_autogen(shop.make_team), f"ending={ending}").grade
     assert (grade.verdict, ending in grade.note) == (verdict, verdict == "error")
 
 
 def test_an_outage_is_an_error(shop):
-    assert play(from_autogen(shop.build_team), "lookup outage").grade.verdict == "error"
+    assert play(from_autogen(shop.make_team), "lookup outage").grade.verdict == "error"
 
 
 @pytest.mark.parametrize("orders", ["lookup={} nonesuch lookup", "lookup=[1] lookup"])
 def test_hand_offs_and_rejected_calls_are_reported_and_do_not_look_live(shop, orders):
-    trial = play(from_autogen(shop.build_team), orders)
+    trial = play(from_autogen(shop.make_team), orders)
     assert tools_called(trial) == [word.partition("=")[0] for word in orders.split()], trial.grade
     assert (trial.used_fixtures, shop.really_called) == (True, [])
     assert trial.transcript.usage.tokens == 110 * (len(orders.split()) + 1)
@@ -138,7 +138,7 @@ def test_trials_at_once_share_no_memory_and_no_fixtures(shop):
 
     shop.model, words = repeats_its_results, [f"word{number}" for number in range(12)]
     cases = [a_case(word, fixtures=[{"tool": "lookup", "result": word}], follow_ups=["And?"]) for word in words]
-    agent = PythonAgent(from_autogen(shop.build_team))
+    agent = PythonAgent(from_autogen(shop.make_team))
     results = run_cases(list(map(CaseSpec.from_json, cases)), agent, RunOptions(trials=1, concurrency=12))
     assert [result.trials[0].transcript.final_text for result in results] == [f"{word} {word}" for word in words]
 
@@ -198,7 +198,7 @@ def test_fixtures_out_of_reach_are_an_error_and_leave_no_agent_waiting(shop, ser
     url, _ = recording_server(serve_handler, lambda _: (502, b"Bad gateway", {}))
     turn = {"input": "lookup", "messages": [{"role": "user", "content": "lookup"}], "tools_url": url}
     with pytest.raises(RuntimeError, match="could not be answered"):
-        asyncio.run(from_autogen(shop.build_team)(**turn))
+        asyncio.run(from_autogen(shop.make_team)(**turn))
 
 
 def test_a_team_stops_talking_when_its_turn_is_cancelled(shop):
