@@ -19,6 +19,8 @@ from triage.core.text import shorten
 from triage.core.values import Json, JsonObject, storable_text
 from triage.formats.files.decoding import loads
 
+_SECONDS_TO_UNWIND = 2
+
 
 def load_function(reference: str) -> Callable[..., Any]:
     """The function named by `module:function`, with the working directory importable."""
@@ -48,11 +50,13 @@ class PythonAgent:
         self._function = function
         self._parameters = list(inspect.signature(function).parameters.values())
         self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._run_loop, daemon=True).start()
+        self._thread = threading.Thread(target=self._run_loop, daemon=True)
+        self._thread.start()
 
     def _run_loop(self) -> None:
-        self._loop.run_forever()
-        self._loop.close()
+        """A runner lets cancelled turns unwind. One left half-way would go on keeping this process from its tools."""
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.get_loop().run_forever()
 
     async def reply(self, turn: UserTurn) -> Reply:
         started: Future[Any] = Future()
@@ -88,6 +92,7 @@ class PythonAgent:
 
     async def aclose(self) -> None:
         self._loop.call_soon_threadsafe(self._loop.stop)
+        await asyncio.to_thread(self._thread.join, _SECONDS_TO_UNWIND)
 
 
 async def _awaited(value: Awaitable[Any]) -> Any:

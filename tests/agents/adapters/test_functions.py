@@ -190,3 +190,20 @@ def test_the_docs_command_serves_an_agent_and_loads_no_heavy_library(tmp_path):
             assert one_trial(HttpAgent(url)).transcript.final_text == "set()"
         finally:
             served.terminate()
+
+
+def test_tools_are_real_again_after_a_run_whose_last_trial_timed_out():
+    @tool
+    def stock():
+        return "real"
+
+    @from_function
+    async def slow_to_stop(text):
+        try:
+            await asyncio.Event().wait()
+        finally:
+            for _ in range(20):
+                await asyncio.sleep(0)
+
+    assert one_trial(PythonAgent(slow_to_stop), {"timeout": 0.2}).grade.verdict == "error"
+    assert stock() == "real"
