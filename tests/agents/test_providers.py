@@ -353,10 +353,24 @@ BY_MAIL = {"properties": {"by": {"const": "mail"}, "mail": {"type": "string"}}, 
 def test_alternatives_at_the_top_of_a_schema_are_offered_as_one_object(play, provider, keyword, required):
     schema = {keyword: [BY_ID, {"$ref": "#/$defs/mail"}], "$defs": {"mail": BY_MAIL}}
     tools = catalogue_of([ToolSpec("lookup", schema=schema)])
-    trial, requests = play(provider, said(None, LOOKUP), said("No."), tools=tools, expect={"valid_tool_args": True})
+    graded = {"options": {"catalogue": tools}, "expect": {"valid_tool_args": True}}
+    trial, requests = play(provider, said(None, LOOKUP), said("No."), tools=tools, **graded)
     tool = requests[0].body["tools"][0]
     offered = tool.get("input_schema") or tool.get("function", tool)["parameters"]
     assert (list(offered["properties"]), offered["required"]) == (["by", "order_id", "mail"], required)
     assert offered["properties"]["by"] == {"anyOf": [{"const": "id"}, {"const": "mail"}]}
     assert keyword in offered["description"]
     assert trial.grade.verdict == "fail"  # the call has no "by", and is graded against the schema as written
+
+
+@each_provider
+def test_a_follow_up_reaches_a_model_that_only_thought(play, provider):
+    trial, requests = play(provider, said(None), said("No."), follow_ups=["Are you there?"])
+    assert (trial.grade.verdict, trial.transcript.final_text) == ("pass", "No."), trial.grade
+    assert "Are you there?" in str(requests[-1].body)
+
+
+@each_provider
+def test_arguments_that_may_be_null_are_offered_as_an_object(play, provider):
+    tools = catalogue_of([ToolSpec("lookup", schema={"type": ["object", "null"]})])
+    assert play(provider, said("No."), tools=tools)[0].grade.verdict == "pass"

@@ -162,6 +162,7 @@ def _check_claude(request):
         blocks = message["content"]
         assert message["role"] in ("user", "assistant") and blocks and all(b.get("text") != "" for b in blocks)
         assert [b.get("tool_use_id") for b in blocks[: len(waiting)]] == waiting, "results come first, together"
+        assert blocks[-1]["type"] != "thinking" or message is request.body["messages"][-1], "lone thinking"
         waiting = [block["id"] for block in blocks if block["type"] == "tool_use"]
     assert not waiting, "a call has no answer"
 

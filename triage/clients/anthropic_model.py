@@ -77,7 +77,7 @@ def _turns(prompt: Prompt) -> Iterator[tuple[str, list[JsonObject]]]:
     """Each (role, blocks). Neighbours of one role are joined afterwards, which puts results before any text."""
     for number, (message, completion) in enumerate(prompt.history()):
         if completion:
-            yield "assistant", completion.native
+            yield "assistant", _sent_back(completion)
             yield "user", _results(completion.call_ids, message.calls)
         elif message.role != "system":
             ids = [f"call_{number}_{place}" for place in range(len(message.calls))]
@@ -85,6 +85,14 @@ def _turns(prompt: Prompt) -> Iterator[tuple[str, list[JsonObject]]]:
             text = [{"type": "text", "text": message.text}] if message.text else []
             yield message.role, [*files, *text, *map(_use, ids, message.calls)]
             yield "user", _results(ids, message.calls)
+
+
+def _sent_back(completion: Completion) -> list[JsonObject]:
+    """The model's own blocks. The API refuses an empty text, and thinking that nothing follows."""
+    blocks = [block for block in completion.native if block.get("text") != ""]
+    while blocks and not completion.paused and blocks[-1].get("type") in ("thinking", "redacted_thinking"):
+        blocks.pop()
+    return blocks
 
 
 def _use(call_id: str, call: Call) -> JsonObject:

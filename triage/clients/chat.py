@@ -52,7 +52,7 @@ class Prompt:
     def history(self) -> Iterator[tuple[Message, Completion | None]]:
         """Every message so far, and for one that the model wrote, its own form: that holds its reasoning."""
         for place, message in enumerate(self.messages):
-            yield message, self.earlier.get(place)
+            yield message, self.earlier.get(place) if message.role == "assistant" else None
         for completion, calls in self.steps:
             yield replace(completion.message, calls=tuple(calls)), completion
 

@@ -14,7 +14,7 @@ def plain_object(schema: JsonObject) -> JsonObject:
     """
     rules = {key: schema[key] for key in _REFUSED_AT_THE_TOP if key in schema}
     if not rules:
-        return {"type": "object", "properties": {}} | schema
+        return {"properties": {}} | schema | {"type": "object"}
     forms: dict[str, list[Json]] = {}
     required = _gather(schema, schema, forms, depth=0)
     plain = {key: value for key, value in schema.items() if key not in rules}
