@@ -107,3 +107,13 @@ def test_neither_the_current_agent_nor_one_with_a_run_going_is_archived(team, ol
     assert "current first" in team.admin.call("POST", f"/agents/{current.pk}/archive").json()["detail"]
     team.author.post("/runs", {"agent": "old-bot", "in_force": True})
     assert "run going" in team.admin.call("POST", f"/agents/{old['id']}/archive").json()["detail"]
+
+
+def test_a_connection_test_that_sees_no_call_offers_to_say_so(team, serve_agent):
+    agent = team.admin.post("/agents", {"name": "bot", "url": serve_agent(talks)})
+    team.admin.post(f"/agents/{agent['id']}/test", {"message": "Hello"})
+    do_jobs()
+    page = f"{AGENTS}{agent['id']}/test/"
+    assert "It has no tools" in team.admin.web.get(page).text
+    team.admin.web.post(f"{AGENTS}{agent['id']}/no-tools/", {"has_no_tools": "on"})
+    assert "Try a message that needs a tool" not in team.admin.web.get(page).text
