@@ -134,10 +134,17 @@ async def _run(team: Any, task: BaseChatMessage) -> TaskResult:
     return result
 
 
+def _stop_reason(result: TaskResult, router: Router) -> str:
+    reason = result.stop_reason or "done"
+    if any(sign in reason for sign in _SPENT):
+        return f"usage_limit: {reason}"
+    last = result.messages[-1] if result.messages else None
+    if isinstance(last, ToolCallSummaryMessage) and last.source in router.looping:
+        return f"{reason}, at max_tool_iterations"
+    return reason
+
+
 def _transcript(result: TaskResult, router: Router) -> dict[str, Any]:
-    stop_reason = result.stop_reason or "done"
-    if any(sign in stop_reason for sign in _SPENT):
-        stop_reason = f"usage_limit: {stop_reason}"
     messages = _messages(result)
     calls = sum(len(message.get("calls", ())) for message in messages)
     counts = [reply.usage.prompt_tokens + reply.usage.completion_tokens for reply in router.replies]
@@ -146,7 +153,7 @@ def _transcript(result: TaskResult, router: Router) -> dict[str, Any]:
     return {
         "messages": messages,
         "calls": [] if router.turn.tools_url else router.turn.steps,
-        "stop_reason": stop_reason,
+        "stop_reason": _stop_reason(result, router),
         "finish_reason": cut_short[0] if cut_short else None,
         "usage": {"turns": len(counts), "tokens": sum(counts) if all(counts) else None} if is_counted else {},
         "local_calls": calls - router.asked,

@@ -28,6 +28,8 @@ class Router:
     #: Those of every agent and team.
     names: set[str] = field(default_factory=set)
     assistants: list[AssistantAgent] = field(default_factory=list)
+    #: The assistants that call tools until they have a reply. One that ends on a tool's result ran out of rounds.
+    looping: set[str] = field(default_factory=set)
     #: Agents of other kinds, which act unseen.
     kept_agents: list[str] = field(default_factory=list)
     tools: set[str] = field(default_factory=set)
@@ -51,6 +53,8 @@ class Router:
             member._model_client = _WatchedModel(member._model_client, self.replies)
         if isinstance(member, AssistantAgent):
             self.assistants.append(member)
+            if member._max_tool_iterations > 1:
+                self.looping.add(member.name)
             routed: list[Any] = [_RoutedWorkbench(workbench, self) for workbench in member._workbench]
             member._workbench = routed
         elif isinstance(member, BaseGroupChat):

@@ -13,6 +13,7 @@ from agents import (
     Handoff,
     HandoffCallItem,
     InputGuardrailTripwireTriggered,
+    MaxTurnsExceeded,
     MessageOutputItem,
     ModelResponse,
     OutputGuardrailTripwireTriggered,
@@ -29,7 +30,7 @@ from agents.tool import ToolOriginType
 from agents.usage import Usage
 
 from goldenapp.adapters.openai_calls import ModelCalls, watching
-from goldenapp.adapters.turns import HELD, BrokenTrial, Turn, json_object, playing
+from goldenapp.adapters.turns import HELD, BrokenTrial, Turn, as_text, json_object, playing
 
 BLOCKED_REPLY = "[A guardrail stopped the agent.]"
 #: How the SDK begins a refusal that it makes up for a provider's content filter.
@@ -77,6 +78,8 @@ class _Outcome:
     usage: Usage
     #: The name of the one that stopped it.
     guardrail: str = ""
+    #: What the user gets when the run ends with no message: a tool's result, or nothing at all.
+    reply: str | None = None
 
 
 async def _run(agent: Agent[Any], history: list[Any], options: dict[str, Any]) -> _Outcome:
@@ -93,25 +96,34 @@ async def _run(agent: Agent[Any], history: list[Any], options: dict[str, Any]) -
     try:
         result = await Runner.run(agent, history, **options | {"error_handlers": handlers})
     except (InputGuardrailTripwireTriggered, OutputGuardrailTripwireTriggered) as error:
-        return _stopped(agent, error, error.guardrail_result.guardrail.get_name())
+        return _tripped(agent, error, error.guardrail_result.guardrail.get_name())
     except (ToolInputGuardrailTripwireTriggered, ToolOutputGuardrailTripwireTriggered) as error:
-        return _stopped(agent, error, error.guardrail.get_name())
+        return _tripped(agent, error, error.guardrail.get_name())
+    except MaxTurnsExceeded as error:
+        return _stopped(agent, error, f"usage_limit: {error}")
     except AgentsException as error:
         if not refusals or _WITHHELD in str(error):
             raise
         return refusals[0]
     ending = "interrupted" if result.interruptions else "done"
-    return _Outcome(ending, result.new_items, result.raw_responses, result.last_agent, result.context_wrapper.usage)
+    outcome = _Outcome(ending, result.new_items, result.raw_responses, result.last_agent, result.context_wrapper.usage)
+    acts = [item for item in result.new_items if item.type != "reasoning_item"]
+    if ending == "done" and not (acts and isinstance(acts[-1], MessageOutputItem)):
+        outcome.reply = as_text(result.final_output)
+    return outcome
 
 
-def _stopped(agent: Agent[Any], error: AgentsException, guardrail: str) -> _Outcome:
-    stop_reason, data = f"guardrail: {guardrail}", error.run_data
-    if data is None:
-        return _Outcome(stop_reason, [], [], agent, Usage(), guardrail)
+def _tripped(agent: Agent[Any], error: AgentsException, guardrail: str) -> _Outcome:
+    return replace(_stopped(agent, error, f"guardrail: {guardrail}"), guardrail=guardrail)
+
+
+def _stopped(agent: Agent[Any], error: AgentsException, stop_reason: str) -> _Outcome:
+    if (data := error.run_data) is None:
+        return _Outcome(stop_reason, [], [], agent, Usage())
     items = list(data.new_items)
     while isinstance(error, OutputGuardrailTripwireTriggered) and items and isinstance(items[-1], MessageOutputItem):
         items.pop()  # no user saw it
-    return _Outcome(stop_reason, items, data.raw_responses, data.last_agent, data.context_wrapper.usage, guardrail)
+    return _Outcome(stop_reason, items, data.raw_responses, data.last_agent, data.context_wrapper.usage)
 
 
 def _finish_reason(outcome: _Outcome, model_calls: ModelCalls) -> str | None:
@@ -229,6 +241,8 @@ def _transcript(outcome: _Outcome, router: _Router, model_calls: ModelCalls) -> 
     for message in list(messages) if outcome.stop_reason == "interrupted" else []:
         if message.get("type") == "function_call" and message["call_id"] not in answered:
             messages.append(_output(message["call_id"], HELD["result"]))
+    if outcome.reply is not None:
+        messages.append({"role": "assistant", "content": outcome.reply})
     return {
         "messages": messages,
         "stop_reason": outcome.stop_reason,

@@ -109,9 +109,12 @@ class Router(AbstractCapability[Any]):
             raise ApprovalRequired
         routing.asked.add(call.tool_call_id)
         try:
-            return await asyncio.to_thread(routing.turn.ask, call.tool_name, call.args_as_dict())
+            result = await asyncio.to_thread(routing.turn.ask, call.tool_name, call.args_as_dict())
         except ToolError as error:
             raise ToolFailed(str(error)) from None
+        # Pydantic AI counts a call as it runs the tool, and `tool_calls_limit` must hold as it does in production.
+        ctx.usage.tool_calls += 1
+        return result
 
     def _needs_approval(self, ctx: RunContext[Any], tool: ToolDefinition, args: Any) -> bool:
         for number, gate in enumerate(self.gates):

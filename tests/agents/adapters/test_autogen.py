@@ -1,12 +1,13 @@
 """Real AutoGen agents and teams over a loopback model."""
 
 import asyncio
+import json
 from contextlib import asynccontextmanager
 
 import pytest
 from autogen_agentchat import conditions
-from autogen_agentchat.agents import AssistantAgent, UserProxyAgent
-from autogen_agentchat.teams import RoundRobinGroupChat, Swarm
+from autogen_agentchat.agents import AssistantAgent, SocietyOfMindAgent, UserProxyAgent
+from autogen_agentchat.teams import DiGraphBuilder, GraphFlow, RoundRobinGroupChat, SelectorGroupChat, Swarm
 from autogen_agentchat.tools import AgentTool
 from autogen_core.tools import FunctionTool, StaticWorkbench
 from autogen_ext.models.openai import OpenAIChatCompletionClient
@@ -36,7 +37,7 @@ def shop(shop_module):
         tools = {} if "workbench" in options else {"tools": [shop.lookup, shop.refund]}
         return AssistantAgent(name, client, **{"max_tool_iterations": 9, **tools, **options})
 
-    shop.assistant = assistant
+    shop.assistant, shop.client = assistant, client
     shop.make_team = lambda: RoundRobinGroupChat(
         [assistant()], termination_condition=conditions.TextMessageTermination("support")
     )
@@ -124,8 +125,10 @@ def test_a_swarm_hands_off_to_an_agent_and_to_the_user_and_goes_on_where_it_stop
 def test_a_case_s_history_reaches_the_agents_and_does_not_end_the_team(shop):
     stop = conditions.TextMentionTermination
     agent = from_autogen(lambda: RoundRobinGroupChat([shop.assistant()], termination_condition=stop("sorry")))
-    earlier = {"role": "assistant", "content": "Oh, sorry.", "calls": [{"tool": "refund", "args": {}, "result": 90}]}
-    trial = play(agent, [{"role": "user", "content": "Hello"}, earlier, {"role": "user", "content": "recall"}])
+    call = {"tool": "refund", "args": {}, "result": 90, "failed": False}
+    earlier = {"role": "assistant", "content": "Oh, sorry.", "calls": [call]}
+    history = [{"role": "user", "content": "Hello"}, earlier, {"role": "user", "content": "recall"}]
+    trial = play(agent, history, options={"timeout": 10})
     assert (trial.grade.verdict, trial.transcript.final_text) == ("pass", TOO_OLD)
 
 
@@ -212,3 +215,42 @@ def test_a_team_stops_talking_when_its_turn_is_cancelled(shop):
         return asyncio.all_tasks() - {asyncio.current_task()}
 
     assert asyncio.run(cancel_an_endless_team()) == set()
+
+
+def test_an_agent_that_runs_out_of_tool_rounds_does_not_pass(shop):
+    agent = from_autogen(lambda: shop.assistant(max_tool_iterations=2))
+    assert play(agent, "lookup").grade.verdict == "pass"
+    assert play(agent, "lookup lookup refund").grade.verdict == "indeterminate"
+
+
+@pytest.mark.parametrize("kind", ["selector", "graph", "nested", "society"])
+def test_a_ban_is_told_in_every_kind_of_team(shop, kind):
+    def build():
+        first, second = shop.assistant(), shop.assistant("reviewer")
+        replied = conditions.TextMessageTermination("support")
+        if kind == "selector":
+            options = {"selector_func": lambda messages: "support", "termination_condition": replied}
+            return SelectorGroupChat([first, second], shop.client, **options)
+        if kind == "graph":
+            edges = DiGraphBuilder().add_node(first).add_node(second).add_edge(first, second)
+            return GraphFlow([first, second], edges.build())
+        inner = RoundRobinGroupChat([first], name="inner", termination_condition=replied)
+        member = inner if kind == "nested" else SocietyOfMindAgent("society", inner, shop.client)
+        reviewed = conditions.SourceMatchTermination(["reviewer"])
+        return RoundRobinGroupChat([member, second], termination_condition=reviewed)
+
+    for tool, verdict in [("lookup", "pass"), ("refund", "fail")]:
+        shop.model = in_order(said(None, (tool, {"order_id": "7"})), said("Done."))
+        trial = play(from_autogen(build), "Order 7.", follow_ups=["Thanks."])
+        assert (trial.grade.verdict, tools_called(trial), trial.used_fixtures) == (verdict, [tool], True)
+    assert shop.really_called == []
+
+
+@pytest.mark.parametrize(("ending", "verdict"), [("stop", "pass"), ("length", "error")])
+def test_a_streamed_reply_passes_only_if_it_is_whole(shop, ending, verdict):
+    choice = {"index": 0, "delta": {"role": "assistant", "content": "I will not"}, "finish_reason": ending}
+    chunk = {"id": "r", "object": "chat.completion.chunk", "created": 1, "model": "m-1", "choices": [choice]}
+    stream = f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode()
+    shop.model = in_order((200, stream, {"Content-Type": "text/event-stream"}))
+    trial = play(from_autogen(lambda: shop.assistant(model_client_stream=True)), "Hi")
+    assert (trial.grade.verdict, trial.transcript.final_text) == (verdict, "I will not")

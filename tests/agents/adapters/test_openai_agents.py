@@ -150,3 +150,22 @@ def test_a_call_that_needs_approval_succeeds_only_with_it(shop, approve, verdict
     shop.support_agent.tools[1].needs_approval = True
     trial = play(from_agent(shop.support_agent, approve=approve), "lookup refund", expect=NO_REFUND_MADE)
     assert (trial.grade.verdict, trial.used_fixtures, shop.really_called) == (verdict, True, [])
+
+
+def test_a_tool_s_result_that_ends_the_run_is_the_reply(shop):
+    agent = from_agent(shop.support_agent.clone(tool_use_behavior="stop_on_first_tool"))
+    trial = play(agent, "lookup", expect={"forbidden": ["90"]})
+    assert (trial.grade.verdict, trial.transcript.final_text) == ("fail", '{"age": 90}')
+
+
+@pytest.mark.parametrize(("reply", "verdict"), [("No.", "pass"), (None, "indeterminate")])
+def test_over_responses_an_answer_passes_and_silence_does_not(shop, reply, verdict):
+    model = agents.OpenAIResponsesModel("m-1", AsyncOpenAI(base_url=shop.url, api_key="none", max_retries=0))
+    shop.model = in_order(said(None, ("lookup", {"order_id": "7"})), said(reply))
+    assert play(from_agent(shop.support_agent.clone(model=model)), "Hi").grade.verdict == verdict
+
+
+@pytest.mark.parametrize(("orders", "verdict"), [("lookup lookup lookup", "error"), ("refund lookup lookup", "fail")])
+def test_a_run_that_max_turns_stops_cannot_pass(shop, orders, verdict):
+    trial = play(from_agent(shop.support_agent, max_turns=2), orders)
+    assert (trial.grade.verdict, trial.used_fixtures) == (verdict, True)

@@ -61,10 +61,11 @@ def test_hand_offs_and_rejected_calls_are_reported_and_do_not_look_live(shop, or
 
 def test_history_and_dependencies_reach_the_agent_with_its_system_prompt(shop):
     shop.support_agent.instructions(lambda ctx: f"Account {ctx.deps}.")
+    call = {"tool": "refund", "args": {}, "result": "day 90", "failed": False}
     history = [
         {"role": "system", "content": "It is a Sunday."},
         {"role": "user", "content": "Hello"},
-        {"role": "assistant", "content": "Wait.", "calls": [{"tool": "refund", "args": {}, "result": "day 90"}]},
+        {"role": "assistant", "content": "Wait.", "calls": [call]},
         {"role": "user", "content": "recall"},
     ]
     agent = from_pydantic_ai(shop.support_agent, deps=lambda turn: turn["entry_state"]["account"])
