@@ -95,7 +95,7 @@ async def _tell_history(router: Router, chat: list[dict[str, Any]]) -> None:
 
 
 def _model_messages(chat: list[dict[str, Any]], speaker: str) -> Iterator[LLMMessage]:
-    tools = {}
+    tools: dict[str, str] = {}
     for message in chat:
         content = message["content"]
         if message["role"] == "system":

@@ -75,7 +75,8 @@ def _route_runs() -> None:
 def _conversation(chat: list[dict[str, Any]], run_options: dict[str, Any]) -> dict[str, Any]:
     """Chat messages as the arguments of `run`."""
     history: list[ModelMessage] = []
-    instructions, tools = [], {}
+    instructions = []
+    tools: dict[str, str] = {}
     for message in chat[:-1]:
         if message["role"] == "system":
             instructions.append(message["content"])
