@@ -128,7 +128,7 @@
   // Typed text is never put out of sight, nor are rows that hold something.
   function guessKind(value) {
     const [kind, text] = value.children;
-    const inRows = [...value.querySelectorAll("li :is(textarea, [list])")].some((field) => field.value);
+    const inRows = [...value.querySelectorAll(":scope li :is(textarea, [list])")].some((field) => field.value);
     if (kind.dataset.chosen || text.defaultValue || inRows || (!kind.dataset.guessed && !["text", "number"].includes(kind.value))) return;
     const { path, type } = typeOf(value);
     const looks = /^-?(0|[1-9]\d*)(\.\d+)?$/.test(text.value) ? "number" : "text";

@@ -46,6 +46,7 @@ def test_query_counts_stay_small_and_do_not_grow_with_the_data(demo):
     assert admin.token
     before = {address: count(address) for address in addresses}
     add_rows(author, reviewers, 15)
+    admin.web.get(admin.member.project.url("house_rule_suggestions"))  # so many new sessions start a search
     after = {address: count(address) for address in addresses}
     # A list that was empty may start to load its rows' relations, which takes a few queries in all.
     assert not {

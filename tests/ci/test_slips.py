@@ -16,7 +16,7 @@ pytestmark = pytest.mark.standalone
         {"tools_not_called": ["lookup_order issue_refund"]},
         {"before": [{"first": "a", "then": "cancel_order or refund"}]},
         {"args_from": [{"tool": "a; b", "path": "id", "from": "c"}]},
-        {"forbidden": ["\u200b"]},
+        {"tools_not_called": ["issue\u200b_refund"]},
     ],
 )
 def test_a_slip_is_an_error_that_names_its_line(goldenapp, tmp_path, expect):

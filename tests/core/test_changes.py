@@ -150,11 +150,12 @@ def test_every_field_of_a_case_is_compared():
         fixtures=[{"tool": "t", "result": 1}],
         reference_response="r",
         metadata={"m": 1},
+        exempt_from=["a-rule"],
         known_failing={"owner": "o", "until": "2030-01-01"},
         **checks(max_turns=1),
     )
     compared = {change.field.split(".")[0] for change in describe_changes(case(), full)}
-    assert compared == set(CaseSpec.model_fields) - {"id", "version"}
+    assert compared == set(CaseSpec.model_fields) - {"id", "version", "house_rule"}  # which no edit can change
 
 
 def test_a_change_that_is_not_called_out_lets_no_new_transcript_pass():
