@@ -10,8 +10,8 @@ from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from goldenapp.adapters.trace_context import traced
 from goldenapp.adapters.turns import to_json
-from triage.clients.trace_context import traced
 
 logger = logging.getLogger(__name__)
 
