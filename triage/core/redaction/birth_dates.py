@@ -1,9 +1,13 @@
-"""Birth dates: learnt from fields, then found however they are written. The year is kept, and so roughly the age."""
+"""Birth dates: learnt from fields and from the words before them, then found however they are written.
 
+The year is kept, and so roughly the age.
+"""
+
+import datetime
 import re
 from collections.abc import Iterator
 
-from triage.core.redaction.hits import Hit
+from triage.core.redaction.hits import BETWEEN, Hit
 from triage.core.redaction.stand_ins import StandIns, in_case
 from triage.core.redaction.vocabulary import MONTHS
 
@@ -21,6 +25,16 @@ _FORMS = [
 ]
 _NUMBERS = {month[:3]: number for number, month in enumerate(MONTHS, 1)}
 
+_CLUES = ("birth", "dob", "d.o.b", "born")
+_CUE = re.compile(r"(?<![^\W_])(?:birth(?: ?date|day)?|dob|d\.o\.b\.?|born)(?![^\W_])")
+#: What may stand between the cue and its date. "Date of birth for Ann Lee is" does; another field's label does not.
+_LINK = re.compile(r"(?: (?:for|of)(?: [^\W\d]+){1,3}?)?(?:[\s*:=,(\"'-]|\b(?:is|was|it|s|on|the|to|should|be)\b){0,12}")
+_SHORT_DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d\d(?!\d)")
+_ANY_YEAR = re.compile(rf"(?<!\d){_YEAR}(?!\d)")
+#: Further from its cue, a date must be this old, or it may be that of a flight or an order.
+_YEARS_AGO = 12
+_ANSWER_WITHIN = 1500
+
 
 def _parts(date: re.Match[str]) -> tuple[int, int, int]:
     first = int(date["a"]) if date["a"].isdigit() else _NUMBERS.get(date["a"][:3].lower(), 0)
@@ -36,6 +50,41 @@ def may_be_a_date(value: str) -> bool:
     """For one in a form that is not read, such as 04/05/90. A year alone is kept, as it is in any date."""
     digits = re.sub(r"\D", "", value)
     return len(value) <= 30 and len(digits) >= 4 and bool(digits.strip("0")) and not re.fullmatch(_YEAR, value)
+
+
+def typed_birth_dates(text: str, folded: str) -> Iterator[str]:
+    """Dates straight after words such as "born on", and old ones in the rest of that message or in the next."""
+    searched_to = 0
+    for cue in _cues(folded):
+        link = _LINK.match(folded, cue.end())
+        at = link.end() if link else cue.end()
+        for form in (*_FORMS, _SHORT_DATE):
+            if date := form.match(text, at):
+                yield date[0]
+                break
+        end = cue.end() + len(BETWEEN.join(text[cue.end() : cue.end() + _ANSWER_WITHIN].split(BETWEEN)[:2]))
+        for year in _ANY_YEAR.finditer(text, max(cue.end(), searched_to), end):
+            if int(year[0]) <= datetime.date.today().year - _YEARS_AGO:
+                yield from (date[0] for date in _dates_with_year_at(text, year.start()))
+        searched_to = end
+
+
+def _cues(folded: str) -> list[re.Match[str]]:
+    cues = []
+    for clue in _CLUES:
+        at = folded.find(clue)
+        while at >= 0:
+            if cue := _CUE.match(folded, at):
+                cues.append(cue)
+            at = folded.find(clue, at + 1)
+    return sorted(cues, key=re.Match.start)
+
+
+def _dates_with_year_at(text: str, at: int) -> Iterator[re.Match[str]]:
+    for form in _FORMS:
+        for date in form.finditer(text, max(at - 22, 0), at + 11):
+            if date.start("year") == at:
+                yield date
 
 
 class BirthDates:
@@ -56,9 +105,10 @@ class BirthDates:
         for year in sorted({str(year) for year, _, _ in self._known}):
             at = text.find(year)
             while at >= 0:
-                near = (date for form in _FORMS for date in form.finditer(text, max(at - 22, 0), at + 11))
-                if date := next((d for d in near if d.start("year") == at and _identity(d) in self._known), None):
-                    yield Hit(*date.span(), "birth_date", self._rewritten(date))
+                for date in _dates_with_year_at(text, at):
+                    if _identity(date) in self._known:
+                        yield Hit(*date.span(), "birth_date", self._rewritten(date))
+                        break
                 at = text.find(year, at + 4)
 
     def _rewritten(self, date: re.Match[str]) -> str:

@@ -9,10 +9,11 @@ from triage.core.redaction.vocabulary import NOT_A_NAME
 from triage.core.unspaced import UNSPACED_OR_KOREAN
 
 _LETTER = rf"[^\W{UNSPACED_OR_KOREAN}]"
-_DOMAIN = re.compile(rf"(@|%40)(?:(?:{_LETTER}|-){{1,63}}\.){{1,8}}(?:(?![\d_]){_LETTER}){{2,24}}")
+_DOMAIN = re.compile(rf"@(?:(?:{_LETTER}|-){{1,63}}\.){{1,8}}(?:(?![\d_]){_LETTER}){{2,24}}")
 #: Read backwards from the "@".
 _LOCAL = re.compile(rf"(?:(?![nrt]\\){_LETTER}|[.+%-]|'(?=\w)){{1,64}}")
 _FILE_TYPES = (".png", ".jpg", ".jpeg", ".svg", ".webp", ".gif")
+_REPOSITORY = re.compile(r":[\w./~-]{1,200}\.git\b")
 
 #: Each has a clue that is quick to look for, in lower case. The first group is the secret part.
 _SECRETS = [
@@ -40,15 +41,15 @@ _SCHEME = re.compile(r"(?:Bearer|Basic|Token) ")
 
 
 def find_emails(text: str, stand_ins: StandIns) -> Iterator[Hit]:
-    if "@" not in text and "%40" not in text:
-        return
+    """In plain text, where no "@" is escaped."""
     for domain in _DOMAIN.finditer(text):
         at = domain.start()
         backwards = _LOCAL.match(text[max(at - 65, 0) : at][::-1])
         local = backwards[0][::-1].lstrip(".-+%'") if backwards else ""
-        if local and not domain[0].endswith(_FILE_TYPES):
-            made = stand_ins.email(f"{local}@{domain[0].removeprefix(domain[1])}")
-            yield Hit(at - len(local), domain.end(), "email", made.replace("@", domain[1]))
+        is_remote = local == "git" or _REPOSITORY.match(text, domain.end())
+        if local and not is_remote and not domain[0].endswith(_FILE_TYPES):
+            made = stand_ins.email(local + domain[0])
+            yield Hit(at - len(local), domain.end(), "email", made)
 
 
 class Secrets:
@@ -72,6 +73,9 @@ class Secrets:
 
     def find(self, text: str, folded: str) -> Iterator[Hit]:
         yield from self._by_shape(text, folded)
+        yield from self.recurring(text, folded)
+
+    def recurring(self, text: str, folded: str) -> Iterator[Hit]:
         for start, end in occurrences(self._known, folded):
             kind = self._known[folded[start:end]]
             make = self._stand_ins.national_id if kind == "national_id" else self._stand_ins.scramble

@@ -80,6 +80,17 @@ def kind_in(key: str, parent: str, siblings: Collection[str]) -> str:
     return kind
 
 
+def kinds_in(parent: str, keys: tuple[str, ...]) -> tuple[str, ...]:
+    """`kind_in` for each key of one object. Sessions repeat their objects' layouts, so the small ones are kept."""
+    work_out = _kinds_in if len(keys) <= 50 else _kinds_in.__wrapped__
+    return work_out(parent, keys)
+
+
+@lru_cache(maxsize=4096)
+def _kinds_in(parent: str, keys: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(kind_in(key, parent, keys) for key in keys)
+
+
 @lru_cache(maxsize=1024)
 def _is_person(parent: str, siblings: tuple[str, ...]) -> bool:
     if _ABOUT_A_PERSON.search(_spelt(parent)):

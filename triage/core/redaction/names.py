@@ -1,4 +1,4 @@
-"""People's names: learnt from fields, then found wherever they recur."""
+"""People's names: learnt from fields and from the words around them, then found wherever they recur."""
 
 import re
 import unicodedata
@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from triage.core.redaction.hits import Hit, fold, is_unspaced, occurrences
-from triage.core.redaction.stand_ins import StandIns
+from triage.core.redaction.stand_ins import StandIns, is_made_name
+from triage.core.redaction.typed_names import TypedNames, is_given_name
 from triage.core.redaction.vocabulary import NOT_A_NAME, ORDINARY, TITLES
 
 WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0900-\u0dff]|(?<=\b\w)['’](?=\w\w))*")
@@ -26,6 +27,14 @@ class Names:
         #: Each word in lower case, and whether it is sure to be a name wherever it stands alone.
         self._sure: dict[str, bool] = {}
         self._fields: dict[str, list[Hit]] = {}
+        self._handles: set[str] = set()
+        #: Where the words around a word showed it to be a name, even if it is an everyday word elsewhere.
+        self._typed: set[tuple[int, int]] = set()
+
+    @property
+    def are_all_stand_ins(self) -> bool:
+        """Whether there are names, and all were redacted before."""
+        return bool(self._sure) and all(map(is_made_name, self._sure))
 
     def field(self, value: str) -> list[Hit]:
         """Learn the value of a name field, and give its words."""
@@ -51,13 +60,28 @@ class Names:
             self.handle(value)
 
     def handle(self, value: str) -> None:
-        """An id such as `first_last_8020`. Its words may as well be "blue_dragon", so they are not sure."""
+        """An id such as `first_last_8020`. It may as well be "blue_dragon", so it is sure only by its first name."""
+        if value in self._handles:
+            return
+        self._handles.add(value)
         if (parts := _HANDLE.fullmatch(fold(value))) and NOT_A_NAME.isdisjoint(parts.groups()):
             for word in parts.groups():
-                self.learn(word, sure=False)
+                self.learn(word, sure=is_given_name(parts[1]))
+
+    def learn_typed(self, text: str, folded: str, keys_from: int) -> None:
+        """Learn the names that no field has shown."""
+        typed = TypedNames(text, folded)
+        for handle in typed.ids(self._sure.keys()):
+            self.handle(handle)
+        for name in typed.names(set(self._sure), keys_from):
+            for start, end in name:
+                self._typed.add((start, end))
+                self.learn(text[start:end])
 
     def learn(self, word: str, *, sure: bool = True) -> None:
         folded = fold(word)
+        if self._sure.get(folded):
+            return
         unaccented = unicodedata.normalize("NFKD", folded).encode("ascii", "ignore").decode()
         for spelling in (folded, folded.replace("'", "’"), folded.replace("’", "'"), unaccented):
             if len(spelling) == len(folded):
@@ -83,15 +107,21 @@ class Names:
             yield from ((start, middle), (middle, end))
 
     def _is_name_alone(self, text: str, folded: str, start: int, end: int) -> bool:
+        if (start, end) in self._typed:
+            return True
         word = text[start:end]
         if self._sure[folded[start:end]] and not _may_be_a_code(word, text[max(start - 1, 0) : end + 1]):
             return True
         before = folded[max(start - 20, 0) : start]
+        if word.istitle() and before.endswith(", ") and len(word) > 2 and fold(word) not in ORDINARY:
+            return True
         return bool(_INTRODUCED.search(before) or (word.istitle() and _ADDRESSED.search(before)))
 
 
 def _without_emails(value: str) -> str:
     """As in `Ann Lee <ann@example.org>`. Every other character stays in its place."""
+    if "@" not in value:
+        return value
     return re.sub(r"\S+", lambda word: " " * len(word[0]) if "@" in word[0] else word[0], value)
 
 

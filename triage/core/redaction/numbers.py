@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from importlib import import_module
+from string import ascii_lowercase
 
 from stdnum import iban, luhn
 
@@ -10,12 +11,13 @@ from triage.core.redaction.hits import BETWEEN, Hit
 from triage.core.redaction.stand_ins import StandIns, bare
 
 #: Every pattern that scans a whole text begins with a digit, which lets the engine skip to the next one.
-_RUN = re.compile(r"[0-9](?:(?:[ .\u00a0\u2011\u2013-]|\)[ -]?| ?\(| - )?[0-9]){6,}")
+_RUN = re.compile(r"[0-9](?:(?:[ .-]|\)[ -]?| ?\(| - )?[0-9]){6,}")
+_DIGITS = re.compile(r"\d{7,}")
 _CARD = re.compile(r"(?<![\d.])(?:\d{13,19}|\d{4}([^\d.])\d{6}\1\d{4,5}|\d{4}(\D)\d{4}\2\d{4}\2\d{4})(?!\d)")
 #: The card networks' prefixes and lengths. Most long order numbers fail these even when they pass Luhn.
 _ISSUED = re.compile(r"4\d{12}(\d{3}){0,2}|(5[1-5]|2[2-7]|35)\d{14}|3[47]\d{13}|3[0689]\d{12}|6\d{15,18}")
 _NATIONAL_PHONE = re.compile(
-    r"(?<![\d.-])(?:(?:1[ .-]?\(?)?[2-9]\d\d(?:\)[ -]?|[ .\u00a0\u2011\u2013-])\d{3}[ .\u00a0\u2011\u2013-]\d{4}"
+    r"(?<![\d.-])(?:(?:1[ .-]?\(?)?[2-9]\d\d(?:\)[ -]?|[ .-])\d{3}[ .-]\d{4}"
     r"|0[1-9]\d{0,3}\)?[ -]\d{3,4}[ -]?\d{3,4}|0[1-9](?:[ .]\d\d){4})(?![.-]?\d)"
 )
 _DATE = re.compile(r"(?:19|20)\d\d[.-]\d\d?[.-]\d\d?\b|\d\d?[.-]\d\d?[.-](?:19|20)\d\d\b|\d+\.\d+$")
@@ -27,7 +29,22 @@ _IN_A_CODE = re.compile(r"(?<!\\)[a-z]-?\Z")
 #: What stands between two numbers in one field, or before an extension.
 _BETWEEN_PHONES = re.compile(r"([^\W\d_]+|[,;|\n]|(?<=\d{7})[ /]+(?=\S{7})| / (?=\S{10}))")
 _SAYS_ID = re.compile(rf"\b(?:ssn|social security|passport|national id|tax id){_LINK}")
+#: A part of each word of those two, which is quicker to look for.
+_PHONE_CLUES = ("phone", "mobile", "ll", "tel", "text", "reach", "fax", "whatsapp")
+_ID_CLUES = ("ssn", "social", "passport", "l id", "x id")
 _SAYS_REFERENCE = re.compile(rf"(?:\b(?:order|item|product|tracking|invoice|sku|part|serial)(?: id)?{_LINK}|#\Z)")
+_COORDINATES = re.compile(r"\d{1,3}\.\d{2,}(?:[ -]\d{1,3}\.\d{2,})+")
+#: What shows numbers with only spaces between them to be quantities: their roundness, a unit, or what they are called.
+_SPACED = re.compile(r"[1-9]\d*(?: [1-9]\d*)+")
+_ROUND = re.compile(r"\d+0(?: \d+0)+")
+_UNIT = re.compile(
+    r" ?(?:%|(?:[mnµ]?s|sec(?:ond)?s?|min(?:ute)?s|[kmg]i?b|bytes|px|pixels|[mck]m|[mk]?g|ml|[km]?hz|rpm|dpi|tokens"
+    r"|units|items|rows|points|dollars|euros|usd|eur|respectively)\b)"
+)
+_SAYS_QUANTITIES = re.compile(
+    r"\b(?:took|measured|scored|sizes|values|scores|counts|totals|prices|amounts|quantities|readings|dimensions|"
+    r"widths|lengths|weights|latencies|timings|ports|sum of|average of)(?: (?:are|were|of))?\W{1,3}\Z"
+)
 #: Shapes, each with the python-stdnum module that checks it, if one must.
 _ID_SHAPES = [
     (re.compile(rf"(?<![\d.-]){shape}(?![.-]?\d)"), checker)
@@ -39,8 +56,8 @@ _ID_SHAPES = [
         (r"^[12] \d\d \d\d \d\d \d{3} \d{3} \d\d$", "fr.nir"),
     )
 ]
-_AFTER_LETTER = re.compile(r"[0-9](?<=[A-Za-z][0-9])[0-9]|[0-9](?<=[A-Z]{2} [0-9])[0-9]")
-_IBAN = re.compile(r"(?<![^\W_])[A-Za-z]{2}\d\d(?: ?[A-Za-z0-9]){11,30}")
+_AFTER_LETTER = re.compile(r"[0-9](?:(?<=[A-Za-z][0-9])|(?<=[A-Z]{2} [0-9]))[0-9](?=[ -]?[A-Za-z0-9]{2}[\w -]{3})")
+_IBAN = re.compile(r"(?<![^\W_])[A-Za-z]{2}\d\d(?:[ -]?[A-Za-z0-9]){11,30}")
 _LETTERED_IDS = [
     (2, re.compile(r"\b[A-CEGHJ-TW-Z]{2}\d{6}[A-D]\b"), ""),
     (3, re.compile(r"\b[A-CEGHJ-TW-Z]{2} \d\d ?\d\d ?\d\d [A-D]\b"), ""),
@@ -104,13 +121,16 @@ class Numbers:
         yield from self._lettered(text)
         runs = list(_RUN.finditer(text))
         for run in runs:
+            if _is_a_bare_id(text, run):
+                continue
             for start, end, kind in self._recognised(text, folded, run):
                 yield Hit(start, end, kind, self.field(kind, text[start:end]))
         for run in runs if self._known else ():
             yield from self._recurring(run)
 
     def _recurring(self, run: re.Match[str]) -> Iterator[Hit]:
-        for part in (run, *re.compile(r"\d{7,}").finditer(run.string, *run.span())):
+        inner = () if run[0].isdigit() else _DIGITS.finditer(run.string, *run.span())
+        for part in (run, *inner):
             digits = bare(part[0])
             kind = self._known.get(digits) or ("phone" if self._known.get(digits[-9:]) == "phone" else "")
             if kind and len(digits) < 20:
@@ -118,7 +138,11 @@ class Numbers:
 
     def _recognised(self, text: str, folded: str, run: re.Match[str]) -> Iterator[tuple[int, int, str]]:
         start, number = run.start(), run[0]
+        if _DATE.fullmatch(number) and len(number) < 13:
+            return
         before = folded[max(start - 48, 0) : start]
+        if _COORDINATES.fullmatch(number) and not _says_phone(before):
+            return
         if len(number) >= 13:
             yield from ((*_moved(card, start), "card") for card in _CARD.finditer(number) if _is_card(bare(card[0])))
         if before.endswith(("+", "+(")) and not _DATE.match(number) and (length := _international_end(number)):
@@ -126,19 +150,21 @@ class Numbers:
         if (dni := _DNI.match(text, start)) and _is_valid("es.dni", dni[0]):
             yield *dni.span(), "national_id"
         if number not in self.references and not _DATE.fullmatch(number):
-            yield from self._by_shape_or_cue(number, before, start)
+            yield from self._by_shape_or_cue(number, before, folded[run.end() : run.end() + 14], start)
 
-    def _by_shape_or_cue(self, number: str, before: str, start: int) -> Iterator[tuple[int, int, str]]:
+    def _by_shape_or_cue(self, number: str, before: str, after: str, start: int) -> Iterator[tuple[int, int, str]]:
         """The string before this one is a cue for bare digits only if it asks a question."""
         if number.isdigit() and before.endswith(BETWEEN) and not before.endswith(f"?{BETWEEN}"):
             return
-        if _SAYS_ID.search(before.rstrip("abcdefghijklmnopqrstuvwxyz")):
+        if any(map(before.__contains__, _ID_CLUES)) and _SAYS_ID.search(before.rstrip(ascii_lowercase)):
             yield start, start + len(number), "national_id"
-        elif _SAYS_PHONE.search(before) and len(bare(number)) <= 15 and not _DATE.match(number):
+        elif _says_phone(before) and len(bare(number)) <= 15 and not _DATE.match(number):
             # Another number may follow it, and would be taken for its tail.
             shaped = _NATIONAL_PHONE.match(number) if len(bare(number)) > 11 else None
             yield start, start + (shaped.end() if shaped else len(number)), "phone"
         elif not number.isdigit() and not _is_a_reference(before.rpartition(BETWEEN)[2]):
+            if _are_quantities(number, before, after):
+                return
             for shape, checker in _ID_SHAPES:
                 ids = (found for found in shape.finditer(number) if _is_valid(checker, found[0]))
                 yield from ((*_moved(found, start), "national_id") for found in ids)
@@ -154,9 +180,30 @@ class Numbers:
                     yield Hit(*found.span(), "national_id", self._stand_ins.national_id(found[0]))
 
 
+def _says_phone(before: str) -> bool:
+    return any(map(before.__contains__, _PHONE_CLUES)) and _SAYS_PHONE.search(before) is not None
+
+
+def _is_a_bare_id(text: str, run: re.Match[str]) -> bool:
+    """Whether it is a short run of digits that ends an id, or is a whole value and answers no question."""
+    start, end = run.span()
+    if end - start >= 13 or not run[0].isdigit() or start < 2:
+        return False
+    if text[start - 1] == "_":
+        return True
+    return text[start - 1] == text[end : end + 1] == BETWEEN and text[start - 2] != "?"
+
+
 def _is_a_reference(before: str) -> bool:
     """Whether the words before a number say that it belongs to an order or a product, whatever its layout."""
     return bool(_IN_A_CODE.search(before) or (_SAYS_REFERENCE.search(before) and not _ABOUT_A_PHONE.search(before)))
+
+
+def _are_quantities(number: str, before: str, after: str) -> bool:
+    """Whether it is several plain numbers, as in "250 300 1000 ms", which only happen to be laid out as one."""
+    if not _SPACED.fullmatch(number):
+        return False
+    return bool(_ROUND.fullmatch(number) or _UNIT.match(after) or _SAYS_QUANTITIES.search(before))
 
 
 def _moved(found: re.Match[str], by: int) -> tuple[int, int]:
@@ -165,5 +212,5 @@ def _moved(found: re.Match[str], by: int) -> tuple[int, int]:
 
 def _iban_in(text: str) -> str:
     """The IBAN that this text begins with, since words may follow it."""
-    ends = [word.end() for word in re.finditer(r"\S+", text) if word.end() >= 15]
+    ends = [word.end() for word in re.finditer(r"[^ -]+", text) if word.end() >= 15]
     return next((text[:end] for end in reversed(ends) if iban.is_valid(text[:end], check_country=False)), "")

@@ -3,33 +3,29 @@
 A name is often typed before a field shows it to be one, so nothing is final until everything has been read.
 """
 
-import re
 from bisect import bisect
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import accumulate
 from typing import Any
 
 from triage.core.redaction.addresses import UNIT, Addresses, is_made
-from triage.core.redaction.birth_dates import BirthDates, may_be_a_date
+from triage.core.redaction.birth_dates import BirthDates, may_be_a_date, typed_birth_dates
 from triage.core.redaction.credentials import Secrets, find_emails
-from triage.core.redaction.fields import kind_in, kind_of
+from triage.core.redaction.fields import kind_of, kinds_in
 from triage.core.redaction.hits import BETWEEN, Hit, Replaced, fold, substitute
 from triage.core.redaction.names import Names
 from triage.core.redaction.numbers import Numbers
+from triage.core.redaction.plain import Plain
 from triage.core.redaction.rules import Rules
 from triage.core.redaction.stand_ins import StandIns
+from triage.core.redaction.written_fields import written_fields
 from triage.core.values import Json, JsonObject, is_number
 
-#: A field written out in text, as in JSON that was cut short, a Python repr or a query string.
-_WRITTEN_VALUE = re.compile(
-    r"""[:=] ?(?:\\*(["'])(?P<quoted>(?:[^"'\\\n\x00]|\b'\b){2,200})\\*\1"""
-    r"|(?P<bare>(?=[\w./+-]{0,99}\d)[\w./+-]{6,100}))"
-)
-#: Read backwards from the ":" or "=".
-_WRITTEN_KEY = re.compile(r"""["'\\ ]{0,4}([\w-]{3,40})""")
-_LONGEST_WRITTEN_KEY = 44
 #: Too short for a stand-in to be told from a real one, except by the name or street beside it.
 _UNMARKED = ("postcode", "unit", "birth_date")
+_NUMBER = (int, float)
+_LONG_NUMBER = 10**6
+_REPLACED_IN_PLACE = ("secret", "phone", "card", "national_id")
 
 
 class RedactionPass:
@@ -46,10 +42,14 @@ class RedactionPass:
         #: How often each stand-in was used, by its kind and its text.
         self._tally: Counter[tuple[str, str]] = Counter()
         #: Each string that is still to be searched, and the places in the copy that hold it.
-        self._places: dict[str, list[tuple[Any, Any]]] = {}
+        self._places: dict[str, list[tuple[Any, Any]]] = defaultdict(list)
         #: Every key, in order, and every object that may need one renamed.
         self._keys: dict[str, None] = {}
         self._objects: list[JsonObject] = []
+        #: The kinds of the fields of each sort of object, since a result often lists many alike.
+        self._layouts: dict[tuple[str, ...], tuple[str, ...]] = {}
+        #: A smaller number, in a field of no kind, is nothing personal unless a pattern says so.
+        self._least_searched = 0 if rules.has_patterns else _LONG_NUMBER
         #: The values of fields that were left as they are, which text that quotes them must not undo.
         self._left_alone: set[str] = set()
 
@@ -73,7 +73,10 @@ class RedactionPass:
         """Put a copy in place of `holder[at]`, learn from its fields, and note its strings for the search."""
         value = holder[at]
         if isinstance(value, str):
-            self._read_string(holder, at, kind)
+            if kind and value:
+                self._read_field(holder, at, kind)
+            elif value:
+                self._search_later(value, holder, at)
         elif isinstance(value, dict):
             holder[at] = self._read_object(dict(value), about)
         elif isinstance(value, list):
@@ -84,11 +87,9 @@ class RedactionPass:
         elif is_number(value) and 0 < value < 10**30 and value == int(value):  # exports write 4155550132.0
             self._read_whole_number(holder, at, kind)
 
-    def _read_string(self, holder: Any, at: Any, kind: str) -> None:
+    def _read_field(self, holder: Any, at: Any, kind: str) -> None:
         value = holder[at]
-        if not value:
-            return
-        redacted = self._redact_field(kind, value) if kind else value
+        redacted = self._redact_field(kind, value)
         holder[at] = redacted
         if redacted == value or _may_hold_more(kind, value):
             self._search_later(redacted, holder, at)
@@ -99,28 +100,33 @@ class RedactionPass:
         redacted = self._redact_field(kind, digits) if kind else digits
         if redacted != digits:
             holder[at] = _as_number(redacted)
-        elif kind or number >= 10**6 or self._rules.matches(digits):
+        elif kind or number >= _LONG_NUMBER or self._rules.matches(digits):
             self._search_later(digits, holder, at)
 
     def _search_later(self, text: str, holder: Any, at: Any) -> None:
-        self._places.setdefault(text, []).append((holder, at))
+        self._places[text].append((holder, at))
 
     def _read_object(self, copy: JsonObject, about: str) -> JsonObject:
         self._objects.append(copy)
-        self._keys.update(dict.fromkeys(copy))
+        layout = (about, *copy)
+        kinds = self._layouts.get(layout)
+        if kinds is None:
+            kinds = self._layouts[layout] = kinds_in(about, tuple(copy))
+            self._keys.update(dict.fromkeys(copy))
         # The fields as they were before any was replaced. Most objects have nothing personal, and never need it.
         original = None
-        for key in copy:
-            kind = ""
-            if kind_of(key) or kind_of(about):
-                kind = kind_in(key, about, copy)
+        for (key, value), kind in zip(copy.items(), kinds, strict=True):
             if kind:
                 original = original or dict(copy)
                 is_stand_in = kind in _UNMARKED and _is_redacted(original)
                 if is_stand_in or key in self._rules.plain_fields:
-                    self._left_alone.add(str(copy[key]))
+                    self._left_alone.add(str(value))
                     kind = ""
-            self._read(copy, key, about=key, kind=kind)
+                self._read(copy, key, key, kind)
+            elif isinstance(value, str) and value:  # by far the commonest, so it takes the shortest way
+                self._places[value].append((copy, key))
+            elif not isinstance(value, _NUMBER) or value >= self._least_searched:
+                self._read(copy, key, key, "")
         return copy
 
     def _redact_field(self, kind: str, value: str) -> str:
@@ -128,12 +134,21 @@ class RedactionPass:
         if self._rules.excepts(value) or BETWEEN in value:
             return value
         if kind == "name":
-            return substitute(value, self.names.field(value), self._tally)
-        stand_in = self._learn(kind, value)
+            return self._redact_name(value)
+        stand_in = self._learn(kind, Plain(value).text if kind in ("person", "street") else value)
         if stand_in is None or stand_in == value:
             return value
         self._tally[_reported_kind(kind), stand_in] += 1
         return stand_in
+
+    def _redact_name(self, value: str) -> str:
+        if value.isalpha():  # nearly always one word, which needs no search
+            words = self.names.field(value)
+            if len(words) == 1 and words[0].end - words[0].start == len(value) and words[0].stand_in != value:
+                self._tally["name", words[0].stand_in.title()] += 1
+                return words[0].stand_in
+        plain = Plain(value)
+        return substitute(value, map(plain.restore, self.names.field(plain.text)), self._tally)
 
     def _learn(self, kind: str, value: str) -> str | None:
         """Tell the finder for this kind about a value. Gives its stand-in, or None if the search is to replace it."""
@@ -170,24 +185,33 @@ class RedactionPass:
         return None
 
     def _learn_from_written_fields(self, text: str) -> list[Hit]:
-        """Learn from the fields that are written out in the text, and give the secrets among them.
+        """Learn from the fields that are written out in the text, and give those to be replaced in place.
 
-        A secret has to be replaced where it stands, since one that is a plain word is looked for nowhere else.
+        A secret or a name has to be replaced where it stands, since one that is a plain word is looked for nowhere
+        else.
         """
         hits = []
-        for found in _WRITTEN_VALUE.finditer(text):
-            kind = _kind_of_key_before(text, found.start())
-            quoted = found["quoted"]
-            value = quoted or found["bare"]
-            if not kind or value.rstrip(".") in self._left_alone or self._rules.excepts(value):
+        for kind, start, end, is_delimited in written_fields(text):
+            value = text[start:end]
+            if value.rstrip(".") in self._left_alone or self._rules.excepts(value):
                 continue
-            if kind == "name" and quoted:
-                self.names.field(value)
+            if kind == "name" and is_delimited:
+                for word in self.names.field(value):
+                    hits.append(word._replace(start=start + word.start, end=start + word.end))
                 continue
             stand_in = self._learn(kind, value)
-            if kind == "secret" and quoted and stand_in and stand_in != value:
-                hits.append(Hit(*found.span("quoted"), kind, stand_in))
+            if kind in _REPLACED_IN_PLACE and is_delimited and stand_in and stand_in != value:
+                hits.append(Hit(start, end, kind, stand_in))
         return hits
+
+    def _learn_from_what_is_typed(self, text: str, folded: str, keys_from: int) -> None:
+        """A birth date's stand-in looks like any date, so only the names beside it can tell that it is one."""
+        self.names.learn_typed(text, folded, keys_from)
+        if self.names.are_all_stand_ins:
+            return
+        for date in typed_birth_dates(text, folded):
+            if date not in self._left_alone and not self._rules.excepts(date):
+                self._learn("birth_date", date)
 
     def finish(self) -> None:
         """Search all the strings and keys, and write the stand-ins into the copies."""
@@ -215,35 +239,39 @@ class RedactionPass:
         folded = fold(text)
         value_ends = list(accumulate(len(value) + 1 for value in values))
         keys_from = value_ends[-1] if values else 0
-        # The order matters: the written fields teach the finders, and of two hits that overlap the first wins.
-        hits = [
-            *self._learn_from_written_fields(text),
-            *self._secrets.find(text, folded),
+        hits = self._find(Plain(text), folded, keys_from)
+        hits = self._rules.apply(text, folded, hits, self._stand_ins)
+        places = list(self._places.values())
+
+        def copies_at(position: int) -> int:
+            """A value is searched once, however many places hold it. A key counts once."""
+            if position >= keys_from:
+                return 1
+            return len(places[bisect(value_ends, position)])
+
+        return substitute(text, hits, self._tally, copies_at).split(BETWEEN)
+
+    def _find(self, plain: Plain, folded_as_written: str, keys_from: int) -> list[Hit]:
+        """Hits in the written text. The order matters: of two that overlap, the first wins."""
+        text, folded = plain.text, folded_as_written
+        if plain.differs:
+            folded = fold(text)
+            keys_from = len(Plain(plain.written[:keys_from]).text)
+        in_fields = self._learn_from_written_fields(text)
+        self._learn_from_what_is_typed(text, folded, keys_from)
+        # An escape may be part of a secret, as in the password of a URL, so those are looked for as written too.
+        secrets = list(self._secrets.find(plain.written, folded_as_written))
+        others = [
+            *(self._secrets.recurring(text, folded) if plain.differs else ()),
             *find_emails(text, self._stand_ins),
             *self._dates.find(text),
             *self._numbers.find(text, folded),
             *self._addresses.find(text, folded, self._numbers.references),
             *self.names.find(text, folded, keys_from),
         ]
-        hits = self._rules.apply(text, folded, hits, self._stand_ins)
-        place_counts = [len(places) for places in self._places.values()]
-
-        def copies_at(position: int) -> int:
-            """A value is searched once, however many places hold it. A key counts once."""
-            if position >= keys_from:
-                return 1
-            return place_counts[bisect(value_ends, position)]
-
-        return substitute(text, hits, self._tally, copies_at).split(BETWEEN)
-
-
-def _kind_of_key_before(text: str, at: int) -> str:
-    """The kind of the key that is written just before this place, or "" if there is none."""
-    before = text[max(at - _LONGEST_WRITTEN_KEY, 0) : at]
-    backwards = _WRITTEN_KEY.match(before[::-1])
-    if not backwards:
-        return ""
-    return kind_of(backwards[1][::-1])
+        if plain.differs:
+            return [*map(plain.restore, in_fields), *secrets, *map(plain.restore, others)]
+        return [*in_fields, *secrets, *others]
 
 
 def _rename_keys(fields: JsonObject, renamed: dict[str, str]) -> None:
@@ -269,7 +297,7 @@ def _reported_kind(kind: str) -> str:
 def _may_hold_more(kind: str, value: str) -> bool:
     """Whether a field's stand-in may have left something, as in `Ann Lee <ann@example.org>` or `Apt 4, c/o Lee`."""
     if kind == "name":
-        return "@" in value or any(map(str.isdigit, value))
+        return not value.isalpha() and ("@" in value or any(map(str.isdigit, value)))
     if kind in ("phone", "unit"):
         return any(map(str.isalpha, value)) and not UNIT.fullmatch(value)
     return False

@@ -33,6 +33,10 @@ class Rules:
         self._domains = tuple(fold(one) for one in exceptions if one.startswith("@"))
         self._values = {fold(one) for one in exceptions if one and not one.startswith(("@", "field:"))}
 
+    @property
+    def has_patterns(self) -> bool:
+        return bool(self._patterns)
+
     def excepts(self, value: str) -> bool:
         return bool(self._values) and fold(value) in self._values
 

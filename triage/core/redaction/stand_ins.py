@@ -9,6 +9,7 @@ import re
 import string
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import count
 
 from stdnum import iban, luhn
@@ -55,6 +56,8 @@ def _alphabet(char: str) -> str:
 class StandIns:
     def __init__(self, key: bytes) -> None:
         self._key = hashlib.sha256(key).digest()
+        # A session repeats its names many times.
+        self.name = lru_cache(maxsize=1024)(self._name)
 
     def fingerprint(self, value: str) -> str:
         """Tells whether a value was seen before, to someone who has both the value and the key."""
@@ -88,7 +91,7 @@ class StandIns:
             return self.scramble(value)
         return _with_digits(value, self.scramble(digits))
 
-    def name(self, word: str) -> str:
+    def _name(self, word: str) -> str:
         if is_made_name(word):
             return word
         unaccented = bare(unicodedata.normalize("NFKD", word.casefold()))
