@@ -25,11 +25,15 @@ _FORMS = [
 ]
 _NUMBERS = {month[:3]: number for number, month in enumerate(MONTHS, 1)}
 
-_CLUES = ("birth", "dob", "d.o.b", "born")
-_CUE = re.compile(r"(?<![^\W_])(?:birth(?: ?date|day)?|dob|d\.o\.b\.?|born)(?![^\W_])")
+_CLUES = ("birth", "dob", "d.o.b", "born", "bday", "b-day", "geb", "naissance", "nacimiento")
+_CUE = re.compile(
+    r"(?<![^\W_])(?:birth(?: ?date|day)?|dob|d\.o\.b\.?|born|b-?day|geburtsdatum|geboren(?: am)?|naissance|nacimiento)"
+    r"(?![^\W_])"
+)
 #: What may stand between the cue and its date. "Date of birth for Ann Lee is" does; another field's label does not.
 _LINK = re.compile(r"(?: (?:for|of)(?: [^\W\d]+){1,3}?)?(?:[\s*:=,(\"'-]|\b(?:is|was|it|s|on|the|to|should|be)\b){0,12}")
 _SHORT_DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d\d(?!\d)")
+_TO_THE_ANSWER = re.compile(r"[^\x00]{0,200}\x00(?:it'?s |it is )?")
 _ANY_YEAR = re.compile(rf"(?<!\d){_YEAR}(?!\d)")
 #: Further from its cue, a date must be this old, or it may be that of a flight or an order.
 _YEARS_AGO = 12
@@ -56,17 +60,29 @@ def typed_birth_dates(text: str, folded: str) -> Iterator[str]:
     """Dates straight after words such as "born on", and old ones in the rest of that message or in the next."""
     searched_to = 0
     for cue in _cues(folded):
-        link = _LINK.match(folded, cue.end())
-        at = link.end() if link else cue.end()
-        for form in (*_FORMS, _SHORT_DATE):
-            if date := form.match(text, at):
-                yield date[0]
-                break
+        yield from _date_straight_after(cue, text)
         end = cue.end() + len(BETWEEN.join(text[cue.end() : cue.end() + _ANSWER_WITHIN].split(BETWEEN)[:2]))
         for year in _ANY_YEAR.finditer(text, max(cue.end(), searched_to), end):
             if int(year[0]) <= datetime.date.today().year - _YEARS_AGO:
                 yield from (date[0] for date in _dates_with_year_at(text, year.start()))
         searched_to = end
+
+
+def _date_straight_after(cue: re.Match[str], text: str) -> Iterator[str]:
+    """Nobody was born after this year, and a birthday in this year is a party."""
+    latest = datetime.date.today().year - cue[0].endswith("day")
+    link = _LINK.match(cue.string, cue.end())
+    at = link.end() if link else cue.end()
+    for form in _FORMS:
+        if (date := form.match(text, at)) and int(date["year"]) <= latest:
+            yield date[0]
+    if answer := _TO_THE_ANSWER.match(cue.string, cue.end()):
+        places = [at, answer.end()]
+    else:
+        places = [at]
+    for place in places:
+        if date := _SHORT_DATE.match(text, place):
+            yield date[0]
 
 
 def _cues(folded: str) -> list[re.Match[str]]:

@@ -13,7 +13,7 @@ _DOMAIN = re.compile(rf"@(?:(?:{_LETTER}|-){{1,63}}\.){{1,8}}(?:(?![\d_]){_LETTE
 #: Read backwards from the "@".
 _LOCAL = re.compile(rf"(?:(?![nrt]\\){_LETTER}|[.+%-]|'(?=\w)){{1,64}}")
 _FILE_TYPES = (".png", ".jpg", ".jpeg", ".svg", ".webp", ".gif")
-_REPOSITORY = re.compile(r":[\w./~-]{1,200}\.git\b")
+_REPOSITORY = re.compile(r"[:/][\w./~-]{1,200}\.git\b")
 
 #: Each has a clue that is quick to look for, in lower case. The first group is the secret part.
 _SECRETS = [

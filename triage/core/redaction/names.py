@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from itertools import pairwise
 
 from triage.core.redaction.hits import Hit, fold, is_unspaced, occurrences
 from triage.core.redaction.stand_ins import StandIns, is_made_name
-from triage.core.redaction.typed_names import TypedNames, is_given_name
+from triage.core.redaction.typed_ids import typed_ids
+from triage.core.redaction.typed_names import NOT_IN_A_NAME, TypedNames, is_given_name
 from triage.core.redaction.vocabulary import NOT_A_NAME, ORDINARY, TITLES
 
 WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0900-\u0dff]|(?<=\b\w)['’](?=\w\w))*")
@@ -68,15 +69,14 @@ class Names:
             for word in parts.groups():
                 self.learn(word, sure=is_given_name(parts[1]))
 
-    def learn_typed(self, text: str, folded: str, keys_from: int) -> None:
-        """Learn the names that no field has shown."""
-        typed = TypedNames(text, folded)
-        for handle in typed.ids(self._sure.keys()):
+    def learn_typed(self, text: str, folded: str, keys_from: int, references: Set[str]) -> None:
+        """Learn the names that no field has shown. `references` are the ids that fields show to be those of things."""
+        for handle in typed_ids(text, folded, self._sure.keys(), references):
             self.handle(handle)
-        for name in typed.names(set(self._sure), keys_from):
+        for name in TypedNames(text, folded).names(set(self._sure), keys_from):
             for start, end in name:
                 self._typed.add((start, end))
-                self.learn(text[start:end])
+                self.learn(text[start:end], sure=folded[start:end] not in NOT_IN_A_NAME)
 
     def learn(self, word: str, *, sure: bool = True) -> None:
         folded = fold(word)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from importlib import import_module
+from math import gcd
 from string import ascii_lowercase
 
 from stdnum import iban, luhn
@@ -33,17 +34,20 @@ _SAYS_ID = re.compile(rf"\b(?:ssn|social security|passport|national id|tax id){_
 _PHONE_CLUES = ("phone", "mobile", "ll", "tel", "text", "reach", "fax", "whatsapp")
 _ID_CLUES = ("ssn", "social", "passport", "l id", "x id")
 _SAYS_REFERENCE = re.compile(rf"(?:\b(?:order|item|product|tracking|invoice|sku|part|serial)(?: id)?{_LINK}|#\Z)")
-_COORDINATES = re.compile(r"\d{1,3}\.\d{2,}(?:[ -]\d{1,3}\.\d{2,})+")
+_COORDINATES = re.compile(r"\d{1,3}\.\d+(?:[ -]\d{1,3}\.\d+)+")
 #: What shows numbers with only spaces between them to be quantities: their roundness, a unit, or what they are called.
 _SPACED = re.compile(r"[1-9]\d*(?: [1-9]\d*)+")
-_ROUND = re.compile(r"\d+0(?: \d+0)+")
+_LONGEST_SERIES = 1000
+_ROUND_STEPS = (10, 16, 25)
+_SAYS_CONTACT = re.compile(rf"\b(?:number|contact|ring|dial|me|us){_LINK}")
 _UNIT = re.compile(
     r" ?(?:%|(?:[mnµ]?s|sec(?:ond)?s?|min(?:ute)?s|[kmg]i?b|bytes|px|pixels|[mck]m|[mk]?g|ml|[km]?hz|rpm|dpi|tokens"
     r"|units|items|rows|points|dollars|euros|usd|eur|respectively)\b)"
 )
 _SAYS_QUANTITIES = re.compile(
     r"\b(?:took|measured|scored|sizes|values|scores|counts|totals|prices|amounts|quantities|readings|dimensions|"
-    r"widths|lengths|weights|latencies|timings|ports|sum of|average of)(?: (?:are|were|of))?\W{1,3}\Z"
+    r"widths|heights|lengths|weights|latencies|timings|times|durations|results|figures|measurements|distances|costs|"
+    r"limits|ports|sum of|average of)(?: (?:are|were|of))?\W{1,3}\Z"
 )
 #: Shapes, each with the python-stdnum module that checks it, if one must.
 _ID_SHAPES = [
@@ -201,9 +205,13 @@ def _is_a_reference(before: str) -> bool:
 
 def _are_quantities(number: str, before: str, after: str) -> bool:
     """Whether it is several plain numbers, as in "250 300 1000 ms", which only happen to be laid out as one."""
-    if not _SPACED.fullmatch(number):
+    if len(number) > _LONGEST_SERIES or not _SPACED.fullmatch(number):
         return False
-    return bool(_ROUND.fullmatch(number) or _UNIT.match(after) or _SAYS_QUANTITIES.search(before))
+    if _UNIT.match(after) or _SAYS_QUANTITIES.search(before):
+        return True
+    common_factor = gcd(*map(int, number.split()))
+    is_round = any(common_factor % step == 0 for step in _ROUND_STEPS)
+    return is_round and not _SAYS_CONTACT.search(before)
 
 
 def _moved(found: re.Match[str], by: int) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from triage.core.redaction.hits import Hit
 
-_SPACES = "\u00a0\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f"
+_SPACES = "\u00a0\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000"
 _HYPHENS = "\u2010\u2011\u2212\ufe63"
 #: These also part two words, so they are hyphens only inside a number.
 _DASHES = "\u2012\u2013\u2014\u2015"
@@ -16,12 +16,12 @@ _FULL_WIDTH = {chr(ord(char) + 0xFEE0): char for char in "0123456789@+-."}
 _SIMPLER = (
     dict.fromkeys(_SPACES, " ") | dict.fromkeys(_HYPHENS + _DASHES, "-") | dict.fromkeys(_INVISIBLE, "") | _FULL_WIDTH
 )
-#: A URL escapes no letter or digit, and `LIKE '%212...'` is no escape at all.
+#: A URL escapes no letter or digit, and `LIKE '%212...'` is no escape at all. One inside another is escaped twice.
 _URL_ESCAPE = (
-    r"%(?<=[^\s'\"\x00]%)(?i:2[0-9a-f]|3[a-f]|40|5[b-f]|7[b-e]|[cd][0-9a-f]%[89ab][0-9a-f]"
+    r"%(?i:(?:25)?(?:2b|40)|(?<=[^\s'\"\x00]%)2[0-9a-f]|3[a-f]|5[b-f]|7[b-e]|[cd][0-9a-f]%[89ab][0-9a-f]"
     r"|e[0-9a-f](?:%[89ab][0-9a-f]){2})"
 )
-_HTML_ESCAPE = r"&#?\w{2,8};"
+_HTML_ESCAPE = r"&(?:amp;)?#?\w{2,8};"
 _BACKSLASH_ESCAPE = r"\\(?:[_*.+()@#-]|u[0-9a-fA-F]{4})"
 _ESCAPE = re.compile(f"{_URL_ESCAPE}|{_HTML_ESCAPE}|{_BACKSLASH_ESCAPE}")
 _ESCAPE_OR_ODD = re.compile(f"{_ESCAPE.pattern}|[{''.join(_SIMPLER)}]")
@@ -38,9 +38,9 @@ def _meaning(found: re.Match[str]) -> str:
     """The one character that is meant, or none. Anything else stays as it is written."""
     written = found[0]
     if written[0] == "%":
-        char = unquote(written)
+        char = unquote(unquote(written))
     elif written[0] == "&":
-        char = html.unescape(written)
+        char = html.unescape(html.unescape(written))
     elif written.startswith("\\u"):
         char = chr(int(written[2:], 16))
     else:

@@ -135,11 +135,21 @@ class RedactionPass:
             return value
         if kind == "name":
             return self._redact_name(value)
-        stand_in = self._learn(kind, Plain(value).text if kind in ("person", "street") else value)
+        stand_in = self._learn_as_written(kind, value)
         if stand_in is None or stand_in == value:
             return value
         self._tally[_reported_kind(kind), stand_in] += 1
         return stand_in
+
+    def _learn_as_written(self, kind: str, value: str) -> str | None:
+        """As `_learn`, for a value that may hold escapes. In a secret, they are characters like any other."""
+        if kind in ("secret", "maybe_secret", "reference") or value.isalnum():
+            return self._learn(kind, value)
+        plain = Plain(value)
+        stand_in = self._learn(kind, plain.text)
+        if stand_in is None or not plain.differs:
+            return stand_in
+        return plain.restore(Hit(0, len(plain.text), kind, stand_in)).stand_in
 
     def _redact_name(self, value: str) -> str:
         if value.isalpha():  # nearly always one word, which needs no search
@@ -206,7 +216,7 @@ class RedactionPass:
 
     def _learn_from_what_is_typed(self, text: str, folded: str, keys_from: int) -> None:
         """A birth date's stand-in looks like any date, so only the names beside it can tell that it is one."""
-        self.names.learn_typed(text, folded, keys_from)
+        self.names.learn_typed(text, folded, keys_from, self._numbers.references)
         if self.names.are_all_stand_ins:
             return
         for date in typed_birth_dates(text, folded):

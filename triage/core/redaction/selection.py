@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from triage.core.errors import InvalidInput
@@ -20,6 +21,8 @@ _LONGEST_NAME = 4
 _SHORTEST_INSIDE_AN_ID = 5
 #: Letters that are followed by a number, as in `annlee12` and `AnnLee_12`.
 _LETTERS_OF_AN_ID = re.compile(r"(?<![^\W\d_])[^\W\d_]+(?=[_-]?\d)")
+_SEPARATOR = r"[_.+-]"
+_JOINED_WORDS = re.compile(rf"(?<![^\W\d_])[^\W\d_]++(?:{_SEPARATOR}[^\W\d_]++)+")
 
 
 class Selected(NamedTuple):
@@ -35,10 +38,29 @@ def remember(text: str, stand_ins: StandIns) -> Selected:
 
 def recall(session: SessionData, selections: Iterable[Selected], stand_ins: StandIns) -> Iterator[str]:
     """The selected texts that this session holds, found by trying each place where one could begin."""
-    texts = {fold(str(leaf)) for leaf in leaves(session.to_json(), keys=True)}
+    written = {fold(str(leaf)) for leaf in leaves(session.to_json(), keys=True)}
+    texts = written | {fold(Plain(text).text) for text in written}
     for length, fingerprint in selections:
-        windows = {t[at : at + length] for t in texts for at in range(len(t) - length + 1) if not joins(t, at)}
-        yield from (window for window in windows if stand_ins.fingerprint(window) == fingerprint)
+        candidates = set()
+        for text in texts:
+            candidates.update(text[at : at + length] for at in range(len(text) - length + 1) if not joins(text, at))
+            candidates.update(_names_in_ids(text, length))
+        yield from (one for one in candidates if stand_ins.fingerprint(one) == fingerprint)
+
+
+def _names_in_ids(text: str, length: int) -> Iterator[str]:
+    """What a name of this length could be, if the text holds it only in an id."""
+    for found in _JOINED_WORDS.finditer(text):
+        words = re.split(_SEPARATOR, found[0])
+        for first, second in pairwise(words):
+            yield from (f"{first} {second}", f"{second} {first}")
+        for at in range(len(words) - 2):
+            yield " ".join(words[at : at + 3])
+    for letters in _LETTERS_OF_AN_ID.findall(text):
+        yield letters[-length:]
+        if len(letters) == length - 1:
+            for cut in range(1, len(letters)):
+                yield from (f"{letters[:cut]} {letters[cut:]}", f"{letters[cut:]} {letters[:cut]}")
 
 
 def _spellings(text: str) -> dict[str, list[str]]:

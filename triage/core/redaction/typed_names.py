@@ -8,7 +8,7 @@ from collections.abc import Iterator, Set
 
 from triage.core.redaction.given_names import GIVEN_NAMES
 from triage.core.redaction.hits import BETWEEN, fold
-from triage.core.redaction.name_cues import RELATIVES, ROLES, Cue, cue_before, message_before
+from triage.core.redaction.name_cues import RELATIVES, ROLES, Cue, cue_before
 from triage.core.redaction.stand_ins import is_made_name
 from triage.core.redaction.vocabulary import EVERYDAY, NOT_A_NAME, ORDINARY, PLACE_OR_FIRM, TITLES
 
@@ -21,34 +21,34 @@ _FIRST_WORD = re.compile(_WORD)
 _PART = re.compile(r"[^-]+")
 _LONGEST_NAME = 4
 #: What follows a name that is a whole phrase, as in "This is Ann, and...", and not in "This is Very bad".
-_PHRASE_ENDS = re.compile(r"[*\"]*(?:[.,!;)\n\x00]|\Z| [(–—-]| (?:and|here|from|again|speaking|calling|with|I|my)\b)")
+_PHRASE_ENDS = re.compile(
+    r"[*\"]*(?:[.,!;)\r\n\x00]|\Z| [(<–—-]| (?:and|here|from|again|speaking|calling|with|[Ii]|my|how|can)\b)"
+)
 _NEXT_IN_LIST = re.compile(r"\**(?: \([^()\n\x00]{0,40}\))?(?:,? (?:and|to|&) |, |\s*\n\s*(?:[-*•]|\d\.) )\**")
 _IS_A_PROGRAM = re.compile(r"[^.!?\n\x00]{0,40}\b(?:assistant|chatbot|bot|language model)\b")
-_BIRTH_DATE_FOLLOWS = re.compile(r"[*,(\s-]{1,8}(?:dob|date of birth|born)\b")
-_BIRTH_DATE_NEAR = re.compile(rf"(?:[ '’-][^\W\d_]+){{1,3}}{_BIRTH_DATE_FOLLOWS.pattern}")
-_SIGNED = re.compile(r"(?:\n|[.!?] )(?:--?|[–—~]) ?\Z")
+#: What follows only a person's name: a birth date, an e-mail address in brackets, or "here" as in "Ann Lee here."
+_SAYS_PERSON = re.compile(r"[*,(\s-]{1,8}(?:dob|date of birth|born)\b| <[\w.+-]+@| (?:here|speaking)[,.!]")
+_SAYS_PERSON_SOON = re.compile(rf"(?:[ '’-][^\W\d_]+){{1,3}}(?:{_SAYS_PERSON.pattern})")
+#: The rest of a form that is about a person.
+_CONTACT_DETAILS = re.compile(r"[^\x00]{0,120}?\b(?:e-?mail|phone|dob|date of birth)\W{0,2}:")
+#: A dash after a sentence, or an empty line. A hyphen and a space on the very next line begin a list.
+_SIGNED = re.compile(r"(?:[.!?]\s+(?:--|[–—~]) ?|[.!?]\s+-|[.!?] - |[.!?]\s*\n\r?\n(?P<weakly>(?:- )?)|\n[–—~] ?)\Z")
+_SIGNATURE_BLOCK = re.compile(r"\n-- ?\r?\n\Z")
 _ENDS_THE_MESSAGE = re.compile(r"\.?\s*(?:\x00|\Z)")
 _ABOUT_SOMEONE = re.compile(rf"\b(?:{RELATIVES}|{ROLES}|name|account|profile|booking|reservation|order|speak|spoke)")
 _BEGINS_A_PLACE = ("san ", "santa ", "st ", "st. ", "saint ", "fort ", "port ", "lake ", "mount ", "the ")
+_BEGINS_A_THING = (*_BEGINS_A_PLACE, " a ", " an ", " at ", "order ", "buy ")
 _DESCRIBES = ("ing", "ed", "ly", "ful", "ous", "able", "ible", "less", "tion", "ment", "ive", "ish", "ese")
 
 #: A word with a capital. With no cue, it can begin a name only if there is `more`: another, or the message's end.
 _CAPITALISED = re.compile(
-    r"([A-ZÀ-ÞĀ-žА-Я](?<![^\W_].)(?![A-Z])[^\W\d_]*)(?P<more>(?=[ '’-][A-ZÀ-ÞĀ-žА-Я]|\.?\s*\x00))?"
+    r"([A-ZÀ-ÞĀ-žА-Я](?<![^\W_].)(?![A-Z])[^\W\d_]*)(?P<more>(?=[ '’-][A-ZÀ-ÞĀ-žА-Я]|\.?\s*(?:\x00|\Z)))?"
 )
 #: Where capitals are no help.
-_SAYS_ITS_NAME = ("name is ", "name: ", "name's ", "i'm ", "i am ", "this is ")
+_SAYS_ITS_NAME = ("name is ", "name: ", "name's ", "i'm ", "i am ", "this is ", "it's ")
+_ASKS_FOR_A_NAME = re.compile(r"name\?\x00")
 
-_ID_TAIL = re.compile(r"[._-]([^\W\d_]{2,20}+)[._-]?\d{2,}+(?![^\W_])")
-#: Read backwards from the first separator.
-_ID_HEAD = re.compile(r"[^\W\d_]{2,20}(?!\w)")
-_SAYS_USER_ID = re.compile(
-    r"\b(?:(?:user|customer|member|account|profile|my)[ _-]?id|user ?name|login|my (?:account|profile|handle))\b"
-)
-_SAYS_OTHER_ID = re.compile(
-    r"\b(?!user|customer|member|account|profile|my|the|your)\w+ (?:id|code|number)\W+(?:is\W+)?\Z"
-)
-_NOT_IN_A_NAME = EVERYDAY | NOT_A_NAME | TITLES | PLACE_OR_FIRM
+NOT_IN_A_NAME = EVERYDAY | NOT_A_NAME | TITLES | PLACE_OR_FIRM
 _PLAINLY_GIVEN = GIVEN_NAMES - ORDINARY
 
 
@@ -67,7 +67,7 @@ class TypedNames:
         """The words of each name before `end`. A full name whose words are all `known` needs no cue."""
         done = 0
         for start, cue in self._starts(known, end):
-            words = self._words_at(start) if start >= done else []
+            words = self._words_at(start, cue) if start >= done else []
             if not words:
                 continue
             is_known = len(words) > 1 and all(self._folded[slice(*word)] in known for word in words)
@@ -82,7 +82,7 @@ class TypedNames:
         starts = {}
         for word in _CAPITALISED.finditer(self._text, 0, end):
             folded = word[1].lower()
-            if folded in _NOT_IN_A_NAME:
+            if folded in NOT_IN_A_NAME:  # one that is a name too is found by the words before it, below
                 continue
             cue = cue_before(self._folded, word.start())
             if cue or (word["more"] is not None and self._may_need_no_cue(word, folded, known)):
@@ -94,18 +94,24 @@ class TypedNames:
                 if cue := cue_before(self._folded, at):
                     starts[at] = cue
                 at = self._folded.find(words, at, end)
+        for question in _ASKS_FOR_A_NAME.finditer(self._folded, 0, end):
+            if cue := cue_before(self._folded, question.end()):
+                starts[question.end()] = cue
         return sorted(starts.items())
 
     def _may_need_no_cue(self, word: re.Match[str], folded: str, known: Set[str]) -> bool:
         if folded in known or folded in GIVEN_NAMES or is_made_name(folded):
             return True
-        return bool(_BIRTH_DATE_NEAR.match(self._folded, word.end()) or _SIGNED.search(self._before(word.start(), 5)))
+        if _SAYS_PERSON_SOON.match(self._folded, word.end()):
+            return True
+        before = self._before(word.start(), 8)
+        return bool(_SIGNED.search(before) or _SIGNATURE_BLOCK.search(before))
 
     def _before(self, at: int, reach: int) -> str:
         return self._folded[max(at - reach, 0) : at]
 
-    def _words_at(self, start: int) -> list[Place]:
-        """As many words as could be one name: alike in their capitals, and none an everyday word."""
+    def _words_at(self, start: int, cue: Cue | None = None) -> list[Place]:
+        """As many words as could be one name: alike in their capitals, and hardly ever an everyday word."""
         words: list[Place] = []
         first = _FIRST_WORD.match(self._text, start)
         place = first.span() if first else None
@@ -113,12 +119,23 @@ class TypedNames:
             word = self._text[slice(*place)]
             if words and (word.islower() != self._text[start].islower() or word.isupper() != self._is_shouted(words)):
                 break
-            if len(word) < 2 or fold(word) in _NOT_IN_A_NAME:
+            if len(word) < 2 or (fold(word) in NOT_IN_A_NAME and not self._is_a_name_too(place, words, cue)):
                 break
             words.append(place)
             following = _NEXT_WORD.match(self._text, place[1])
             place = following.span(1) if following else None
         return words
+
+    def _is_a_name_too(self, place: Place, earlier: list[Place], cue: Cue | None) -> bool:
+        """Whether an everyday word is used as a name, as in "My name is Hope Winter" and "This is Mark Price."."""
+        word = self._text[slice(*place)]
+        if not word.istitle() or fold(word) in TITLES:
+            return False
+        if not earlier:
+            return cue is Cue.CERTAIN and fold(word) in ORDINARY
+        if not _PHRASE_ENDS.match(self._text, place[1]):
+            return False
+        return cue is Cue.CERTAIN or (cue is not None and fold(word) in ORDINARY)
 
     def _is_shouted(self, words: list[Place]) -> bool:
         return self._text[slice(*words[0])].isupper()
@@ -145,15 +162,17 @@ class TypedNames:
             return False
         if _IS_A_PROGRAM.match(self._folded, end):
             return False
-        if is_given or (cue is Cue.CERTAIN and has_capital):
+        if is_given or (cue is Cue.CERTAIN and has_capital and (is_full or not first.endswith("ed"))):
             return True
         if not _PHRASE_ENDS.match(self._text, end):
             return False
         if cue is Cue.CERTAIN:
             return first in GIVEN_NAMES or self._are_rare_in_lower_case(words)
-        if not has_capital or cue is Cue.ANYTHING:
+        if not has_capital:
+            return cue is Cue.INTRODUCTION and is_full and self._are_rare_in_lower_case(words)
+        if cue is Cue.ANYTHING and not _CONTACT_DETAILS.match(self._folded, end):
             return False
-        if cue is Cue.ROLE:
+        if cue in (Cue.ROLE, Cue.ANYTHING):
             return is_full and self._are_rare(words)
         return first in GIVEN_NAMES or self._are_rare(words)
 
@@ -162,18 +181,31 @@ class TypedNames:
         return not any(self._folded.endswith(_DESCRIBES, start, end) for start, end in words)
 
     def _shows_itself(self, words: list[Place], *, is_given: bool) -> bool:
-        """Whatever comes before it: a signature, a name beside a birth date, or a common name in talk of a person."""
+        """Whatever comes before it: a signature, a name by what follows it, or a common name in talk of a person."""
         start, end = words[0][0], words[-1][1]
-        if _ENDS_THE_MESSAGE.match(self._text, end) and _SIGNED.search(self._before(start, 5)):
-            return is_given or (self._text[start - 2 : start] != "- " and self._are_rare(words))
+        if self._is_a_signature(words, is_given=is_given):
+            return True
         if len(words) < 2:
             return False
-        if _BIRTH_DATE_FOLLOWS.match(self._folded, end):
+        if _SAYS_PERSON.match(self._folded, end):
             return True
-        if not is_given or self._before(start, 6).endswith(_BEGINS_A_PLACE):
+        if not is_given or self._before(start, 6).endswith(_BEGINS_A_THING):
             return False
         around = self._before(start, 300).rpartition(BETWEEN)[2] + self._folded[end : end + 300].partition(BETWEEN)[0]
         return _ABOUT_SOMEONE.search(around) is not None
+
+    def _is_a_signature(self, words: list[Place], *, is_given: bool) -> bool:
+        start, end = words[0][0], words[-1][1]
+        before = self._before(start, 8)
+        if _SIGNATURE_BLOCK.search(before):
+            return is_given or (len(words) > 1 and self._are_rare(words))
+        signed = _SIGNED.search(before)
+        if not signed or not _ENDS_THE_MESSAGE.match(self._text, end):
+            return False
+        is_last_line_only = signed["weakly"] is not None
+        if is_last_line_only and (len(words) < 2 or self._text.startswith(".", end)):
+            return is_given
+        return is_given or self._are_rare(words)
 
     def _are_rare(self, words: list[Place]) -> bool:
         """Whether they could be a name that no list has: they describe nothing, and are not used as plain words."""
@@ -197,25 +229,3 @@ class TypedNames:
         if self._folded.startswith(_BEGINS_A_PLACE, between.end()) or not self._are_rare(words):
             return []
         return self._parts(words)
-
-    def ids(self, known: Set[str]) -> Iterator[str]:
-        """Ids such as `ann_lee_1241`. One such as `gift_card_1241` has the same shape, so there must be a reason."""
-        for tail in _ID_TAIL.finditer(self._folded):
-            if tail[1] in _NOT_IN_A_NAME:
-                continue
-            head = _ID_HEAD.match(self._before(tail.start(), 22)[::-1])
-            first = head[0][::-1] if head else ""
-            if not first or first in _NOT_IN_A_NAME or {first, tail[1]} <= known:
-                continue
-            start = tail.start() - len(first)
-            if is_given_name(first) or self._is_said_to_be_a_user(start, [(start, tail.start()), tail.span(1)]):
-                yield self._folded[start : tail.end()]
-
-    def _is_said_to_be_a_user(self, start: int, words: list[Place]) -> bool:
-        """By the words before it, or by the message before, which asked for one."""
-        here = self._before(start, 60).rpartition(BETWEEN)[2]
-        question = message_before(self._folded, start)
-        was_asked = " " in question and _SAYS_USER_ID.search(question) is not None
-        if _SAYS_OTHER_ID.search(here) or not (was_asked or _SAYS_USER_ID.search(here)):
-            return False
-        return not all(f" {self._folded[start:end]} " in self._text for start, end in words)
