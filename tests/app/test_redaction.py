@@ -1,8 +1,11 @@
 import json
 import re
 
+import pytest
+
 from tests.support.sessions import a_session, send
 from tests.support.tables import database_text, tables_holding
+from triage.formats.session_files.reader import read_sessions
 from triage.models.sessions import Session
 
 LOOKUP = ("find_user", {"first_name": "Priyanka", "last_name": "Raghunathan"}, "priyanka_raghunathan_12")
@@ -27,6 +30,36 @@ def test_no_customer_s_e_mail_or_street_address_reaches_the_database(team, publi
             assert all(email in said for email in used)
             typed += len(used)
     assert typed > 3
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["tau-airline/sessions", "tau2-retail/sessions", "tau2-airline/claude-sonnet-4-5", "tau2-airline/qwen2.5-7b"],
+)
+def test_no_user_id_reaches_the_database_and_the_ids_of_things_are_intact(team, public_data, name):
+    text = (public_data / f"{name}.jsonl").read_text()
+    team.author.post("/sessions", text.encode())
+    users = set(re.findall(r"(?<![^\W_])(?!gift_card|credit_card)[a-z]+_[a-z]+_\d{3,4}\b", text.replace("\\n", " ")))
+    assert len(users) > 15
+    assert tables_holding(*users) == set()
+    things = re.compile(r"\b(?:\d{10}|W\d{7}|HAT\d{3}|(?:gift_card|credit_card|paypal|certificate)_\d{7})\b")
+    stored = {row.key: row.body for row in Session.objects.all()}
+    for sent in read_sessions(text.encode()):
+        expected = things.findall(json.dumps(sent.transcript.to_json()))
+        assert sorted(things.findall(json.dumps(stored[sent.id]))) == sorted(expected), sent.id
+
+
+def test_a_name_redacted_by_hand_leaves_ids_too_and_does_not_come_back_in_one(team):
+    calls = [("open", {"ref": "quill.zeb/7"}, {"folder": "ZebQuill12", "item": "1234567890"})]
+    send(team.author, a_session(says="Tell Zeb Quill.", calls=calls))
+    made = team.author.post("/sessions/s1/redactions", {"text": "Zeb Quill"})
+    first, last = made["messages"][0]["content"].removesuffix(".").lower().split()[1:]
+    [call] = made["messages"][1]["calls"]
+    assert call["args"] == {"ref": f"{last}.{first}/7"}
+    assert call["result"] == {"folder": f"{first}{last}12", "item": "1234567890"}
+    assert send(team.author, a_session(says="Tell him.", calls=calls))["updated"] == 1
+    team.author.post("/sessions/s1/flags", {"reason": "other", "note": "See zebquill7"})
+    assert tables_holding("quill") == set()
 
 
 def test_a_new_project_flags_only_what_the_file_does_and_a_second_upload_adds_nothing(team, public_data):
@@ -69,13 +102,13 @@ def test_the_page_shows_stand_ins_and_says_when_content_was_not_captured(team):
 
 
 def test_text_redacted_by_hand_is_gone_and_does_not_come_back_with_the_session(team):
-    session = a_session(says="I am Xiomara. Xiomarathon!", calls=[("note", {"text": "for XIOMARA"}, "ok")])
+    session = a_session(says="Tell Xiomara. Xiomarathon!", calls=[("note", {"text": "for XIOMARA"}, "ok")])
     session["flags"] = [{"reason": "other", "note": "Ask Xiomara"}]
     send(team.author, session)
     assert team.viewer.call("POST", "/sessions/s1/redactions", {"text": "Xiomara"}).status_code == 403
     assert team.author.call("POST", "/sessions/s1/redactions", {"text": "Nobody"}).status_code == 422
     made = team.author.post("/sessions/s1/redactions", {"text": " xiomara "})
-    name = re.fullmatch(r"I am (\w+). Xiomarathon!", made["messages"][0]["content"])[1]
+    name = re.fullmatch(r"Tell (\w+). Xiomarathon!", made["messages"][0]["content"])[1]
     assert made["messages"][1]["calls"][0]["args"] == {"text": f"for {name.upper()}"}
     assert send(team.author, session)["duplicates"] == 1
     assert send(team.author, session | {"status": "closed"})["updated"] == 1

@@ -48,7 +48,25 @@ def words_lost(text):
         ("<customer>\n <name>Tovalin Brink</name>\n <phone>4158672671</phone>", "Tovalin Brink 4158672671"),
         ("&lt;firstName&gt;Tovalin&lt;/firstName&gt;", "Tovalin"),
         ("| Name | Phone |\n|---|---|\n| Tovalin Brink | 4158672671 |", "Tovalin Brink 4158672671"),
-        ("Field | Value\n:-- | --:\n**Surname** | Brink\nPassport | X1234567\nSeat | 4A", "Brink X1234567"),
+        ("Field | Value\n:-- | --:\n**Surname** | Brink\nPassport | X12345678\nSeat | 4A", "Brink X12345678"),
+        ("hi this is tovalin brink, my router is down", "tovalin brink"),
+        ("my name is tovalin brink i need a refund", "tovalin brink"),
+        ("My name is: Tovalin Brink", "Tovalin Brink"),
+        ("My name's Hope Winter, and I hope that winter ends", "Hope Winter"),
+        ("This is Mark Price. What is the price?", "Mark Price"),
+        ("Tovalin Brink here, about my bill", "Tovalin Brink"),
+        ("Hi, it's Tovalin. My parcel is late", "Tovalin"),
+        ("Name: Tovalin Brink\nPhone: none", "Tovalin Brink"),
+        ("Yours sincerely,\r\nT. Brink\r\n", "Brink"),
+        ("Please fix it.\n\nTovalin Brink", "Tovalin Brink"),
+        ("Please fix it.\n\n--\nTovalin Brink\nAcme", "Tovalin Brink"),
+        ("Please look up tovalin\\_brink\\_1241", "tovalin brink"),
+        ('<customer name="Tovalin Brink" tier="Gold"/>', "Tovalin Brink"),
+        ('<field name="surname">Brink</field>', "Brink"),
+        ("| id | notes | surname |\n|-|-|-|\n| 1 || Brink |", "Brink"),
+        ("/u?first_name=Tovalin&last_name=Brink&phone=415+867+2671", "Tovalin Brink 415 867 2671"),
+        ("my number is 250 300 1000", "250 300 1000"),
+        ("Write to tovalin&amp;#64;mailbox.org", "tovalin mailbox org"),
         ("Write to tovalin&#64;mailbox.org", "tovalin mailbox org"),
         ("Ring 415\u2011867\u200b\u20112671", "867 2671 415"),
         ("Ring ４１５－８６７－２６７１", "４１５ ８６７ ２６７１"),
@@ -73,7 +91,15 @@ def test_only_the_personal_words_are_replaced(text, personal):
         "Who was George Washington?",
         "Name: Desk Lamp\nPassenger Details:\nCustomer: Premium",
         "My user id? Use credit_card_4421486, gift_card_123 or the promo code blue_finch_2024.",
-        "Set max_tokens_1024, grace_period_30 and mark_read_22 for desk_lamp_1241",
+        "Set max_tokens_1024, grace_period_30 and mark_read_22 for item desk_lamp_1241",
+        "Open sales_ledger_2024, and sell the desk lamp as desk_lamp_1241",
+        "Thanks! Lovely. Thank you! Onward.",
+        "I want to order Ralph Lauren shirts and a Harry Potter book",
+        "You have these:\n\n- Desk Lamp",
+        "| Field | Type |\n|---|---|\n| last_name | varchar |\n| password | text |",
+        "Pick 256 512 1024. Results: 231 412 1873",
+        "https://deploy@git.example.org/acme/shop.git",
+        "It is for her birthday on 2099-01-05",
         "<product><name>Desk Lamp</name><price>3</price></product>",
         "| Name | Price |\n|---|---|\n| Desk Lamp | 4158672671 |",
         "The sizes are 256 512 1024, and it took 251 302 1004 ms, or 250 30 1000.",
@@ -100,6 +126,8 @@ def test_a_typed_birth_date_gets_the_stand_in_that_a_field_would(text, date):
         ("May I have your full name?", "Sure, it's Tovalin Brink", "Tovalin|Brink"),
         ("What is your user ID?", "tovalin_brink_1241", "tovalin|brink"),
         ("And the date of birth?", "It is 5 April 1990", "5 April"),
+        ("And the date of birth?", "4/5/90", "4/5/90"),
+        ("Can I have your name?", "tovalin brink", "tovalin|brink"),
     ],
 )
 def test_the_answer_to_a_question_is_what_was_asked_for(question, answer, personal):
@@ -112,6 +140,17 @@ def test_a_typed_name_is_replaced_in_calls_too_but_not_in_their_names_or_keys():
     [found] = redacted(a_session(says="I am Tovalin Brink.", calls=[call])).session.transcript.calls
     assert found.tool == "brink_lookup"
     assert found.args == {"brink": redactor.stand_ins.name("Brink"), "payment_id": "credit_card_4421486"}
+
+
+def test_a_typed_id_stays_if_a_field_shows_it_to_be_a_product():
+    said = ["Send me oak_stool_1241", {"sku": "oak_stool_1241"}]
+    assert redactor.value(said) == said
+
+
+def test_a_field_with_escapes_gets_the_stand_in_of_its_plain_form():
+    plain = redactor.value({"phone": "415-867-2671", "dob": "1990-04-05"})
+    escaped = redactor.value({"phone": "415&#8209;867&#8209;2671", "dob": "1990\u201304\u201305"})
+    assert escaped == {"phone": plain["phone"].replace("-", "&#8209;"), "dob": plain["dob"].replace("-", "\u2013")}
 
 
 def test_a_stand_in_is_escaped_as_the_original_was_and_agrees_with_its_plain_form():

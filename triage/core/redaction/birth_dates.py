@@ -31,7 +31,9 @@ _CUE = re.compile(
     r"(?![^\W_])"
 )
 #: What may stand between the cue and its date. "Date of birth for Ann Lee is" does; another field's label does not.
-_LINK = re.compile(r"(?: (?:for|of)(?: [^\W\d]+){1,3}?)?(?:[\s*:=,(\"'-]|\b(?:is|was|it|s|on|the|to|should|be)\b){0,12}")
+_LINK = re.compile(
+    r"(?: (?:for|of)(?: [^\W\d]+){1,3}?)?(?:[\s*:=,(\"'-]|\b(?:is|was|it|s|on|the|to|should|be)\b){0,12}"
+)
 _SHORT_DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d\d(?!\d)")
 _TO_THE_ANSWER = re.compile(r"[^\x00]{0,200}\x00(?:it'?s |it is )?")
 _ANY_YEAR = re.compile(rf"(?<!\d){_YEAR}(?!\d)")

@@ -48,36 +48,34 @@ NOT_A_NAME = frozenset(
 #: Words that often have a capital, or stand where a name could, and are not taken for one that is only typed.
 EVERYDAY = frozenset(
     _words(
-        """a about above absolutely actually additionally address after afternoon again ago ai all almost alone already
-    alright also although always am amazing amazon american amount an and angry another answer any anyone
-    anything anyway api app apple approved are aren arrival arrive as ask asked at australian available awesome
-    back bad bag baggage bags balance based basic be because been before being below better between billing
-    blank booking both brand british broken business but by cabin can canadian cancel cancellation cannot card
-    cards certainly certificate change charge chat chatgpt check checked city class claude code color colour
-    come complete confirm confirmation confused contact correct cost could couldn country coupon credit currency
-    current currently data date dates debit december delivery departure description destination detail details
-    did didn different direct discount dob document does doesn doing done due duration each economy either else
-    email empty error even evening event every everybody everyone everything exactly example february feel few
-    file finally find firstname lastname first flight flights folks for found french friday friends from full further gemini german
-    get gift give glad going gone goodbye google got gpt great guys had happy has hasn have haven having hello
-    help her here hers hey hi him his hmm hope how however i if im important in incorrect indian info
-    information input instead insurance into invalid invoice is isn issue it italian item items its january just
-    keep key kindly know last later let like list ll look looking madam make manager many mastercard maybe me
-    member membership message method mexican might mine missing model monday more morning most much must my
-    myself name names need needs neither never new next no none nor not note nothing november now number october
-    of off oh ok okay on once one only open option options or order orders origin other our out output over
-    overall passenger passengers payment paypal pending people per perfect perhaps phone plan platinum please
-    plus policy possible premium previous price pro problem product profile promo query question quite re ready
-    really reason ref reference refund regarding regards regular report request required reservation
-    reservations response result return round run same saturday says search see select send september session
-    several shall she shipping should since sir size so some someone something sorry source spanish spelled
-    spelt standard state status step still stop stuck subject such suite summary sunday sure take task tell text
-    than thank thanks that the their them then there these they this those though three through thursday ticket
-    time to today together token tomorrow too total trace transaction travel trip try trying tuesday two type
-    unable unacceptable under unfortunately until up update updated upgrade upset urgent us use using usually
-    value ve version very via vip visa voucher wait want was wasn we wednesday welcome were what whatever when
-    where whether which while who why with within without won work world would wow wrong yeah yes yesterday yet
-    you your yours zip"""
+        """a about above absolutely actually additionally address after afternoon again ago ai all almost alone
+    already alright also although always am amazing amazon american amount an and angry another answer any anyone
+    anything anyway api app apple approved are aren arrive as ask asked at australian available awesome back bad
+    balance based basic be because been before being below better between billing blank booking both brand british
+    broken business but by bye can canadian cancel cancellation cannot card cards certainly change charge chat
+    chatgpt check checked cheers city class claude code color colour come complete confirm confirmation confused
+    contact correct cost could couldn country coupon credit currency current currently data date dates debit
+    december delivery description detail details did didn different direct discount dob document does doesn doing
+    done due duration each either else email empty enjoy error even evening event every everybody everyone
+    everything exactly example february feel few file finally find first firstname folks for found french friday
+    friends from full further gemini german get gift give glad going gone goodbye google got gpt great guys had
+    happy has hasn have haven having hello help her here hers hey hi him his hmm hope how however i if im important
+    in incorrect indian info information input instead into invalid invoice is isn issue it italian item items its
+    january just keep key kindly know last lastname later let like list ll look looking madam make manager many
+    mastercard maybe me member membership message method mexican might mine missing model monday more morning most
+    much must my myself name names need needs neither never new next no none nor not note nothing november now
+    number october of off oh ok okay on once one only open option options or order orders origin other our out
+    output over overall passenger passengers payment paypal pending people per perfect perhaps phone plan platinum
+    please plus policy possible premium previous price pro problem product profile promo query question quite re
+    ready really reason ref reference refund regarding regards regular report request required response result
+    return run same saturday says search see select send september session several shall she shipping should since
+    sir size so some someone something sorry source spanish spelled spelt standard state status step still stop
+    stuck subject such suite summary sunday sure take task tell text than thank thanks that the their them then
+    there these they this those though three through thursday ticket time to today together token tomorrow too total
+    trace transaction travel try trying tuesday two type unable unacceptable under unfortunately until up update
+    updated upgrade upset urgent us use using usually value ve version very via vip visa voucher wait want was wasn
+    we wednesday welcome were what whatever when where whether which while who why with within without won work
+    world would wow wrong yeah yes yesterday yet you your yours zip"""
     )
 )
 #: After a name, these make it that of a place or a firm.
