@@ -30,6 +30,7 @@ CONVERSATIONS = {
 _NAME_FIELD = re.compile(r'"(?:first|last)_name": "([A-Za-z]+)"')
 _USER_ID = re.compile(r'"user_id": "([a-z]+)_([a-z]+)_\d+"')
 _BIRTH_DATE = re.compile(r'"dob": "([\d-]+)"')
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{2,4}|[A-Z][a-z]+ \d\d?(?:st|nd|rd|th)?, \d{4}")
 _WORD = re.compile(r"[A-Za-z]+")
 
 redactor = Redactor(b"benchmark")
@@ -95,6 +96,15 @@ def count_birth_dates(counts: Counter[str], session: SessionData) -> None:
     counts["birth dates: mentions replaced"] += before - len(list(dates.find(redacted(said_in(session)))))
 
 
+def other_dates_changed(session: SessionData, birth_dates: set[str]) -> set[str]:
+    """The dates that the messages lost, and that are nobody's birth date in any field."""
+    known = BirthDates(StandIns(b""))
+    for date in birth_dates:
+        known.learn(date)
+    before, after = text_of(said_in(session)), redacted(said_in(session))
+    return {date for date in _DATE.findall(before) if date not in after and not list(known.find(date))}
+
+
 def taken_for_names(session: SessionData) -> set[str]:
     """The words that a session lost, and whose stand-ins are among those reported as names."""
     result = redactor.session(session)
@@ -119,6 +129,8 @@ def main(data: Path) -> None:
     for label, files in CONVERSATIONS.items():
         sessions = sessions_in(*(data / name for name in files))
         anyones = {name for session in sessions for name in names_of(session)}
+        birth_dates = {date for session in sessions for date in _BIRTH_DATE.findall(calls_of(session))}
+        other_dates = {date for session in sessions for date in other_dates_changed(session, birth_dates)}
         counts: Counter[str] = Counter()
         others: Counter[str] = Counter()
         for session in sessions:
@@ -135,6 +147,7 @@ def main(data: Path) -> None:
         for name, count in counts.items():
             print(f"  {name}: {count}")
         print(f"  other words taken for names: {dict(others)}")
+        print(f"  other dates changed: {sorted(other_dates)}")
     for label, sessions in other_texts(data):
         taken = Counter(word for session in sessions for word in taken_for_names(session))
         dated = sum(any(one.kind == "birth_date" for one in redactor.session(s).replaced) for s in sessions)

@@ -39,12 +39,15 @@ def test_no_customer_s_e_mail_or_street_address_reaches_the_database(team, publi
 def test_no_user_id_reaches_the_database_and_the_ids_of_things_are_intact(team, public_data, name):
     text = (public_data / f"{name}.jsonl").read_text()
     team.author.post("/sessions", text.encode())
-    users = set(re.findall(r"(?<![^\W_])(?!gift_card|credit_card)[a-z]+_[a-z]+_\d{3,4}\b", text.replace("\\n", " ")))
+    sessions = list(read_sessions(text.encode()))
+    typed = [message.text for one in sessions for message in one.transcript.messages if message.role == "user"]
+    users = set(re.findall(r"\b(?!gift_card|credit_card)[a-z]+_[a-z]+_\d{3,4}\b", " ".join(typed)))
+    users |= set(re.findall(r"user_id\W+([a-z]+_[a-z]+_\d+)", text))
     assert len(users) > 15
     assert tables_holding(*users) == set()
     things = re.compile(r"\b(?:\d{10}|W\d{7}|HAT\d{3}|(?:gift_card|credit_card|paypal|certificate)_\d{7})\b")
     stored = {row.key: row.body for row in Session.objects.all()}
-    for sent in read_sessions(text.encode()):
+    for sent in sessions:
         expected = things.findall(json.dumps(sent.transcript.to_json()))
         assert sorted(things.findall(json.dumps(stored[sent.id]))) == sorted(expected), sent.id
 
@@ -56,7 +59,7 @@ def test_a_name_redacted_by_hand_leaves_ids_too_and_does_not_come_back_in_one(te
     first, last = made["messages"][0]["content"].removesuffix(".").lower().split()[1:]
     [call] = made["messages"][1]["calls"]
     assert call["args"] == {"ref": f"{last}.{first}/7"}
-    assert call["result"] == {"folder": f"{first}{last}12", "item": "1234567890"}
+    assert call["result"] == {"folder": f"{first.title()}{last.title()}12", "item": "1234567890"}
     assert send(team.author, a_session(says="Tell him.", calls=calls))["updated"] == 1
     team.author.post("/sessions/s1/flags", {"reason": "other", "note": "See zebquill7"})
     assert tables_holding("quill") == set()

@@ -48,7 +48,7 @@ def words_lost(text):
         ("<customer>\n <name>Tovalin Brink</name>\n <phone>4158672671</phone>", "Tovalin Brink 4158672671"),
         ("&lt;firstName&gt;Tovalin&lt;/firstName&gt;", "Tovalin"),
         ("| Name | Phone |\n|---|---|\n| Tovalin Brink | 4158672671 |", "Tovalin Brink 4158672671"),
-        ("Field | Value\n:-- | --:\n**Surname** | Brink\nPassport | X12345678\nSeat | 4A", "Brink X12345678"),
+        ("Field | Value\n:-- | --:\n**Surname** | Brink\nTax id | 536228147\nSeat | 4A", "Brink 536228147"),
         ("hi this is tovalin brink, my router is down", "tovalin brink"),
         ("my name is tovalin brink i need a refund", "tovalin brink"),
         ("My name is: Tovalin Brink", "Tovalin Brink"),

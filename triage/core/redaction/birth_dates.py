@@ -65,26 +65,29 @@ def typed_birth_dates(text: str, folded: str) -> Iterator[str]:
         yield from _date_straight_after(cue, text)
         end = cue.end() + len(BETWEEN.join(text[cue.end() : cue.end() + _ANSWER_WITHIN].split(BETWEEN)[:2]))
         for year in _ANY_YEAR.finditer(text, max(cue.end(), searched_to), end):
-            if int(year[0]) <= datetime.date.today().year - _YEARS_AGO:
+            if int(year[0]) <= _this_year() - _YEARS_AGO:
                 yield from (date[0] for date in _dates_with_year_at(text, year.start()))
         searched_to = end
 
 
 def _date_straight_after(cue: re.Match[str], text: str) -> Iterator[str]:
     """Nobody was born after this year, and a birthday in this year is a party."""
-    latest = datetime.date.today().year - cue[0].endswith("day")
+    latest = _this_year() - 1 if cue[0].endswith("day") else _this_year()
     link = _LINK.match(cue.string, cue.end())
     at = link.end() if link else cue.end()
     for form in _FORMS:
         if (date := form.match(text, at)) and int(date["year"]) <= latest:
             yield date[0]
+    places = [at]
     if answer := _TO_THE_ANSWER.match(cue.string, cue.end()):
-        places = [at, answer.end()]
-    else:
-        places = [at]
+        places.append(answer.end())
     for place in places:
         if date := _SHORT_DATE.match(text, place):
             yield date[0]
+
+
+def _this_year() -> int:
+    return datetime.datetime.now(datetime.UTC).year
 
 
 def _cues(folded: str) -> list[re.Match[str]]:

@@ -38,7 +38,7 @@ def typed_ids(text: str, folded: str, known: Set[str], references: Set[str]) -> 
             continue
         if is_given_name(first):
             yield folded[start:end]
-        elif _is_a_persons(folded, start, end, is_everyday=first in ORDINARY and last in ORDINARY):
+        elif _is_a_persons(folded, start, end, is_everyday=first in ORDINARY):
             if f" {first} " in text and f" {last} " in text:
                 ruled_out.add((first, last))
             else:
