@@ -138,7 +138,7 @@ class Numbers:
             digits = bare(part[0])
             kind = self._known.get(digits) or ("phone" if self._known.get(digits[-9:]) == "phone" else "")
             if kind and len(digits) < 20:
-                yield Hit(*part.span(), kind, self.field(kind, part[0]))
+                yield Hit(part.start(), part.end(), kind, self.field(kind, part[0]))
 
     def _recognised(self, text: str, folded: str, run: re.Match[str]) -> Iterator[tuple[int, int, str]]:
         start, number = run.start(), run[0]

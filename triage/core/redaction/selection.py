@@ -41,7 +41,7 @@ def recall(session: SessionData, selections: Iterable[Selected], stand_ins: Stan
     written = {fold(str(leaf)) for leaf in leaves(session.to_json(), keys=True)}
     texts = written | {fold(Plain(text).text) for text in written}
     for length, fingerprint in selections:
-        candidates = set()
+        candidates: set[str] = set()
         for text in texts:
             candidates.update(text[at : at + length] for at in range(len(text) - length + 1) if not joins(text, at))
             candidates.update(_names_in_ids(text, length))
