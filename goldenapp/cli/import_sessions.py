@@ -44,6 +44,8 @@ def import_sessions(paths: tuple[Path, ...], project: str, user: str | None, map
         f"{counts.created:,} added, {counts.updated:,} updated, {counts.duplicates:,} already here, "
         f"{counts.rejected_count:,} not read."
     )
+    if counts.erased:
+        click.echo(f"{counts.erased:,} left out, since an admin had erased them.")
     raise SystemExit(1 if counts.rejected_count else 0)
 
 

@@ -7,6 +7,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from triage.actions.audit import record
+from triage.actions.derived_text import forget_rule_search, intents_of, rename_in_audit, shrink_intents
 from triage.actions.jobs import Lease, enqueue, hold
 from triage.actions.locks import lock
 from triage.actions.runs import cancel_run
@@ -14,6 +15,7 @@ from triage.core.batches import batched
 from triage.core.errors import InvalidInput
 from triage.models.agents import CannedCase
 from triage.models.cases import Case
+from triage.models.erasure import ErasedSession
 from triage.models.jobs import Job
 from triage.models.people import Member, Role
 from triage.models.projects import Project
@@ -24,6 +26,7 @@ from triage.models.search import compact_index, unindex
 from triage.models.sessions import Session
 from triage.queries.erasure import Purge, Reach, plan_purge, rows_where
 from triage.queries.redaction import older_than, redaction_settings
+from triage.queries.sessions import redactor_for
 
 EXPIRY_BATCH = 500
 _IDS_A_STATEMENT = 5000
@@ -64,20 +67,41 @@ def _empty_log() -> None:
         cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _erase(ids: Sequence[int]) -> None:
+def delete_sessions(project: Project, ids: Sequence[int]) -> None:
+    """With their words, and all that was worked out from them. The caller holds the project's lock."""
+    keys = project.sessions.filter(pk__in=ids).values_list("key", "pk")
+    rename_in_audit(project, {key: _erased_name(pk) for key, pk in keys})
+    lost = intents_of(ids)
     _delete(Session, ids)
     unindex(ids)
+    shrink_intents(project, lost)
+    forget_rule_search(project, ids)
+
+
+def _erased_name(session_id: int) -> str:
+    """The row's number keeps a session's audit entries together, and says nothing of whose it was."""
+    return f"erased session {session_id}"
+
+
+def keep_out(project: Project, origins: Collection[str]) -> None:
+    """No session or trace with one of these fingerprints is stored from now on."""
+    rows = [ErasedSession(project=project, origin=origin) for origin in origins if origin]
+    ErasedSession.objects.bulk_create(rows, ignore_conflicts=True)
 
 
 @transaction.atomic
 def erase_session(*, by: Member, session: Session) -> None:
-    """Cases made from it stay, and still name it as their provenance."""
+    """It cannot be sent again. Cases that hold parts of it stay: see `actions.copies`."""
     by.require(Role.ADMIN)
-    lock(by.project)
-    _erase([session.pk])
-    by.project.span_bundles.filter(stored_as=session.origin).exclude(stored_as="").delete()
+    project = lock(by.project)
+    bundles = project.span_bundles.filter(stored_as=session.origin).exclude(stored_as="")
+    # A copy that was exported from here has the redacted id, and a late span may name only its trace.
+    as_exported = redactor_for(project).origin(session.key)
+    keep_out(project, {session.origin, as_exported, *bundles.values_list("trace", flat=True)})
+    bundles.delete()
+    delete_sessions(project, [session.pk])
     leave_no_trace()
-    record(by, "session.erased", session.key)
+    record(by, "session.erased", _erased_name(session.pk))
 
 
 @transaction.atomic
@@ -90,7 +114,7 @@ def purge_case(*, by: Member, case: Case, confirm: str, erase_source: bool = Fal
     _cancel_runs(by, plan_purge(case).cases)
     purge = plan_purge(lock(case))
     for release in purge.releases:
-        _withdraw(by, release)
+        withdraw_release(by=by, release=release)
     _delete(Case, [one.pk for one in purge.cases])
     # An agent's recorded trials and scripts name their case by its id, with no relation to follow.
     CannedCase.objects.filter(agent__project=by.project, key__in=[one.key for one in purge.cases]).delete()
@@ -111,7 +135,12 @@ def _cancel_runs(by: Member, cases: Sequence[Case]) -> None:
             cancel_run(by=by, run=run)
 
 
-def _withdraw(by: Member, release: Release) -> None:
+@transaction.atomic
+def withdraw_release(*, by: Member, release: Release) -> None:
+    """For one that holds personal data. Its files go, but for the tool catalogue, which its runs still read."""
+    by.require(Role.ADMIN)
+    if lock(release).withdrawn_at:
+        return
     release.files.exclude(name=f"{release.name}.tools.json").delete()
     release.withdrawn_at = timezone.now()
     release.save(update_fields=["withdrawn_at"])
@@ -134,7 +163,7 @@ def expire_some(lease: Lease) -> bool:
     project = lock(Project(pk=lease.subject))
     days = redaction_settings(project).retention_days
     if ids := list(older_than(project, days).values_list("pk", flat=True)[:EXPIRY_BATCH]):
-        _erase(ids)
+        delete_sessions(project, ids)
         record(project, "sessions.expired", "", sessions=len(ids), retention_days=days)
     else:
         leave_no_trace()

@@ -1,11 +1,13 @@
 """Surveying a project's traffic, to find the sessions from which to make its first cases."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from django.db import transaction
 from django.utils import timezone
 
 from triage.actions.audit import record
+from triage.actions.derived_text import rename_intents, shrink_intents
 from triage.actions.jobs import Lease, enqueue, hold
 from triage.actions.locks import lock
 from triage.core.errors import Conflict, InvalidInput
@@ -34,10 +36,12 @@ def start_survey(*, by: Member, picks: int = USUAL_PICKS) -> Survey:
 
 @transaction.atomic
 def save_survey(lease: Lease, survey: Survey, found: Sequence[tuple[Intent, list[Placement]]], fallback: str) -> None:
-    """A session may have been erased while the worker was busy."""
+    """A session may have been erased or redacted while the worker was busy."""
     hold(lease)
     present = set(lock(survey.project).sessions.values_list("pk", flat=True))
-    found = [(intent, placements) for intent, placements in found if intent.centre_id in present]
+    for intent, _ in found:
+        if intent.centre_id not in present:
+            intent.centre_id = None
     survey.intents.all().delete()
     Intent.objects.bulk_create(intent for intent, _ in found)
     kept = [one for _, placements in found for one in placements if one.session_id in present]
@@ -45,6 +49,10 @@ def save_survey(lease: Lease, survey: Survey, found: Sequence[tuple[Intent, list
     survey.is_running, survey.fallback, survey.finished_at = False, fallback, timezone.now()
     survey.session_count = len(kept)
     survey.save()
+    gone = Counter(intent.pk for intent, placements in found for one in placements if one.session_id not in present)
+    shrink_intents(survey.project, gone)
+    redacted = survey.project.sessions.exclude(selections=[])
+    rename_intents(survey.intents.filter(placements__session__in=redacted).distinct())
     record(survey.project, "survey.finished", survey.project.slug, intents=len(found), sessions=len(kept))
 
 

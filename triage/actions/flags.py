@@ -21,6 +21,7 @@ from triage.models.people import Member, Role
 from triage.models.projects import Project
 from triage.models.sealing import seal, unseal
 from triage.models.sessions import Flag, Session, Triage
+from triage.queries.erasure import erased_among
 from triage.queries.flags import flag_rules_of, recent_sessions
 from triage.queries.sessions import find_session, redactor_for
 
@@ -46,13 +47,18 @@ def flag_session(*, by: Member, session: Session, reason: str, note: str = "") -
 
 @transaction.atomic
 def flag_by_key(*, by: Member, key: str, reason: str, note: str = "") -> Session | None:
-    """None if the session has not come yet, and the flag waits for it. The lock keeps it from coming in between."""
+    """None if the session has not come yet, and the flag waits for it. The lock keeps it from coming in between.
+
+    A flag for an erased session is not kept, since that will never come.
+    """
     _check(by, reason, note)
     project = lock(by.project)
     if session := find_session(project, key):
         flag_session(by=by, session=session, reason=reason, note=note)
         return session
     origin, sealed = redactor_for(project).origin(key), seal(storable_text(note).encode()).decode()
+    if erased_among(project, [origin]):
+        return None
     EarlyFlag.objects.create(project=project, origin=origin, reason=reason, sealed_note=sealed, flagged_by=by.user)
     record(by, "session.flagged_early", "", reason=reason)
     return None

@@ -9,6 +9,8 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from triage.actions.derived_text import rename_in_audit
+from triage.actions.erasure import delete_sessions, keep_out
 from triage.actions.jobs import Lease, enqueue, hold
 from triage.actions.locks import lock
 from triage.actions.sessions import store_sessions
@@ -21,8 +23,8 @@ from triage.models.otlp import SpanBundle
 from triage.models.people import Member, Role
 from triage.models.projects import Project
 from triage.models.sealing import seal
-from triage.models.search import unindex
 from triage.models.sessions import Session, Triage
+from triage.queries.erasure import erased_among
 from triage.queries.otlp import projects_with_work
 from triage.queries.sessions import redactor_for
 
@@ -81,7 +83,12 @@ def drop_erased(project: Project, conversations: list[list[SpanBundle]]) -> list
     origins = {bundle.stored_as for bundles in conversations for bundle in bundles} - {""}
     if gone := origins - set(project.sessions.filter(origin__in=origins).values_list("origin", flat=True)):
         project.span_bundles.filter(stored_as__in=gone).delete()
-    return [[bundle for bundle in bundles if bundle.stored_as not in gone] for bundles in conversations]
+    if traces := erased_among(project, {bundle.trace for bundles in conversations for bundle in bundles}):
+        project.span_bundles.filter(trace__in=traces).delete()
+    kept = []
+    for bundles in conversations:
+        kept.append([bundle for bundle in bundles if bundle.stored_as not in gone and bundle.trace not in traces])
+    return kept
 
 
 @transaction.atomic
@@ -89,6 +96,7 @@ def store_assembled(lease: Lease, project: Project, conversations: list[Assemble
     hold(lease, progressed=True)
     origins = [one.redacted.origin for one in conversations if one.redacted]
     stored = {row.origin: row for row in lock(project).sessions.filter(origin__in=origins).prefetch_related("flags")}
+    conversations = _without_erased(project, conversations, erased_among(project, origins))
     by_sender: dict[int, list[RedactedSession]] = {}
     for one in conversations:
         if one.redacted:
@@ -99,6 +107,19 @@ def store_assembled(lease: Lease, project: Project, conversations: list[Assemble
         # The right to send was checked when the spans came, and they are not lost if it has gone since.
         store_sessions(by=Member(project=project, user_id=user_id, role=Role.AUTHOR), sessions=sessions)
     _mark_stored(project, conversations)
+
+
+def _without_erased(project: Project, conversations: list[Assembled], erased: set[str]) -> list[Assembled]:
+    """A new turn of an erased conversation goes too, with what was stored of it before a span said whose it was."""
+    kept = []
+    for one in conversations:
+        if one.redacted and one.redacted.origin in erased:
+            _gather_strays(project, one.bundles, one.redacted, is_new=False)
+            keep_out(project, {bundle.trace for bundle in one.bundles})
+            project.span_bundles.filter(pk__in=[bundle.pk for bundle in one.bundles]).delete()
+        else:
+            kept.append(one)
+    return kept
 
 
 def _mark_stored(project: Project, conversations: list[Assembled]) -> None:
@@ -121,11 +142,12 @@ def _gather_strays(project: Project, bundles: list[SpanBundle], redacted: Redact
         return
     strays, key = list(project.sessions.filter(origin__in=origins).values_list("pk", flat=True)), redacted.session.id
     if strays and is_new and not project.sessions.filter(key=key).exists():
-        project.sessions.filter(pk=strays.pop()).update(origin=redacted.origin, key=key)
+        stray = project.sessions.only("project", "key").get(pk=strays.pop())
+        rename_in_audit(project, {stray.key: key})
+        project.sessions.filter(pk=stray.pk).update(origin=redacted.origin, key=key)
     untouched = project.sessions.filter(pk__in=strays, cases=None, triage__in=(Triage.UNFLAGGED, Triage.OPEN))
     ids = list(untouched.exclude(flags__flagged_by__isnull=False).values_list("pk", flat=True))
-    project.sessions.filter(pk__in=ids).delete()
-    unindex(ids)
+    delete_sessions(project, ids)
 
 
 def _whole(one: Assembled, later: RedactedSession, before: Session | None) -> RedactedSession:

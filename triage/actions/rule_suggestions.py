@@ -46,9 +46,11 @@ def _start(by: Member) -> RuleSearch:
 def save_search(
     lease: Lease, search: RuleSearch, habits: Sequence[Habit], read: Collection[int], catalogue: str
 ) -> None:
-    """`read` are the ids of the sessions that were read. One may have been erased while the worker was busy."""
+    """`read` are the ids of the sessions that were read. If one was erased or redacted since, the search is gone."""
     hold(lease)
     present = set(lock(search.project).sessions.filter(pk__in=read).values_list("pk", flat=True))
+    if not RuleSearch.objects.filter(pk=search.pk).exists():
+        return
     search.rules.all().delete()
     for habit in habits:
         kept = habit.tested - len(habit.exceptions)

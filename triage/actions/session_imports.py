@@ -73,6 +73,7 @@ def import_now(*, by: Member, data: bytes, mapping: dict[str, str] | None = None
 
 def store_batch(*, by: Member, batch: Batch, counts: SessionImport) -> None:
     intake = store_sessions(by=by, sessions=batch.sessions) if batch.sessions else Intake()
+    counts.erased += intake.erased
     counts.created += intake.created
     counts.updated += intake.updated
     counts.duplicates += intake.duplicates

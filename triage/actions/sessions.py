@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from django.db import transaction
 
 from triage.actions.audit import record
+from triage.actions.derived_text import follow_changes, rename_in_audit
 from triage.actions.flags import flag_arrivals
 from triage.actions.house_rules import await_rules
 from triage.actions.locks import lock
@@ -21,6 +22,7 @@ from triage.models.people import Member, Role
 from triage.models.projects import Project
 from triage.models.search import index_words
 from triage.models.sessions import Session
+from triage.queries.erasure import erased_among
 from triage.queries.sessions import LONG_FIELDS, redactor_for
 
 BATCH_SIZE = 500
@@ -34,6 +36,8 @@ class Intake:
     updated: int = 0
     duplicates: int = 0
     rejected: list[Rejected] = field(default_factory=list)
+    #: Left out, since an admin had erased them.
+    erased: int = 0
 
     def to_json(self) -> JsonObject:
         return {
@@ -41,7 +45,7 @@ class Intake:
             "updated": self.updated,
             "duplicates": self.duplicates,
             "rejected": [line._asdict() for line in self.rejected],
-        }
+        } | ({"erased": self.erased} if self.erased else {})
 
 
 class _Known:
@@ -66,13 +70,19 @@ class _Known:
         self._by_key[key] = self._by_origin[arrival.origin] = row
         return row
 
-    def rename(self, row: Session, arrival: RedactedSession) -> None:
+    def rename(self, row: Session, arrival: RedactedSession, key: str) -> None:
         """A session that has grown may show only now that its id holds a name."""
-        key = arrival.session.id
         if arrival.id_was_redacted and not row.key.startswith(key):
-            is_taken = key in self._by_key or self._project.sessions.filter(key=key).exists()
-            row.key = f"{key}-{arrival.origin[:12]}" if is_taken else key
+            rename_session(self._project, row, key, is_taken=key in self._by_key)
             self._by_key[row.key] = row
+
+
+def rename_session(project: Project, row: Session, key: str, *, is_taken: bool = False) -> None:
+    """Give it a redacted id, in the audit log too. The row is not saved."""
+    if is_taken or project.sessions.filter(key=key).exists():
+        key = f"{key}-{row.origin[:12]}"
+    rename_in_audit(project, {row.key: key})
+    row.key = key
 
 
 @transaction.atomic
@@ -91,15 +101,19 @@ def store_sessions(*, by: Member, sessions: Iterable[RedactedSession], intake: I
 def _store(project: Project, batch: Sequence[RedactedSession], intake: Intake) -> None:
     known, redactor = _Known(project, batch), redactor_for(project)
     changed: dict[int, tuple[Session, SessionData]] = {}
+    erased = erased_among(project, [arrival.origin for arrival in batch])
     for arrival in batch:
+        if arrival.origin in erased:
+            intake.erased += 1
+            continue
         row, content_hash = known.find(arrival), digest(arrival.session.to_json())
         if row and row.content_hash == content_hash:
             intake.duplicates += 1
             continue
         intake.created, intake.updated = intake.created + (row is None), intake.updated + (row is not None)
         row = row or known.add(arrival)
-        known.rename(row, arrival)
         row.content_hash, session = content_hash, _take(row, arrival, redactor)
+        known.rename(row, arrival, session.id)
         earlier = changed[id(row)][1].flags if id(row) in changed else ()
         changed[id(row)] = row, replace(session, flags=earlier + session.flags)
     _save(project, list(changed.values()))
@@ -127,8 +141,10 @@ def fill(row: Session, session: SessionData, replaced: Sequence[Replaced]) -> No
 
 def _save(project: Project, changed: Sequence[tuple[Session, SessionData]]) -> None:
     await_rules(project, [row for row, _ in changed])
-    for row in (row for row, _ in changed if row.pk):
+    updated = [row for row, _ in changed if row.pk]
+    for row in updated:
         row.save(update_fields=["key", "content_hash", "revision", *CONTENT])
+    follow_changes([row.pk for row in updated])
     Session.objects.bulk_create(row for row, _ in changed if not row.pk)
     index_words({row.pk: session_words(session) for row, session in changed})
     flag_arrivals(project, changed)

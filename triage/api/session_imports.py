@@ -21,6 +21,8 @@ class MappingBody(Body):
 
 def _counts(upload: SessionImport) -> JsonObject:
     counts = {name: getattr(upload, name) for name in ("created", "updated", "duplicates", "rejected")}
+    if upload.erased:
+        counts["erased"] = upload.erased
     return counts | ({"rejected_count": upload.rejected_count} if upload.rejected_count > len(upload.rejected) else {})
 
 

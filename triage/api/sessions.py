@@ -79,6 +79,6 @@ def session(request: ApiRequest, session_id: str) -> JsonObject:
 
 @router.delete("/sessions/{path:session_id}")
 def erase(request: ApiRequest, session_id: str) -> JsonObject:
-    """For admins. Cases made from it stay."""
+    """For admins. Cases that hold parts of it stay: `POST /erasures` deals with those too."""
     erase_session(by=request.member, session=session_by_key(request.project, session_id))
     return {"erased": True}

@@ -7,6 +7,7 @@ from triage.models import (  # noqa: F401
     cases,
     comments,
     connections,
+    erasure,
     failure_modes,
     first_set,
     flags,

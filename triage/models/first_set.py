@@ -20,9 +20,10 @@ class Survey(models.Model):
 
 class Intent(models.Model):
     survey = models.ForeignKey(Survey, models.CASCADE, related_name="intents")
-    #: Words that several of its sessions share, or else those of its centre, with which it is erased.
+    #: Words that several of its sessions share, or else those of its centre. See `actions.derived_text`.
     name = models.TextField()
-    centre = models.ForeignKey(Session, models.CASCADE, related_name="+")
+    #: Null only inside the transaction that erases it, which then picks the next most typical.
+    centre = models.ForeignKey(Session, models.SET_NULL, null=True, related_name="+")
     size = models.PositiveIntegerField()
     #: Of all traffic, from 0 to 1.
     share = models.FloatField()

@@ -13,7 +13,7 @@ class Release(models.Model):
     case_count = models.PositiveIntegerField()
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
-    #: When a case in it was purged. Its files are gone then, all but the tool catalogue, which its runs still read.
+    #: When it was found to hold personal data. Its files are gone then, but for the tool catalogue.
     withdrawn_at = models.DateTimeField(null=True)
 
     class Meta:

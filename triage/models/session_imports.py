@@ -29,6 +29,8 @@ class SessionImport(models.Model):
     created = models.BigIntegerField(default=0)
     updated = models.BigIntegerField(default=0)
     duplicates = models.BigIntegerField(default=0)
+    #: Sessions that were left out, since an admin had erased them.
+    erased = models.BigIntegerField(default=0)
     rejected_count = models.BigIntegerField(default=0)
     #: The first of them, each a line and a reason.
     rejected = JsonText(default=list)
@@ -43,7 +45,7 @@ class SessionImport(models.Model):
 
     @property
     def session_count(self) -> int:
-        return self.created + self.updated + self.duplicates
+        return self.created + self.updated + self.duplicates + self.erased
 
     @property
     def progress(self) -> float:

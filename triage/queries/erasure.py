@@ -9,6 +9,8 @@ from django.db.models import CASCADE, ForeignObjectRel, Model, QuerySet
 
 from triage.core.batches import batched
 from triage.models.cases import Case, Version
+from triage.models.erasure import ErasedSession
+from triage.models.projects import Project
 from triage.models.releases import Release
 from triage.models.runs import Result
 from triage.models.sessions import Session
@@ -16,6 +18,12 @@ from triage.queries.releases import releases_holding
 
 #: Ids in one statement.
 _CHUNK = 5000
+
+
+def erased_among(project: Project, origins: Collection[str]) -> set[str]:
+    """Those of these fingerprints whose sessions an admin erased."""
+    erased = ErasedSession.objects.filter(project=project, origin__in=origins)
+    return set(erased.values_list("origin", flat=True))
 
 
 def rows_where(model: type[Model], name: str, ids: Collection[int]) -> Iterator[QuerySet[Any]]:

@@ -45,7 +45,7 @@ def standing(release: Release) -> Release:
     """The release, or a refusal if it was withdrawn."""
     if release.withdrawn_at:
         raise Conflict(
-            f"{release.name} was withdrawn, because a case in it was purged. Use a newer release, or make one."
+            f"{release.name} was withdrawn, because it held personal data. Use a newer release, or make one."
         )
     return release
 

@@ -10,9 +10,11 @@ from triage.formats.files.decoding import loads
 from triage.forms.base import cleaned
 from triage.forms.redaction import RedactionForm, RetentionForm, SampleForm
 from triage.models.people import Role
+from triage.queries.copies import cases_holding, find_copies
 from triage.queries.redaction import older_than, redaction_settings
 from triage.queries.sessions import get_session, redactor_for
 from triage.views.base import POST, Request, done, route
+from triage.views.erasure import copies_page
 
 
 def redaction(request: Request) -> HttpResponse:
@@ -49,9 +51,16 @@ def retention_save(request: Request) -> HttpResponse:
 
 
 def session_redact(request: Request, pk: int) -> HttpResponse:
-    found = get_session(request.project, pk)
-    places = redact_selection(by=request.member, session=found, text=request.POST.get("text", ""))
-    warning = " Cases made from this session have their own copy: check them too." if found.cases.exists() else ""
+    """An admin is first shown where else the text is. Anyone else is told what they cannot remove."""
+    found, text = get_session(request.project, pk), request.POST.get("text", "")
+    if request.member.is_admin:
+        copies = find_copies(request.project, text=text)
+        if copies.are_beyond(found):
+            return copies_page(request, copies, selected_in=found)
+    places = redact_selection(by=request.member, session=found, text=text)
+    warning = ""
+    if cases := cases_holding(request.project, text):
+        warning = f" It is still in {counted(cases, 'case')}. Ask an admin to remove it under Settings › Redaction."
     return done(request, found.get_absolute_url(), f"Replaced in {counted(places, 'place')}.{warning}")
 
 

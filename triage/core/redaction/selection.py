@@ -47,9 +47,7 @@ class Hiding:
         return [Replaced(kind, made, times) for (kind, made), times in self._tally.items()]
 
     def session(self, session: SessionData) -> SessionData:
-        def change(value: Json) -> Json:
-            return map_leaves(value, self._leaf)
-
+        change = self.value
         messages = tuple(
             replace(
                 message,
@@ -60,6 +58,7 @@ class Hiding:
         )
         return replace(
             session,
+            id=self.text(session.id),
             transcript=replace(
                 session.transcript, messages=messages, stop_reason=change(session.transcript.stop_reason)
             ),
@@ -68,6 +67,9 @@ class Hiding:
             metadata=change(session.metadata),
             flags=tuple(FlagData(flag.reason, change(flag.note)) for flag in session.flags),
         )
+
+    def value(self, value: Json) -> Json:
+        return map_leaves(value, self._leaf)
 
     def _leaf(self, leaf: Json) -> Json:
         if type(leaf) in (int, float) and (made := self.text(str(leaf))) != str(leaf):
