@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 from pathlib import Path
 
@@ -8,12 +9,14 @@ from django.utils import timezone
 from tests.support.agents import careless
 from tests.support.people import a_case
 from tests.support.processes import do_jobs
+from tests.support.runs import screen
 from tests.support.sessions import a_session, send
 from tests.support.tables import tables_holding
 from triage.actions.cases import create_case
 from triage.core.cases.case import CaseSpec
 from triage.jobs.erasure import enforce_retention
 from triage.models.agents import CannedCase
+from triage.models.flags import EarlyFlag
 from triage.models.sessions import Session
 
 
@@ -121,3 +124,22 @@ def test_a_second_purge_does_not_withdraw_a_release_again(team):
     withdrawn = [team.admin.post(f"/cases/{key}/purge", {"confirm": key})["withdrawn"] for key in ("first", "second")]
     assert withdrawn == [["v1"], []]
     assert team.project.audit.filter(action="release.withdrawn").count() == 1
+
+
+def test_an_erased_session_is_left_out_and_counted_however_it_is_sent_again(team):
+    session = a_session("ann@example.org", says="My zygomorphic order")
+    send(team.author, session)
+    stored_as = team.project.sessions.get().key
+    team.author.post("/sessions/ann@example.org/flags", {"reason": "other"})
+    team.admin.ok("DELETE", "/sessions/ann@example.org")
+
+    again = [session | {"status": "closed"}, session | {"id": stored_as}, a_session("s2")]
+    assert send(team.author, *again) == {"created": 1, "updated": 0, "duplicates": 0, "erased": 2, "rejected": []}
+    upload = team.author.post("/imports", "\n".join(map(json.dumps, again)))
+    do_jobs()
+    assert team.author.get(f"/imports/{upload['id']}")["erased"] == 2
+    assert "<strong>2</strong> <span>Erased earlier" in screen(team.author, "session_import", upload["id"])
+    team.author.post("/sessions/ann@example.org/flags", {"reason": "other", "note": "Again"})
+    assert not EarlyFlag.objects.exists()
+    assert tables_holding("ygomorphic", "ann@example.org", stored_as) == set()
+    assert team.outsider.call("POST", "/sessions", session, slug="elsewhere").json()["created"] == 1

@@ -140,6 +140,26 @@ def test_a_late_span_does_not_bring_back_an_erased_session(team):
     assert "Where?" not in str(sessions(team))
 
 
+@pytest.mark.parametrize("trace", [1, 2])
+def test_an_erased_conversation_is_not_stored_when_its_spans_or_new_ones_come(team, trace):
+    send(team, a_turn("Where?", "Friday."))
+    erase_session(by=team.admin.member, session=Session.objects.get())
+    spans = a_turn("Where?", "Friday.", trace=trace)
+    for some in (spans, spans[:1], spans[1:]):
+        send(team, some)
+        assert (sessions(team), SpanBundle.objects.count()) == ({}, 0)
+
+
+def test_a_turn_that_was_stored_before_it_named_an_erased_conversation_goes(team):
+    send(team, a_turn("Where?", "Friday."))
+    erase_session(by=team.admin.member, session=Session.objects.get())
+    spans = a_turn("And 8?", "Monday.", trace=2)
+    send(team, [one for one in spans if "chat-1" not in str(one)])
+    assert len(sessions(team)) == 1
+    send(team, [one for one in spans if "chat-1" in str(one)])
+    assert sessions(team) == {}
+
+
 def test_traffic_that_is_no_agents_is_not_kept(team):
     send(team, [span(1, {"http.route": "/health"}, parent=None)])
     assert (SpanBundle.objects.count(), sessions(team)) == (0, {})

@@ -106,8 +106,8 @@ def test_an_erased_session_leaves_the_exceptions(team, shop):
     key = suggested(team)["items"][0]["id"]
     assert "How much is it?" in team.viewer.web.get(page).text
     team.admin.ok("DELETE", "/sessions/unasked")
-    assert team.viewer.get(ROUTE)["evidence"][key]["exceptions"] == []
     assert "How much is it?" not in team.viewer.web.get(page).text
+    assert suggested(team)["evidence"][key]["exceptions"] == []
 
 
 def test_a_search_that_was_given_up_says_so_and_can_be_tried_again(team, shop):

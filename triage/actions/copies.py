@@ -124,9 +124,10 @@ def _deal_with_cases(by: Member, copies: Copies, remedies: Mapping[str, Remedy],
             for_good.update(families[case])
     doomed = list(dict.fromkeys(one for family in families.values() for one in family))
     hide = _hider(by.project, copies.text)
-    redrafts = [
-        _redraft(lock(case), copies, hide) for case in doomed if case not in for_good and case.state not in ENDED
-    ]
+    redrafts = []
+    for case in doomed:
+        if case not in for_good and lock(case).state not in ENDED:
+            redrafts.append(_redraft(case, copies, hide))
     for case in chosen:
         if by.project.cases.filter(pk=case.pk).exists():
             purge_case(by=by, case=case, confirm=case.key)

@@ -7,7 +7,7 @@ The caller holds the project's lock.
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, F, Q, Sum
 
 from triage.core.batches import batched
 from triage.core.traffic.keywords import words_of
@@ -50,9 +50,7 @@ def shrink_intents(project: Project, lost: Counter[int]) -> None:
         intent.size = intent.left
         intent.save(update_fields=["centre", "size"])
     total = intents.aggregate(total=Sum("size"))["total"] or 0
-    for intent in intents:
-        intent.share = intent.size / total
-        intent.save(update_fields=["share"])
+    intents.update(share=F("size") / float(total or 1))
     Survey.objects.filter(project=project).update(session_count=total)
     rename_intents(intents.filter(pk__in=lost))
 
