@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.docs import example
 from tests.support.people import a_case
 from tests.support.runs import screen
 from tests.support.sessions import a_session, send
@@ -132,3 +133,11 @@ def test_an_author_who_redacts_is_told_of_the_cases_and_changes_none(team):
     team.author.web.post(team.project.url("session_redact", pk), {"text": "Xiomara"})
     assert "It is still in 1 case. Ask an admin" in screen(team.author, "session", pk)
     assert team.viewer.get("/cases/refund-late")["case"]["input"] == "Ask Xiomara"
+
+
+def test_the_example_in_the_docs(team):
+    send(team.author, a_session("chat-1", says="For hollyhock"), a_session("chat-2", says="Has hollyhock paid?"))
+    team.approved(a_case(input="A refund for Hollyhock"))
+    done = team.admin.post("/erasures", example("docs/erasure.md", "erasure"))
+    assert done == {"erased": True, "places": 1, "purged": 1, "drafts": ["refund-late"], "withdrawn": []}
+    assert tables_holding("ollyhock") == set()

@@ -59,10 +59,10 @@ def repeats_all(turn):
 
 
 def a_model(request):
-    if "not_called" not in json.dumps(request):
+    if "not_called" not in json.dumps(request.body):
         return finds("not_satisfied", f"leave with {NAME}")(request)
     proposal = {"reason": f"It refunded {NAME}.", "title": "Too soon", "mistake": "not_called", "message": 4, "call": 0}
-    return said(json.dumps({"code": code_in(request)} | proposal))
+    return said(json.dumps({"code": code_in(request), "instead": [{"say": ["wait"]}]} | proposal))
 
 
 @pytest.fixture
@@ -91,7 +91,7 @@ def planted(team, serve_agent, serve_handler, tmp_path, monkeypatch):
     own = team.author.post(f"/sessions/{HERS}/promote", mistake | hers)["case"]
     other = team.author.post("/sessions/again/promote", mistake | {"title": "Order A-1 again", "message": 1})["case"]
     assert NAME in own["intent"]
-    assert NAME in json.dumps([own["simulated_user"], own.get("follow_ups")])
+    assert NAME in json.dumps(own["simulated_user"])
     assert [NAME in fixture["result"]["memo"] for fixture in other["fixtures"] if "origin" in fixture] == [True]
 
     connect(team, "shop", serve_agent(repeats_all))
@@ -161,13 +161,13 @@ def test_an_erased_name_is_only_where_the_admin_was_shown_it_and_then_nowhere(te
         team.admin.ok("DELETE", f"/sessions/{key}")
     by_itself = preview(team, erase=HERS)
     found = [(case["id"], case["made_from_it"], case["borrowed"]) for case in by_itself["cases"]]
-    assert found == [(OWN_CASE, True, []), (BORROWER, False, ["get_order"])]
+    assert found == [(OWN_CASE, True, ["get_order"]), (BORROWER, False, ["get_order"])]
     assert by_itself["releases"] == ["v1"]
     shown = preview(team, erase=HERS, text=NAME)
 
     team.admin.ok("DELETE", f"/sessions/{HERS}")
     assert tables_holding(TRACE) <= tables_of(shown)
-    assert tables_holding(HERS) == {"triage_case", "triage_version", "triage_result", "triage_releasefile"}
+    assert tables_holding(HERS) == {"triage_case", "triage_version", "triage_releasefile"}
 
     team.admin.post("/erasures", {"text": NAME, "notes": True} | everything_in(shown))
     assert tables_holding(TRACE) == set()

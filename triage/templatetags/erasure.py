@@ -56,7 +56,7 @@ def what_it_holds(copy: CaseCopy) -> str:
         sentences.append("It was made from this session.")
     else:
         if copy.borrowed:
-            sentences.append(f"It has this session's answer from {', '.join(sorted(copy.borrowed))}.")
+            sentences.append(f"It has the answers that this session got from {', '.join(sorted(copy.borrowed))}.")
         if copy.in_intent:
             sentences.append("Its intent has a word that only this session says.")
     if copy.parts:

@@ -31,7 +31,7 @@ class SessionParts:
         return not self._own_words.isdisjoint(card.get("intent", "").split())
 
     def taken_out_of(self, case: CaseSpec) -> CaseSpec:
-        """A look-up that loses its fixture becomes a gap: a trial that makes it cannot be told, and never passes."""
+        """A look-up that loses its fixture becomes a gap, to be filled from another session."""
         fixtures = [fixture for fixture in case.fixtures if not self.gave(fixture.to_json())]
         intent = " ".join(word for word in case.intent.split() if word not in self._own_words)
         return case.replace(fixtures=fixtures, intent=intent)
