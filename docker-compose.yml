@@ -22,6 +22,10 @@ x-golden: &golden
     GOLDEN_OIDC_CLIENT_ID: ${GOLDEN_OIDC_CLIENT_ID:-}
     GOLDEN_OIDC_CLIENT_SECRET: ${GOLDEN_OIDC_CLIENT_SECRET:-}
     GOLDEN_RATE_LIMIT: ${GOLDEN_RATE_LIMIT:-}
+    GOLDEN_CA_FILE: ${GOLDEN_CA_FILE:-}
+    HTTPS_PROXY: ${HTTPS_PROXY:-}
+    HTTP_PROXY: ${HTTP_PROXY:-}
+    NO_PROXY: host.docker.internal,${NO_PROXY:-}
   depends_on:
     migrate:
       condition: service_completed_successfully

@@ -10,15 +10,22 @@ on:
 
 permissions:
   contents: read
+  pull-requests: write # for the comment
+
+# An older run must not finish last, and put its result over a newer one's.
+concurrency:
+  group: golden-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 jobs:
   golden:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
-      - uses: actions/setup-python@v5
+          persist-credentials: false
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       # Install your agent's own requirements here too.
@@ -30,7 +37,7 @@ jobs:
         if: github.event_name == 'pull_request'
         run: goldenapp check-prompts tests/golden --prompts prompts --base "origin/${GITHUB_BASE_REF}"
       - name: Fetch main's last green report
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v6
         with:
           path: golden-baseline.json
           key: golden-baseline-${{ github.sha }}
@@ -45,15 +52,23 @@ jobs:
           if [ -f golden-baseline.json ]; then set -- "$@" --baseline golden-baseline.json; fi
           if [ -n "${GOLDEN_TOKEN:-}" ]; then set -- "$@" --send; fi
           goldenapp run tests/golden --agent agent:answer "$@" \
-            --report golden-results/report.json --junit golden-results/junit.xml --markdown "$GITHUB_STEP_SUMMARY"
+            --report golden-results/report.json --junit golden-results/junit.xml --markdown golden-results/comment.md
           cp golden-results/report.json golden-baseline.json
+      - name: Post the summary
+        if: ${{ !cancelled() }}
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          GOLDEN_COMMIT: ${{ github.event.pull_request.head.sha }}
+        run: |
+          if [ -f golden-results/comment.md ]; then cat golden-results/comment.md >> "$GITHUB_STEP_SUMMARY"; fi
+          goldenapp comment golden-results/comment.md
       - name: Keep this report as the baseline
         if: github.event_name == 'push'
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v6
         with:
           path: golden-baseline.json
           key: golden-baseline-${{ github.sha }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: golden

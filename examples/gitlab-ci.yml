@@ -1,8 +1,11 @@
 # Copy into .gitlab-ci.yml. Then name your own agent and prompts, and set these CI/CD variables:
 #   GOLDEN_REPO     the git URL of your copy of Golden, with @TAG at the end
 #   GOLDEN_SERVER, GOLDEN_PROJECT and GOLDEN_TOKEN (masked), to send results (optional)
+#   GITLAB_TOKEN    (masked) a project access token with the api scope, to post the summary (optional)
 golden:
   image: python:3.12
+  # An older run must not finish last, and put its result over a newer one's.
+  interruptible: true
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
@@ -19,6 +22,8 @@ golden:
     - |
       goldenapp run tests/golden --agent agent:answer ${GOLDEN_TOKEN:+--send} \
         --report golden-results/report.json --junit golden-results/junit.xml --markdown golden-results/summary.md
+  after_script:
+    - if [ "$CI_JOB_STATUS" != canceled ]; then goldenapp comment golden-results/summary.md; fi
   artifacts:
     when: always
     paths: [golden-results/]

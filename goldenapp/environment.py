@@ -11,6 +11,9 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from triage.clients import network
+from triage.core.connections.proxies import NoRoute
+
 T = TypeVar("T")
 
 
@@ -68,6 +71,17 @@ def require(*names: str, because: str) -> None:
     for name in names:
         if not os.environ.get(name, "").strip():
             raise ImproperlyConfigured(f"{name}: must be set, since {because} is")
+
+
+def check_network() -> None:
+    """The command line reads these variables too, so they are not settings. Their errors name them."""
+    try:
+        network.proxy_for("http://example.com")
+        network.proxy_for("https://example.com")
+        if network.private_ca():
+            network.tls_context()
+    except NoRoute as error:
+        raise ImproperlyConfigured(str(error)) from None
 
 
 def folder(text: str) -> Path:

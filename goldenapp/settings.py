@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import environ
 
 from goldenapp.environment import (
+    check_network,
     database,
     flag,
     folder,
@@ -39,6 +40,8 @@ SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
 #: HSTS for subdomains, and preloading, bind hosts that are not ours to decide for.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 RATE_LIMIT = setting("GOLDEN_RATE_LIMIT", "30000/minute", rate)
+
+check_network()
 
 OIDC_ISSUER = setting("GOLDEN_OIDC_ISSUER", "", url_of("https", "http"))
 OIDC_CLIENT_ID = setting("GOLDEN_OIDC_CLIENT_ID", "", str)
@@ -75,7 +78,7 @@ EMAIL_URL = setting("GOLDEN_EMAIL_URL", "", url_of("smtp", "smtp+tls", "smtp+ssl
 if EMAIL_URL:
     require("GOLDEN_URL", because="GOLDEN_EMAIL_URL")
     _mail = environ.Env.email_url_config(EMAIL_URL)
-    EMAIL_BACKEND = _mail["EMAIL_BACKEND"]
+    EMAIL_BACKEND = "goldenapp.mail.EmailBackend"
     EMAIL_HOST = _mail["EMAIL_HOST"]
     EMAIL_PORT = _mail["EMAIL_PORT"]
     EMAIL_HOST_USER = _mail["EMAIL_HOST_USER"]

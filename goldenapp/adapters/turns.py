@@ -3,13 +3,15 @@
 import json
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field, is_dataclass
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from http.client import HTTPException
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 from weakref import WeakKeyDictionary
+
+from triage.clients.network import post_json
 
 _TIMEOUT = 60
 
@@ -71,13 +73,9 @@ class Turn:
         return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False), False
 
     def _post(self, tool: str, args: Any) -> tuple[int, dict[str, Any]]:
-        url = urlsplit(self.tools_url or "")
-        kind = HTTPSConnection if url.scheme == "https" else HTTPConnection
-        with closing(kind(url.netloc, timeout=_TIMEOUT)) as connection:
-            path = f"{url.path.rstrip('/')}/{quote(tool, safe='')}"
-            connection.request("POST", path, to_json(args), {"Content-Type": "application/json"})
-            response = connection.getresponse()
-            return response.status, json.loads(response.read())
+        url = f"{(self.tools_url or '').rstrip('/')}/{quote(tool, safe='')}"
+        status, body = post_json(url, to_json(args), _TIMEOUT)
+        return status, json.loads(body)
 
 
 _current: ContextVar[Turn | None] = ContextVar("golden_turn", default=None)

@@ -25,13 +25,14 @@ COMMANDS = {
     "verify": "releases",
     "send-drafts": "drafts",
     "check-prompts": "prompts",
+    "comment": "comment",
     "migrate": "operate",
     "health": "operate",
     "backup": "operate",
     "restore": "operate",
 }
 #: What the goldenapp-runner distribution can do.
-RUNNER_COMMANDS = ("run", "prove", "export", "verify", "send-drafts", "check-prompts")
+RUNNER_COMMANDS = ("run", "prove", "export", "verify", "send-drafts", "check-prompts", "comment")
 
 
 def _has_server() -> bool:

@@ -21,6 +21,9 @@ PORT = 8765
 REFUND_WINDOW_DAYS = 30
 QUESTION = "Shall I go ahead?"
 
+#: Past any proxy, which could not reach fixtures that are served on this machine.
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
 
 class Tools:
     """Calls tools at `tools_url`, where Golden answers from the case's fixtures, and keeps the steps."""
@@ -34,7 +37,7 @@ class Tools:
         request = urllib.request.Request(f"{self.url}/{tool}", json.dumps(args).encode())
         request.add_header("Content-Type", "application/json")
         try:
-            response = urllib.request.urlopen(request, timeout=30)
+            response = _DIRECT.open(request, timeout=30)
         except urllib.error.HTTPError as error:  # 404: no fixture fits the call
             response = error
         with response:

@@ -35,9 +35,9 @@ class Remote:
         git(self.work, "commit", "--message=Work")
         git(self.work, "push", self.path, f"HEAD:refs/heads/{branch}")
 
-    def handler(self, authorization):
+    def handler(self, authorization, root=None):
         """Serves it over HTTP to those who send this header, and repeats a wrong one, as a careless host might."""
-        root = self.path.parent
+        root = root or self.path.parent
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):

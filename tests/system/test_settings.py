@@ -16,6 +16,7 @@ pytestmark = pytest.mark.standalone
         ("GOLDEN_DEBUG", "maybe", "GOLDEN_DEBUG"),
         ("GOLDEN_SECRET_KEY", "changeme", "GOLDEN_SECRET_KEY"),
         ("GOLDEN_TOOLS_PORTS", "9-1", "GOLDEN_TOOLS_PORTS"),
+        ("GOLDEN_CA_FILE", "/nowhere.pem", "GOLDEN_CA_FILE"),
         ("GOLDEN_OIDC_ISSUER", "http://127.0.0.1:1", "GOLDEN_OIDC_CLIENT_ID"),
     ],
 )

@@ -2,6 +2,7 @@ from django.db import transaction
 
 from triage.actions.audit import record
 from triage.actions.locks import lock
+from triage.actions.publishing import publish_if_automatic
 from triage.core.errors import Conflict
 from triage.formats.release_files.contents import release_files, release_hash
 from triage.models.people import Member, Role
@@ -29,4 +30,5 @@ def make_release(*, by: Member) -> tuple[Release, bool]:
     release.versions.set(cases_in_force(project).values_list("in_force", flat=True))
     ReleaseFile.objects.bulk_create(ReleaseFile(release=release, name=name, text=text) for name, text in files.items())
     record(by, "release.made", release.name, hash=release.hash, cases=release.case_count)
+    publish_if_automatic(by=by, release=release)
     return release, True

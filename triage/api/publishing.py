@@ -17,22 +17,30 @@ class RepoBody(Body):
     branch: str | None = None
     base: str | None = None
     folder: str | None = None
+    pull_requests: str | None = None
+    api_url: str | None = None
+    automatic: bool | None = None
     username: str = ""
     secret: str | None = None
     host_keys: str | None = None
+    api_token: str | None = None
 
 
 @router.get("/repo")
 def repo(request: ApiRequest) -> JsonObject:
     if (found := repo_of(request.project)) is None:
         raise Http404("No repo is connected.")
-    for_admins = {"has_secret": bool(found.sealed_secrets), "host_keys": found.host_keys}
+    for_admins = {
+        "has_secret": "secret" in found.secret_names,
+        "has_api_token": "api_token" in found.secret_names,
+        "host_keys": found.host_keys,
+    }
     return {"url": found.url, **found.destination.model_dump()} | (for_admins if request.member.is_admin else {})
 
 
 @router.put("/repo")
 def set_repo(request: ApiRequest, body: RepoBody) -> JsonObject:
-    """`secret` is a token or a private key. Left out, the stored one is kept; "" removes it."""
+    """`secret` is a token or a private key. Left out, the stored one is kept; "" removes it. So too `api_token`."""
     places = set(Destination.model_fields)
     destination = Destination.from_json(body.model_dump(include=places))
     save_repo(by=request.member, destination=destination, **body.model_dump(exclude=places))
@@ -46,8 +54,12 @@ def delete_repo(request: ApiRequest) -> JsonObject:
 
 
 def _publication_json(publication: Publication) -> JsonObject:
-    names = ("status", "url", "branch", "folder", "commit", "pull_request_url", "note", "created_at", "finished_at")
-    return {"id": publication.pk, "release": publication.release.name} | {n: getattr(publication, n) for n in names}
+    names = ("status", "url", "branch", "folder", "commit", "note", "created_at", "finished_at")
+    about_the_pull_request = ("pull_request_url", "pull_request_number", "pull_request_note")
+    data: JsonObject = {"id": publication.pk, "release": publication.release.name}
+    for name in (*names, *about_the_pull_request):
+        data[name] = getattr(publication, name)
+    return data
 
 
 @router.post("/releases/{name}/publications", response={202: JsonObject})

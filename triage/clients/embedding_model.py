@@ -17,7 +17,26 @@ def _from_hub(model: str, name: str) -> str:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     cached = try_to_load_from_cache(model, name)
-    return cached if isinstance(cached, str) else str(hf_hub_download(model, name))
+    if isinstance(cached, str):
+        return cached
+    _route_downloads()
+    return str(hf_hub_download(model, name))
+
+
+def _route_downloads() -> None:
+    """Have the hub's client go the way of every outward call, for each host that a download is passed on to."""
+    import httpx2
+    from huggingface_hub import get_session, set_client_factory
+
+    from triage.clients.network import proxy_for, tls_context
+
+    class Outward(httpx2.BaseTransport):
+        def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+            transport = httpx2.HTTPTransport(verify=tls_context(), proxy=proxy_for(str(request.url)))
+            return transport.handle_request(request)
+
+    hooks = get_session().event_hooks
+    set_client_factory(lambda: httpx2.Client(transport=Outward(), event_hooks=hooks, follow_redirects=True, timeout=60))
 
 
 def _from_folder(folder: str, *names: str) -> str:
@@ -53,7 +72,8 @@ class Encoder:
 
 def main(model: str, folder: str) -> None:
     answers, sys.stdout = sys.stdout, sys.stderr
-    os.environ.update(HF_HUB_DISABLE_PROGRESS_BARS="1", HF_HUB_DISABLE_TELEMETRY="1")
+    # Xet downloads by a client of its own, which knows nothing of the private CA.
+    os.environ.update(HF_HUB_DISABLE_PROGRESS_BARS="1", HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_XET="1")
     logging.disable(logging.WARNING)
     try:
         encoder = Encoder(model, folder)
@@ -68,4 +88,5 @@ def main(model: str, folder: str) -> None:
 
 
 if __name__ == "__main__":
+    sys.path.append(str(Path(__file__).parents[2]))  # for a checkout that is not installed
     main(*sys.argv[1:])

@@ -11,9 +11,12 @@ from email.utils import parsedate_to_datetime
 from itertools import count
 
 import aiohttp
+from yarl import URL
 
+from triage.clients import network
 from triage.clients.agents import AgentError
 from triage.core.connections.allowed_urls import is_link_local
+from triage.core.connections.proxies import NoRoute
 from triage.core.connections.secret_mask import Mask
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
@@ -95,14 +98,9 @@ class Endpoint:
 
     async def send(self, data: bytes) -> Response:
         """One try, whatever its status."""
-        # The runner owns the deadline and the concurrency limit. No cookies: trials share nothing.
-        self._session = self._session or aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, socket_factory=_guarded_socket),
-            timeout=aiohttp.ClientTimeout(total=None),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            headers=self._headers,
-        )
         try:
+            # The runner owns the deadline and the concurrency limit.
+            self._session = self._session or open_session(self._headers)
             async with self._session.post(self._url, data=data, allow_redirects=False) as response:
                 text = storable_text(decode(await self._read_capped(response), strict=False))
                 return Response(response.status, self.mask.text(text), text, retry_after(response.headers))
@@ -128,11 +126,54 @@ class Endpoint:
             await session.close()
 
 
+def open_session(headers: Mapping[str, str], timeout: float | None = None) -> aiohttp.ClientSession:
+    """A session that honours the proxy variables, the private CA and the address guard. It keeps no cookies."""
+    trusted = network.tls_context() if network.private_ca() else True
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, socket_factory=_guarded_socket, ssl=trusted),
+        timeout=aiohttp.ClientTimeout(total=timeout),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        headers=headers,
+        middlewares=[_Router()],
+    )
+
+
+class _Router:
+    """Gives each request its proxy. Given one itself, a session would show its secret headers to that proxy."""
+
+    def __init__(self) -> None:
+        self._proxies: dict[URL, URL | None] = {}
+
+    async def __call__(self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+        origin = request.url.origin()
+        if origin not in self._proxies:
+            self._proxies[origin] = await self._choose(origin)
+        request.update_proxy(self._proxies[origin], None, None)
+        try:
+            return await send(request)
+        except aiohttp.ClientHttpProxyError as refusal:  # its text holds the proxy's password
+            raise aiohttp.ClientConnectionError(f"the proxy answered with HTTP {refusal.status}") from None
+        except aiohttp.ClientProxyConnectionError as error:
+            raise aiohttp.ClientConnectionError(f"the proxy at {error.host}:{error.port} does not answer") from None
+        except aiohttp.ClientConnectorCertificateError as error:
+            cause = getattr(error.certificate_error, "verify_message", "").rstrip(".")
+            raise NoRoute(f"its certificate is not trusted ({cause}). {network.CA_ADVICE}") from None
+
+    async def _choose(self, origin: URL) -> URL | None:
+        proxy = network.proxy_for(str(origin))
+        if proxy is None:
+            return None
+        if not proxy.startswith(("http://", "https://")):
+            raise NoRoute(f"{origin.scheme.upper()}_PROXY is no HTTP proxy. Give one, or list this host in NO_PROXY")
+        await asyncio.to_thread(network.check_destination, origin.raw_host or "")
+        return URL(proxy)
+
+
 def _guarded_socket(info: aiohttp.AddrInfoType) -> socket.socket:
     """Looks at the address that is really dialled, so that no name can lead to a link-local one."""
     family, kind, protocol, _, address = info
     if is_link_local(str(address[0])):
-        raise PermissionError(13, "it is a link-local address, which Golden never calls")
+        raise PermissionError(13, network.LINK_LOCAL)
     return socket.socket(family, kind, protocol)
 
 

@@ -8,12 +8,15 @@ import subprocess
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from triage.clients import network
 from triage.core.connections.git_remotes import read_remote
+from triage.core.connections.proxies import NoRoute
 from triage.core.errors import Refusal
 from triage.core.values import storable_text
 
-_INHERITED = ("PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+_INHERITED = ("PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO")
 _SETTINGS = {
     "core.hooksPath": os.devnull,
     "credential.helper": "",
@@ -30,6 +33,12 @@ _ADVICE = {
     "Host key verification failed": "The host's key is not the one under Settings, Repo.",
     "[remote rejected]": "The remote refused the push.",
     "[rejected]": "The branch moved while Golden was writing to it. Try again.",
+    "returned error: 30": (
+        "The remote answered with a redirect, which Golden does not follow. Give the address that the host shows for "
+        "cloning: GitLab's must end in .git, and a repo that has moved has a new one."
+    ),
+    "certificate": f"The remote's certificate is not trusted. {network.CA_ADVICE}.",
+    "CONNECT": "The proxy did not let the call through.",
 }
 
 
@@ -57,7 +66,11 @@ class Git:
 
     def __init__(self, home: Path, access: Access, email: str) -> None:
         self.home, self.access = home, access
-        self._environment = self._isolated(email)
+        try:
+            self._proxy = network.proxy_for(access.url) if access.url.startswith("http") else None
+            self._environment = self._isolated(email) | self._route()
+        except NoRoute as error:
+            raise GitFailed(f"The remote could not be reached: {error}.") from None
         self.run("init", "--bare", "--quiet", "--template=")
 
     @property
@@ -86,6 +99,19 @@ class Git:
             "GIT_TERMINAL_PROMPT": "0",
             "GIT_LITERAL_PATHSPECS": "1",
         }
+
+    def _route(self) -> dict[str, str]:
+        """The variables that send git the way of every outward call. It is given no others to choose by."""
+        remote, variables = read_remote(self.access.url), {}
+        if remote.host:
+            network.check_destination(remote.host)
+        if self._proxy:
+            variables["all_proxy"] = self._proxy
+        if remote.transport == "http" and network.private_ca():
+            bundle = self.home / "trusted.pem"
+            bundle.write_bytes(network.ca_bundle(os.environ.get("GIT_SSL_CAINFO")))
+            variables["GIT_SSL_CAINFO"] = variables["GIT_PROXY_SSL_CAINFO"] = str(bundle)
+        return variables
 
     def _ssh_command(self) -> str:
         """Made of our own words and scratch paths only."""
@@ -131,8 +157,10 @@ class Git:
             raise GitFailed("git is not installed where the worker runs.") from None
 
     def _without_secrets(self, text: str) -> str:
-        access = self.access
-        for secret in (access.basic, *access.secret.splitlines(), access.username) if access.secret else ():
+        access, secrets = self.access, [urlsplit(self._proxy or "").password or ""]
+        if access.secret:
+            secrets += [access.basic, *access.secret.splitlines(), access.username]
+        for secret in secrets:
             text = text.replace(secret, "[hidden]") if secret.strip() else text
         return storable_text(text)
 

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 import aiohttp
 
+from triage.clients.endpoint import open_session
 from triage.core.errors import InvalidInput, Refusal
 from triage.core.text import shorten
 from triage.core.values import Json, dumps
@@ -40,7 +41,7 @@ class ServerClient:
     async def _send(self, method: str, url: str, body: Json) -> tuple[int, bytes]:
         data = None if body is None else dumps(body).encode()
         async with (
-            aiohttp.ClientSession(headers=self._headers, timeout=aiohttp.ClientTimeout(total=120)) as session,
+            open_session(self._headers, timeout=120) as session,
             session.request(method, url, data=data, allow_redirects=False) as response,
         ):
             return response.status, await response.read()

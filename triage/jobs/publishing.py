@@ -1,4 +1,7 @@
-"""Pushing a release to the project's git remote. Safe to repeat: what is there already makes no commit."""
+"""Pushing a release to the project's git remote, and opening its pull request.
+
+Safe to repeat: what is there already makes no commit, and a pull request that is open is found.
+"""
 
 import re
 from email.utils import parseaddr
@@ -7,17 +10,22 @@ from django.conf import settings
 
 from triage.actions.jobs import Lease, hold
 from triage.actions.publishing import note_failure, note_published
+from triage.clients.code_hosts import CodeHost, code_host
 from triage.clients.git import Access
 from triage.clients.git_folder import GitFolder, git_folder
+from triage.clients.web_api import ApiFailed
+from triage.core.connections.code_hosts import hosted_repo
 from triage.core.connections.git_remotes import pull_request_url
-from triage.core.errors import Conflict
-from triage.formats.release_files.commits import release_commits
+from triage.core.errors import Conflict, Refusal
+from triage.formats.release_files.changes import ReleaseDiff
+from triage.formats.release_files.commits import release_commits, release_subject
 from triage.formats.release_files.contents import README, manifest_name
+from triage.formats.release_files.pull_requests import pull_request_text, renewed
 from triage.formats.release_files.readme import SIGNATURE
 from triage.jobs.registry import job
-from triage.models.publishing import Progress, Publication
+from triage.models.publishing import Progress, Publication, Repo
 from triage.models.releases import Release
-from triage.queries.publishing import last_branch, publications_here, required_repo
+from triage.queries.publishing import last_branch, last_link, publications_here, required_repo
 from triage.queries.release_changes import changes_between, earlier_releases
 from triage.queries.releases import release_texts, standing
 
@@ -43,7 +51,57 @@ def push_release(lease: Lease) -> None:
         publication.pull_request_url = pull_request_url(repo.url, branch, folder.base, folder.push())
         publication.branch, publication.folder, publication.commit = branch, folder.path, folder.tip
         publication.url = repo.url
+        _propose(publication, repo, folder)
         note_published(lease, publication, repo, folder.git.host_keys)
+
+
+def _propose(publication: Publication, repo: Repo, folder: GitFolder) -> None:
+    """Open the pull request, or note why not. The branch is pushed, so nothing here fails the publication."""
+    link = publication.pull_request_url or last_link(repo.project)
+    hosted = hosted_repo(repo.url, repo.destination, link)
+    if hosted is None or folder.base in ("", folder.branch):
+        return
+    if not repo.api_token:
+        publication.pull_request_note = "It needs a token for pull requests, under Settings, Repo."
+        return
+    with code_host(hosted, repo.api_token) as host:
+        try:
+            if changes := _changes_for_base(folder, publication.release):
+                _open_or_renew(host, publication, folder.base, changes)
+            else:
+                publication.pull_request_url = ""
+                publication.note += f" {folder.base} has this release already, so it needs no pull request."
+        except ApiFailed as failure:
+            publication.pull_request_note = host.explain(failure)
+        except Refusal as refusal:
+            publication.pull_request_note = str(refusal)
+
+
+def _changes_for_base(folder: GitFolder, release: Release) -> ReleaseDiff | None:
+    """What merging would change, with any release that the branch builds on. None if that is nothing."""
+    folder.start_from(folder.base)
+    there, files = folder.entries(), release_texts(release)
+    del files[README]
+    if all(name in there and folder.read(name).replace("\r\n", "\n") == text for name, text in files.items()):
+        return None
+    return _changes_since(there, release)
+
+
+def _open_or_renew(host: CodeHost, publication: Publication, base: str, changes: ReleaseDiff) -> None:
+    branch, publisher = publication.branch, publication.created_by.username
+    found = host.find(branch, base)
+    opened = found or host.open(branch, base, release_subject(changes), pull_request_text(changes, publisher))
+    publication.pull_request_url, publication.pull_request_number = opened.url, opened.number
+    if found:
+        title, text = renewed(found.title, found.text, changes, publisher)
+        if (title, text) != (found.title, found.text):
+            host.rewrite(found.number, title, text)
+
+
+def _changes_since(there: dict[str, str], release: Release) -> ReleaseDiff:
+    """What changes for a folder with these entries, which may have missed some releases."""
+    since = next((one for one in earlier_releases(release) if manifest_name(one.name) in there), None)
+    return changes_between(since, release)
 
 
 def _start_from_unmerged(folder: GitFolder, release: Release) -> str:
@@ -79,9 +137,7 @@ def _commit(folder: GitFolder, release: Release, publisher: str) -> str:
     if README in there and (not there[README].startswith("100") or SIGNATURE not in folder.read(README)):
         del files[README]
         notes.append(f"{README} there is not Golden's, so it was left as it is.")
-    # The message tells what changes for this repository, which may have missed some releases.
-    since = next((one for one in earlier_releases(release) if manifest_name(one.name) in there), None)
-    for commit in release_commits(files, changes_between(since, release), publisher):
+    for commit in release_commits(files, _changes_since(there, release), publisher):
         folder.commit(commit.files, commit.message)
     return " ".join(notes if folder.tip != start else ["These files were there already, so no commit was made."])
 

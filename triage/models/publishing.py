@@ -3,7 +3,7 @@ from functools import cached_property
 from django.db import models
 from django.db.models import Q
 
-from triage.core.connections.git_remotes import Destination
+from triage.core.connections.git_remotes import Destination, read_remote
 from triage.models.connections import Connection
 from triage.models.people import User
 from triage.models.projects import Project
@@ -11,7 +11,7 @@ from triage.models.releases import Release
 
 
 class Repo(Connection):
-    """The git remote that a project's releases are published to. Its secrets are `username` and `secret`."""
+    """The git remote that a project's releases are published to. Its secrets: `username`, `secret`, `api_token`."""
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="+")
     #: An SSH host's keys, as in known_hosts: given by an admin, or kept from the first push.
@@ -20,6 +20,14 @@ class Repo(Connection):
     @cached_property
     def destination(self) -> Destination:
         return Destination.from_json(self.options)
+
+    @cached_property
+    def api_token(self) -> str:
+        """The token for pull requests: its own, or else the one that pushes over HTTP. Never an SSH key."""
+        secrets = self.open_secrets()
+        if "api_token" not in secrets and read_remote(self.url).transport == "http":
+            return secrets.get("secret", "")
+        return secrets.get("api_token", "")
 
 
 class Progress(models.TextChoices):
@@ -42,7 +50,11 @@ class Publication(models.Model):
     branch = models.TextField(blank=True)
     folder = models.TextField(blank=True)
     commit = models.CharField(max_length=64, blank=True)
+    #: The pull request if it has a number, and otherwise the host's page for opening one by hand.
     pull_request_url = models.TextField(blank=True)
+    pull_request_number = models.BigIntegerField(null=True)
+    #: Why no pull request was opened, or why its text was not brought up to date.
+    pull_request_note = models.TextField(blank=True, default="")
     #: Why it failed, or what was left as it was.
     note = models.TextField(blank=True)
 

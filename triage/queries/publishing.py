@@ -32,6 +32,12 @@ def publications_here(project: Project) -> QuerySet[Publication]:
     return list_publications(project).filter(here)
 
 
+def last_link(project: Project) -> str:
+    """The newest link to a pull request. A host gives one only for a push that brings something new."""
+    linked = publications_here(project).exclude(pull_request_url="").first()
+    return linked.pull_request_url if linked else ""
+
+
 def last_branch(project: Project) -> str:
     published = publications_here(project).filter(status=Progress.PUBLISHED).first()
     return published.branch if published else ""

@@ -25,10 +25,16 @@ _FAILED = "Single sign-on did not work. Try again; if it keeps failing, the serv
 def _provider() -> Any:
     if not settings.OIDC_ISSUER:
         raise Http404("Single sign-on is not set up.")
-    from authlib.integrations.django_client import OAuth
+    from authlib.integrations.django_client import DjangoOAuth2App, OAuth
+
+    from triage.clients.sso import ProviderSession
+
+    class Provider(DjangoOAuth2App):
+        client_cls = ProviderSession
 
     return OAuth().register(
         "provider",
+        client_cls=Provider,
         client_id=settings.OIDC_CLIENT_ID,
         client_secret=settings.OIDC_CLIENT_SECRET,
         server_metadata_url=f"{settings.OIDC_ISSUER}/.well-known/openid-configuration",

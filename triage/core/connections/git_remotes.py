@@ -6,7 +6,7 @@ from urllib.parse import quote, urlsplit
 
 from pydantic import AfterValidator
 
-from triage.core.connections.allowed_urls import check_host
+from triage.core.connections.allowed_urls import check_address, check_host
 from triage.core.errors import InvalidInput
 from triage.core.schema import Part
 
@@ -60,14 +60,37 @@ def _folder(path: str) -> str:
     return path
 
 
+def _api_url(url: str) -> str:
+    if url:
+        try:
+            check_address(url)
+        except InvalidInput:
+            raise ValueError("should be like https://host/api/v4, with no token in it, and not link-local") from None
+    return url.rstrip("/")
+
+
 class Destination(Part):
     branch: Annotated[str, AfterValidator(_branch_pattern)] = f"golden/{RELEASE}"
     #: The branch that a new one starts from. Blank for the remote's default.
     base: Annotated[str, AfterValidator(lambda name: name and _branch(name))] = ""
     folder: Annotated[str, AfterValidator(_folder)] = "tests/golden"
+    #: Whose API opens the pull request. "auto" goes by the host's name, and by its answer to a push.
+    pull_requests: Literal["auto", "github", "gitlab", "off"] = "auto"
+    #: Blank for where that host usually has it.
+    api_url: Annotated[str, AfterValidator(_api_url)] = ""
+    #: Whether each release is published as soon as it is made.
+    automatic: bool = False
 
     def branch_for(self, release: str) -> str:
         return self.branch.replace(RELEASE, release)
+
+
+def site_of(url: str) -> str:
+    """Where the remote's host has its web pages."""
+    remote = read_remote(url)
+    if remote.transport == "http":
+        return f"{urlsplit(url).scheme}://{urlsplit(url).netloc}"
+    return f"https://{remote.host}"
 
 
 def pull_request_url(url: str, branch: str, base: str, said: str = "") -> str:
@@ -78,9 +101,7 @@ def pull_request_url(url: str, branch: str, base: str, said: str = "") -> str:
     for link, host in re.findall(r"^remote:\s+(https?://([\w.-]+)(?::\d+)?/\S+)", said, re.MULTILINE):
         if host.lower() == remote.host and re.search(r"/(pulls?|merge_requests|pull-requests|compare)\b", link):
             return str(link)
-    site = (
-        f"{urlsplit(url).scheme}://{urlsplit(url).netloc}" if remote.transport == "http" else f"https://{remote.host}"
-    )
+    site = site_of(url)
     new, old = quote(branch), quote(base)
     pages = {
         "github": f"compare/{old}...{new}?expand=1",
