@@ -1,0 +1,21 @@
+from triage.core.errors import Conflict
+from triage.models.jobs import Job
+from triage.models.projects import Project
+from triage.models.pulls import TraceSource
+
+PULL_JOB = "pull_sessions"
+
+
+def source_of(project: Project) -> TraceSource | None:
+    return TraceSource.objects.filter(project=project).first()
+
+
+def required_source(project: Project) -> TraceSource:
+    if (source := source_of(project)) is None:
+        raise Conflict("Neither Langfuse nor LangSmith is connected. An admin can connect one under Settings, Pull.")
+    return source
+
+
+def is_pulling(source: TraceSource) -> bool:
+    """Whether a pull is under way, or waits for a worker."""
+    return Job.objects.filter(name=PULL_JOB, subject=source.pk).exists()
