@@ -15,12 +15,18 @@ _NEGATED = re.compile(r"down|dislike|negative")
 _DOWN = re.compile(r"(thumbs?.?)?down(vote)?|dislike[d]?|negative|bad|(un|not.)helpful|(un|dis)satisfied|false|no|👎")
 _UP = re.compile(r"(thumbs?.?)?up(vote)?|like[d]?|positive|good|helpful|satisfied|true|yes|👍")
 _OUT_OF = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(?:/|out of) ?(\d{1,3})")
+#: With three digits after it, a comma may set off thousands.
+_DECIMAL_COMMA = re.compile(r"^(-?\d{1,3}),(\d{1,2})(?![\d,])")
 _FIELDS = re.compile(
     r"((user|customer)[_ .-]?)?(rating|feedback([_ .]score)?|thumbs?([_ ]?(up|down))?|csat([_ ]score)?|stars|vote|nps)"
     r"|user[_ .]score"
 )
 _FAILED = ("error", "errored", "failed", "failure", "timeout", "timed_out", "crashed")
 _MARKS = {"escalated": "escalation", "handed_off": "escalation", "abandoned": "abandoned"}
+
+
+def is_by_a_user(score_name: str) -> bool:
+    return bool(_BY_A_USER.search(score_name.lower()))
 
 
 @dataclass
@@ -49,7 +55,7 @@ class Feedback:
             inner = next((key for key in ("rating", "score", "value", "thumbs", "thumbs_up") if key in value), None)
             if inner:
                 self.score("rating" if inner == "rating" else name, value[inner], first_of(value, "comment", "text"))
-        elif not _BY_A_USER.search(name.lower()):
+        elif not is_by_a_user(name):
             self.metadata.setdefault("scores", {})[name] = value
         elif value is not None:
             self._rate(name.lower(), as_text(value).strip().lower(), as_text(comment or ""))
@@ -62,6 +68,7 @@ class Feedback:
             self.flags.append(FlagData(reason, note))
 
     def _rate(self, name: str, said: str, comment: str) -> None:
+        said = _DECIMAL_COMMA.sub(r"\1.\2", said)
         number = as_number(said, loosely=True)
         two_way = bool(_TWO_WAY.search(name))
         up = _UP.fullmatch(said) or (number == 1 and two_way)

@@ -18,7 +18,7 @@ from triage.formats.files.fields import first_of, present
 from triage.formats.files.times import from_nanos
 from triage.formats.tracing import conventions
 from triage.formats.tracing.deduplication import Deduplicator
-from triage.formats.tracing.spans import WHOLE_TRACE, Span
+from triage.formats.tracing.spans import NO_TRACE, WHOLE_TRACE, Span
 
 SCORE_KEYS = ("user.feedback", "user.rating", "user_feedback", "feedback.score", "feedback", "rating")
 
@@ -199,7 +199,8 @@ def _session(
         attributes |= step.span.attributes
 
     metadata = {name: first_of(attributes, *keys) for name, keys in _FACTS.items()}
-    metadata["trace_ids"] = list(dict.fromkeys(step.span.trace_id for step in steps))
+    trace_ids = dict.fromkeys(step.span.trace_id for step in steps)
+    metadata["trace_ids"] = [trace_id for trace_id in trace_ids if not trace_id.startswith(NO_TRACE)]
     metadata["content_not_captured"] = _why_content_is_missing(steps, messages)
     metadata["not_read"] = list(dict.fromkeys(problems))[:_MAX_PROBLEMS] or None
     starts = [step.span.start for step in steps if step.span.start]

@@ -15,6 +15,8 @@ from triage.formats.files.times import nanos_of
 
 #: The id of the span that stands for a whole trace, where the source keeps the trace as a record of its own.
 WHOLE_TRACE = "trace"
+#: How the trace id begins of a span that belongs to a conversation but to none of its traces, as a session's score does.
+NO_TRACE = "conversation "
 
 _CONVERSATION_KEYS = (
     "gen_ai.conversation.id",
@@ -25,6 +27,16 @@ _CONVERSATION_KEYS = (
     "traceloop.association.properties.session_id",
     "traceloop.association.properties.thread_id",
     "ai.telemetry.metadata.sessionId",
+    "ai.settings.context.sessionId",
+    "ai.settings.runtimeContext.sessionId",
+    "ai.telemetry.metadata.conversationId",
+    "ai.settings.context.conversationId",
+    "ai.telemetry.metadata.threadId",
+    "ai.settings.context.threadId",
+    "ai.telemetry.metadata.chatId",
+    "ai.settings.context.chatId",
+    "ai.telemetry.metadata.session_id",
+    "ai.settings.context.session_id",
     "langsmith.metadata.thread_id",
     "langsmith.metadata.session_id",
     "mlflow.trace.session",
