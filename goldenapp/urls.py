@@ -35,6 +35,7 @@ urlpatterns = [
     path("", include("triage.views.promotion")),
     path("", include("triage.views.proposals")),
     path("", include("triage.views.publishing")),
+    path("", include("triage.views.pulls")),
     path("", include("triage.views.redaction")),
     path("", include("triage.views.releases")),
     path("", include("triage.views.reminders")),

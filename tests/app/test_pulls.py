@@ -163,12 +163,20 @@ def test_the_schedule_pulls_when_due_and_not_while_paused(team, service):
 
 def test_no_table_holds_the_key_or_personal_data(team, service, caplog):
     service.turn("ann@example.com", "Marta Quillfeather here, about order 7.", "One moment.", ago(days=2))
-    found = service.turn("ann@example.com", "Well?", "Sent.", ago(hours=5), looks_up={"name": "Marta Quillfeather", "email": "ann@example.com"})
+    found = service.turn(
+        "ann@example.com",
+        "Well?",
+        "Sent.",
+        ago(hours=5),
+        looks_up={"name": "Marta Quillfeather", "email": "ann@example.com"},
+    )
     service.score("correctness", 0, "Ask Marta Quillfeather at ann@example.com", trace=found, at=ago(hours=4))
     assert pull(team)["created"] == 1 and team.viewer.get("/sessions?flagged=true")["count"] == 1
     service.trouble = lambda _: (400, {"message": f"Cannot use {KEY} for ann@example.com"})
     assert "Cannot use" in pull(team)["problem"]
-    rows = [serializers.serialize("python", model.objects.all()) for model in apps.get_app_config("triage").get_models()]
+    rows = [
+        serializers.serialize("python", model.objects.all()) for model in apps.get_app_config("triage").get_models()
+    ]
     seen = str([rows, caplog.text, team.admin.get("/pull"), team.admin.web.get(PAGE).text])
     assert [secret for secret in (KEY, "Quillfeather", "ann@example.com") if secret in seen] == []
 

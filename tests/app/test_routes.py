@@ -25,6 +25,7 @@ from triage.models.judge import Judge
 from triage.models.people import User
 from triage.models.probes import Probe
 from triage.models.publishing import Publication, Repo
+from triage.models.pulls import TraceSource
 from triage.models.session_imports import ImportStatus, SessionImport
 from triage.queries.people import password_path, setup_path
 
@@ -114,6 +115,8 @@ def everything(demo):
     SessionImport.objects.create(project=project, created_by=admin.user, status=ImportStatus.FINISHED)
     Survey.objects.create(project=project, picks=5, is_running=False)
     Repo.objects.create(project=project, url="/nowhere.git")
+    pulled = {"service": "langsmith", "project": "x"}
+    TraceSource.objects.create(project=project, url="http://127.0.0.1:1", options=pulled, saved_by=admin.user)
     Publication.objects.create(release=project.releases.earliest("id"), created_by=admin.user, status="failed")
     Judge.objects.create(project=project, url="http://127.0.0.1:1", options={"model": "x"})
     for agent in (None, *project.agents.all()):

@@ -27,7 +27,9 @@ class _Service:
     def __call__(self, asked):
         self.asked.append(asked)
         if not self.is_allowed(asked.headers):
-            return 401, {"message": f"Invalid credentials: {asked.headers['Authorization'] or asked.headers['X-API-Key']}"}
+            return 401, {
+                "message": f"Invalid credentials: {asked.headers['Authorization'] or asked.headers['X-API-Key']}"
+            }
         return self.trouble(asked) or self.answer(asked)
 
     def page(self, items, cursor, size):

@@ -12,7 +12,9 @@ _LISTS = {"environments": ",", "trace_names": ",", "tags": ",", "flag_when": "\n
 
 
 class PullForm(forms.Form):
-    url = forms.CharField(label="Address", max_length=500, help_text="Change it for another region, or your own server.")
+    url = forms.CharField(
+        label="Address", max_length=500, help_text="Change it for another region, or your own server."
+    )
     public_key = forms.CharField(widget=forms.TextInput({"autocomplete": "off"}))
     key = forms.CharField(
         label="Secret key",

@@ -21,6 +21,7 @@ from triage.models import (  # noqa: F401
     probes,
     projects,
     publishing,
+    pulls,
     redaction,
     releases,
     reminders,
