@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 from django.apps import apps
@@ -18,6 +18,7 @@ from triage.actions.pulls import queue_pulls
 from triage.clients import tracing_service, web_api
 from triage.core.connections.pulls import SECOND_LOOK
 from triage.core.traffic.score_rules import ScoreRule
+from triage.formats.session_files.reader import read_sessions
 from triage.jobs import pulls
 from triage.models.jobs import Job
 from triage.models.pulls import TraceSource
@@ -82,6 +83,68 @@ def test_later_turns_and_scores_reach_the_same_session(team, service):
     assert pull(team).items() >= {"created": 0, "updated": 2}.items()
     assert flags(team, "chat-1") == {"Thumbs down: Too vague", "Its score for correctness is 0.25. Wrong date"}
     assert (said(team, "chat-2"), flags(team, "chat-2")) == (["Hello", "Hi.", "Bye", "Goodbye."], set())
+
+
+def test_one_bad_score_among_good_ones_flags(team, service):
+    team.admin.put("/pull", service.settings | {"flag_when": ["correctness < 0.5", "tone = rude"]})
+    trace = service.turn("chat-1", "Hello", "Hi.", ago(days=3))
+    for name, value in (("correctness", 1), ("correctness", 0.25), ("tone", "polite"), ("tone", "rude")):
+        service.score(name, value, trace=trace, at=ago(days=3))
+    assert pull(team).items() >= {"created": 1, "duplicates": 0}.items()
+    assert flags(team, "chat-1") == {"Its score for correctness is 0.25.", "Its score for tone is rude."}
+
+
+@pytest.mark.parametrize("service", [Langfuse], indirect=True)
+def test_a_turn_that_was_still_running_joins_its_conversation_at_the_next_pull(team, service):
+    """Only its tool's span has ended, and that names no conversation."""
+    trace = service.turn("chat-1", "Where is order 7?", "On its way.", ago(seconds=20), looks_up={"eta": "Friday"})
+    whole, service.spans = service.spans, service.spans[1:2]
+    pull(team)
+    assert ids(team) == {trace}
+    service.spans = whole
+    pull(team)
+    assert (ids(team), said(team, "chat-1")) == ({"chat-1"}, ["Where is order 7?", "On its way."])
+
+
+@pytest.mark.parametrize("service", [Langfuse], indirect=True)
+def test_with_no_filter_langfuses_own_judge_is_no_session(team, service):
+    team.admin.put("/pull", service.settings | {"environments": []})
+    service.turn(None, "Grade this answer.", "0.8", ago(hours=5))
+    for span in service.spans:
+        span["environment"] = "langfuse-llm-as-a-judge"
+    service.turn("chat-1", "Hello", "Hi.", ago(hours=5), live=False)
+    pull(team)
+    assert ids(team) == {"chat-1"}
+
+
+@pytest.mark.parametrize("service", [Langfuse], indirect=True)
+def test_real_traces_read_as_their_downloads_do(team, service, public_data):
+    expected = {}
+    for path in sorted(public_data.glob("traces/langfuse-*.json")):
+        [session] = read_sessions(path.read_bytes())
+        expected[session.id] = [message.role for message in session.transcript.messages], len(session.transcript.calls)
+        download = json.loads(path.read_bytes())
+        shift = ago(days=1) - datetime.fromisoformat(download["trace"]["timestamp"])
+        for one in download["observations"]:
+            for key in ("startTime", "endTime"):
+                one[key] = one[key] and (datetime.fromisoformat(one[key]) + shift).isoformat()
+            service.spans.append(one | {"environment": "production", "sessionId": download["trace"]["sessionId"]})
+    service.page_size = 1000
+    pull(team)
+    pulled = {}
+    for row in team.project.sessions.all():
+        pulled[row.key] = [message.role for message in row.to_core().transcript.messages], row.call_count
+    assert pulled == expected and len(pulled) == 3
+
+
+def test_an_id_that_all_users_share_is_not_listed_to_its_end(team, service, monkeypatch):
+    monkeypatch.setattr(tracing_service, "MOST_TRACES", 2)
+    for _ in range(200):
+        service.turn("default", "Hello", "Hi.", ago(days=30))
+    service.turn("default", "Hello", "Hi.", ago(hours=5))
+    service.turn("chat-1", "Hello", "Hi.", ago(hours=5))
+    assert pull(team).items() >= {"created": 1, "unreadable": 1}.items()
+    assert len(service.asked) < 30
 
 
 def test_what_reached_the_service_late_is_found_at_the_second_look(team, service, monkeypatch):
@@ -188,12 +251,12 @@ def test_what_cannot_be_read_is_counted_and_holds_up_nothing(team, service, monk
     for number in range(3):
         service.turn("shared-by-all", "Hello", "Hi.", ago(hours=5))
         service.turn(f"long-{number}", "Hello " * 150, "Hi.", ago(hours=5))
-    service.turn("broken", "Hello", "Hi.", ago(hours=5))
+    broken = service.turn("broken", "Hello", "Hi.", ago(hours=5))
     service.spans[-1][{"langfuse": "endTime", "langsmith": "end_time"}[service.name]] = "soon"
     assert pull(team).items() >= {"created": 3, "unreadable": 2, "problem": ""}.items()
     pull(team)
     page = team.viewer.web.get(PAGE).text
-    assert "over 500 traces" in page and "soon" in page
+    assert "over 500 traces" in page and f"Trace {broken}: " in page and "should be an ISO time" in page
 
 
 @pytest.mark.parametrize(
@@ -212,8 +275,10 @@ def test_the_form_keeps_the_key_and_the_place_and_sends_the_key_nowhere_new(team
 
     save(key="wrong-key-123")
     assert "not accepted" in pull(team)["problem"] and "not accepted" in team.viewer.web.get(PAGE).text
+    assert "new sessions may be missing" in team.viewer.web.get("/p/shop/").text
     save(key=KEY)
     assert not pull(team)["problem"]
+    assert "new sessions may be missing" not in team.viewer.web.get("/p/shop/").text
     before = team.viewer.get("/pull")["read_up_to"]
     assert save(every_minutes="60").status_code == 302
     assert team.viewer.get("/pull").items() >= {"every_minutes": 60, "read_up_to": before}.items()

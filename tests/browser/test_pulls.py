@@ -1,5 +1,3 @@
-import os
-
 from playwright.sync_api import expect
 
 from tests.support.json_apis import json_handler
@@ -18,7 +16,8 @@ def test_an_admin_connects_langsmith_mends_a_slip_and_sees_sessions_come(team, p
     page.get_by_role("button", name="Save").click()
     status = page.get_by_role("region", name="The last pull")
     expect(status).to_contain_text('no tracing project "suport-agent"')
-    page.screenshot(path="/tmp/outward-scratch/a.png", full_page=True)  # SHOT
+    page.goto("/p/shop/sessions/")
+    page.get_by_role("link", name="See why").click()
 
     page.get_by_label("Tracing project").fill("support-agent")
     page.get_by_role("button", name="Save").click()
@@ -28,5 +27,3 @@ def test_an_admin_connects_langsmith_mends_a_slip_and_sees_sessions_come(team, p
     expect(status).to_contain_text("1 updated")
     status.get_by_role("button", name="Pull it all again").click()
     expect(status).to_contain_text("unchanged")
-    page.goto("/p/shop/settings/pull/?service=langfuse")  # SHOT
-    page.screenshot(path="/tmp/outward-scratch/b.png", full_page=True)  # SHOT

@@ -9,6 +9,8 @@ from datetime import UTC, datetime, timedelta
 from langsmith.types.run import Run
 from langsmith.types.run_query_v2_params import RunQueryV2Params
 from langsmith.types.run_select_field import RunSelectField
+from langsmith.types.thread import Thread
+from langsmith.types.thread_query_params import ThreadQueryParams
 
 KEY = "sk-test-5f2c9d81aa"
 _time = datetime.fromisoformat
@@ -110,8 +112,13 @@ class Langfuse(_Service):
         for condition in json.loads(query.get("filter", "[]")):
             column, wanted = condition["column"], set(condition["value"])
             kind = "arrayOptions" if column == "tags" else "stringOptions"
-            assert (condition["type"], condition["operator"], bool(wanted)) == (kind, "any of", True)
-            found = [one for one in found if wanted & set(one[column] if column == "tags" else [one[column]])]
+            assert (condition["type"], bool(wanted)) == (kind, True)
+            is_among = {"any of": True, "none of": False}[condition["operator"]]
+            found = [
+                one
+                for one in found
+                if wanted.isdisjoint(one[column] if column == "tags" else [one[column]]) != is_among
+            ]
         return [{key: one.get(key) for group in fields for key in self._GROUPS[group]} for one in found]
 
     def listed_scores(self, query, fields, limit):
@@ -126,6 +133,10 @@ class Langfuse(_Service):
 class LangSmith(_Service):
     name, trace_key, time_key = "langsmith", "trace_id", "start_time"
     _PROJECT = str(uuid.UUID(int=7))
+
+    def __init__(self):
+        super().__init__()
+        self.on_threads = {}
 
     def is_allowed(self, headers):
         return headers["X-API-Key"] == KEY
@@ -151,10 +162,18 @@ class LangSmith(_Service):
         return run
 
     def score(self, name, value, comment=None, *, trace=None, conversation=None, at=None):
-        roots = [one for one in self.spans if one["id"] == one["trace_id"]]
-        root = [one for one in roots if one["id"] == trace or (not trace and one["thread_id"] == conversation)][-1]
-        stats = {"values": {value: 1}} if isinstance(value, str) else dict.fromkeys(("avg", "min", "max"), float(value))
-        root["feedback_stats"][name] = stats | {"n": 1, "comments": [comment] if comment else []}
+        """Feedback on a thread is on none of its runs."""
+        if trace:
+            [by_key] = [one["feedback_stats"] for one in self.spans if one["id"] == trace]
+        else:
+            by_key = self.on_threads.setdefault(conversation, {})
+        stats = by_key.setdefault(name, {"comments": [], "values": {}, "contains_thread_feedback": not trace})
+        stats["comments"] += [comment] if comment else []
+        if isinstance(value, str):
+            stats["values"][value] = 1
+        else:
+            low, high = min(stats.get("min", value), value), max(stats.get("max", value), value)
+            stats |= {"min": float(low), "max": float(high), "avg": (low + high) / 2}
         feedback = {"key": name, "run_id": trace, "trace_id": trace, "feedback_thread_id": conversation}
         self.scores.append(feedback | {"id": str(uuid.uuid4()), "created_at": (at or ago()).isoformat()})
 
@@ -166,8 +185,18 @@ class LangSmith(_Service):
             assert query["session"] == self._PROJECT and int(query["limit"]) <= 100
             found = _within(self.scores, "created_at", query["min_created_at"], query["max_created_at"])
             return 200, found[int(query["offset"]) :][: int(query["limit"])]
-        assert (asked.method, asked.path) == ("POST", "/api/v2/runs/query")
-        return self.runs(asked.body)
+        assert asked.method == "POST"
+        return {"/api/v2/runs/query": self.runs, "/api/v2/threads/query": self.threads}[asked.path](asked.body)
+
+    def threads(self, body):
+        assert body.keys() <= ThreadQueryParams.__annotations__.keys() and body["project_id"] == self._PROJECT
+        assert body["page_size"] <= 100
+        runs = _within(self.spans, "start_time", body["min_start_time"], None)
+        ids = dict.fromkeys(one["thread_id"] for one in runs if _meets(one, body["filter"]))
+        found = [{"thread_id": one, "feedback_stats": self.on_threads.get(one, {})} for one in ids]
+        assert not any(Thread.model_validate(one).model_extra for one in found)
+        items, cursor = self.page(found, body.get("cursor"), body["page_size"])
+        return 200, {"items": items, "next_cursor": cursor}
 
     def runs(self, body):
         assert body.keys() <= RunQueryV2Params.__annotations__.keys() and body["project_ids"] == [self._PROJECT]
@@ -178,6 +207,8 @@ class LangSmith(_Service):
         roots = {one["id"]: one for one in self.spans if one["id"] == one["trace_id"]}
         if body.get("is_root"):
             found = [one for one in found if one["id"] in roots]
+        if "ids" in body:
+            found = [one for one in found if one["id"] in body["ids"]]
         if not re.match(r"$|(eq|has|or)\(", body.get("trace_filter", "")):
             return 400, {"title": "Bad Request", "status": 400, "detail": "Unable to parse trace_filter"}
         found = [one for one in found if _meets(one, body.get("filter"))]

@@ -93,7 +93,8 @@ def store_assembled(lease: Lease, project: Project, conversations: list[Assemble
     for one in conversations:
         if one.redacted:
             before = stored.get(one.redacted.origin)
-            _gather_strays(project, one.bundles, one.redacted, is_new=before is None)
+            stored_as = {bundle.stored_as for bundle in one.bundles}
+            gather_strays(project, stored_as, one.redacted, is_new=before is None)
             by_sender.setdefault(one.bundles[-1].sent_by_id, []).append(_whole(one, one.redacted, before))
     for user_id, sessions in by_sender.items():
         # The right to send was checked when the spans came, and they are not lost if it has gone since.
@@ -115,9 +116,9 @@ def _mark_stored(project: Project, conversations: list[Assembled]) -> None:
         bundles.update(due_at=None, expires_at=expires_at, stored_as=stored_as, earlier=json.loads(earlier))
 
 
-def _gather_strays(project: Project, bundles: list[SpanBundle], redacted: RedactedSession, *, is_new: bool) -> None:
+def gather_strays(project: Project, stored_as: set[str], redacted: RedactedSession, *, is_new: bool) -> None:
     """A trace is a session of its own until a span names its conversation. It then becomes that, or gives way."""
-    if not (origins := {bundle.stored_as for bundle in bundles} - {"", redacted.origin}):
+    if not (origins := stored_as - {"", redacted.origin}):
         return
     strays, key = list(project.sessions.filter(origin__in=origins).values_list("pk", flat=True)), redacted.session.id
     if strays and is_new and not project.sessions.filter(key=key).exists():

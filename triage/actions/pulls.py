@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from typing import NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
@@ -11,6 +12,7 @@ from django.utils import timezone
 from triage.actions.audit import record
 from triage.actions.jobs import Lease, enqueue, hold
 from triage.actions.locks import lock
+from triage.actions.otlp import gather_strays
 from triage.actions.sessions import store_sessions
 from triage.core.connections.allowed_urls import check_address
 from triage.core.connections.pulls import USUAL_URLS, Position, PullSettings, first_positions
@@ -23,7 +25,7 @@ from triage.models.people import Member, Role
 from triage.models.projects import Project
 from triage.models.pulls import TraceSource
 from triage.models.sessions import Session
-from triage.queries.pulls import PULL_JOB, is_pulling, required_source, source_of
+from triage.queries.pulls import PULL_JOB, is_pulling, is_waiting, required_source, source_of
 
 #: After a failure that may pass, the first wait. It doubles each time, up to the schedule's own.
 _FIRST_WAIT = timedelta(minutes=1)
@@ -36,12 +38,19 @@ class SourceChanged(Exception):
     """An admin changed or removed it during the pull, which must stop."""
 
 
+class Arrival(NamedTuple):
+    redacted: RedactedSession
+    #: The trace of each of its messages.
+    sources: list[str]
+    #: The origin that each of its traces would have as a session by itself.
+    trace_origins: set[str]
+
+
 @dataclass
 class Pulled:
     """Some conversations, redacted."""
 
-    #: Each with the trace of each of its messages.
-    sessions: list[tuple[RedactedSession, list[str]]] = field(default_factory=list)
+    sessions: list[Arrival] = field(default_factory=list)
     #: The cause for each that could not be read.
     unreadable: list[str] = field(default_factory=list)
     without_an_agent: int = 0
@@ -68,7 +77,7 @@ def save_source(*, by: Member, url: str, settings: PullSettings, key: str | None
     source.problem, source.failures = "", 0
     source.next_at = None if settings.paused else timezone.now()
     source.save()
-    if not settings.paused:
+    if not settings.paused and not is_waiting(source):
         _enqueue(source)
     record(by, "pull.set", url, service=settings.service, paused=settings.paused, key_changed=key is not None)
     return source
@@ -141,9 +150,13 @@ def _still_current(source: TraceSource) -> Project:
 def store_pulled(lease: Lease, source: TraceSource, pulled: Pulled) -> None:
     hold(lease)
     project = _still_current(source)
-    origins = [arrival.origin for arrival, _ in pulled.sessions]
+    origins = [arrival.redacted.origin for arrival in pulled.sessions]
     stored = {row.origin: row for row in project.sessions.filter(origin__in=origins).prefetch_related("flags")}
-    sessions = [_with_expired(arrival, traces, stored.get(arrival.origin)) for arrival, traces in pulled.sessions]
+    sessions = []
+    for redacted, sources, trace_origins in pulled.sessions:
+        before = stored.get(redacted.origin)
+        gather_strays(project, trace_origins, redacted, is_new=before is None)
+        sessions.append(_with_expired(redacted, sources, before))
     # An admin gave the right when connecting it, and the pull goes on if that person leaves.
     by = Member(project=project, user_id=source.saved_by_id, role=Role.AUTHOR)
     intake = store_sessions(by=by, sessions=sessions)

@@ -16,6 +16,8 @@ _OBSERVATIONS, _SCORES = "/api/public/v2/observations", "/api/public/v3/scores"
 _OUTLINE, _CONTENT = "core,basic", "core,basic,io,metadata,model,usage,trace_context"
 #: The largest pages that it allows, and a smaller one for observations with their content.
 _OUTLINES_A_PAGE, _SCORES_A_PAGE, _CONTENTS_A_PAGE = 1000, 100, 200
+#: Langfuse traces its own evaluators and experiments into the same project. They are no user's conversation.
+_OWN_ENVIRONMENTS = ["langfuse-llm-as-a-judge", "langfuse-code-eval", "langfuse-prompt-experiment", "sdk-experiment"]
 
 
 def langfuse_api(url: str, settings: PullSettings, key: str) -> WebApi:
@@ -57,7 +59,7 @@ class Langfuse(TracingService):
     def _traces_in(self, conversations: list[str]) -> Iterator[Trace]:
         return self._traces(self._filter(_any_of("sessionId", conversations)))
 
-    def _traces(self, conditions: str | None) -> Iterator[Trace]:
+    def _traces(self, conditions: str) -> Iterator[Trace]:
         for one in self._listed(_OBSERVATIONS, _OUTLINES_A_PAGE, fields=_OUTLINE, filter=conditions):
             yield Trace(id_in(one, "traceId"), id_in(one, "sessionId"), nanos_of(one.get("startTime"), "startTime"))
 
@@ -78,15 +80,17 @@ class Langfuse(TracingService):
                 trace_id = trace_id or newest.get(session_id, "")
                 yield trace_id, score | {"traceId": trace_id}
 
-    def _filter(self, *conditions: JsonObject) -> str | None:
+    def _filter(self, *conditions: JsonObject) -> str:
         chosen = list(conditions)
         if self.settings.environments:
             chosen.append(_any_of("environment", self.settings.environments))
+        else:
+            chosen.append(_any_of("environment", _OWN_ENVIRONMENTS) | {"operator": "none of"})
         if self.settings.trace_names:
             chosen.append(_any_of("traceName", self.settings.trace_names))
         if self.settings.tags:
             chosen.append(_any_of("tags", self.settings.tags, "arrayOptions"))
-        return dumps(chosen) if chosen else None
+        return dumps(chosen)
 
     def _listed(self, path: str, size: int, /, **query: Json) -> Iterator[JsonObject]:
         return self._all(lambda at, limit: self._call("GET", path, query | {"limit": limit, "cursor": at}), size)

@@ -1,17 +1,17 @@
-"""LangSmith's API: runs in its second version, and projects and feedback in its first."""
+"""LangSmith's API: runs and threads in its second version, and projects and feedback in its first."""
 
 import json
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 from triage.clients.tracing_service import Changes, Trace, TracingService, id_in
 from triage.clients.web_api import ApiFailed, WebApi
 from triage.core.connections.pulls import PullSettings, Watched
 from triage.core.values import Json, JsonObject
-from triage.formats.files.fields import objects
+from triage.formats.files.fields import object_of, objects
 from triage.formats.files.times import from_nanos, nanos_of
 
 _OUTLINE = ["ID", "TRACE_ID", "THREAD_ID", "START_TIME"]
@@ -20,7 +20,7 @@ _CONTENT = [
     *("NAME", "RUN_TYPE", "STATUS", "END_TIME", "ERROR", "EXTRA", "METADATA", "INPUTS", "OUTPUTS"),
     *("PARENT_RUN_IDS", "DOTTED_ORDER", "TOTAL_TOKENS", "TOTAL_COST", "FEEDBACK_STATS"),
 ]
-_CHANGES_A_PAGE, _OUTLINES_A_PAGE, _CONTENTS_A_PAGE = 100, 1000, 200
+_CHANGES_A_PAGE, _OUTLINES_A_PAGE, _CONTENTS_A_PAGE, _THREADS_A_PAGE = 100, 1000, 200, 100
 #: A query must say how far back it looks, and may span 401 days.
 _FURTHEST_BACK = timedelta(days=400)
 #: A child run on another machine may seem to start before its root.
@@ -37,8 +37,8 @@ class LangSmith(TracingService):
     advice: ClassVar = {
         400: "Check the filter.",
         401: "The key was not accepted. Check it, and that the address is that of your region's API.",
-        403: "The key may not read this. Check it and the region. A key for several workspaces needs the workspace's id.",
-        404: "Check the address. A LangSmith that you host must have the second version of the runs API.",
+        403: "The key may not read this. Check it and the region. A key for several workspaces needs one's id.",
+        404: "Check the address. A LangSmith that you host must be version 0.16 or later.",
     }
 
     @cached_property
@@ -75,14 +75,14 @@ class LangSmith(TracingService):
 
     def _traces_with_ids(self, ids: list[str]) -> Iterator[Trace]:
         """A trace has the id of its root run."""
-        return self._traces(_any_of("id", ids))
+        return self._traces({"ids": ids})
 
     def _traces_in(self, conversations: list[str]) -> Iterator[Trace]:
-        return self._traces(_any_of("thread_id", conversations))
+        return self._traces({"filter": _any_of("thread_id", conversations)})
 
-    def _traces(self, condition: str) -> Iterator[Trace]:
+    def _traces(self, condition: JsonObject) -> Iterator[Trace]:
         since = datetime.now(UTC) - _FURTHEST_BACK
-        query = self._roots() | {"filter": condition, "min_start_time": since.isoformat()}
+        query = self._roots() | condition | {"min_start_time": since.isoformat()}
         return map(_trace, self._runs(query, _OUTLINES_A_PAGE))
 
     def _records(self, traces: list[Trace]) -> Iterator[tuple[str, JsonObject]]:
@@ -91,6 +91,22 @@ class LangSmith(TracingService):
         query = {"trace_filter": roots, "min_start_time": since.isoformat(), "selects": _CONTENT}
         for run in self._runs(query, _CONTENTS_A_PAGE):
             yield id_in(run, "trace_id"), run
+        yield from self._thread_feedback(traces, since)
+
+    def _thread_feedback(self, traces: list[Trace], since: datetime) -> Iterator[tuple[str, JsonObject]]:
+        """Feedback on a whole thread is on none of its runs. It is given as an empty run in the newest trace."""
+        newest = {trace.conversation: trace.id for trace in traces if trace.conversation}
+        if not newest:
+            return
+        query = {"project_id": self._project_id, "min_start_time": since.isoformat()}
+        query["filter"] = _any_of("thread_id", list(newest))
+        for thread in self._all(partial(self._post, "/api/v2/threads/query", query), _THREADS_A_PAGE):
+            stats = object_of(thread.get("feedback_stats"))
+            own = {key: one for key, one in stats.items() if object_of(one).get("contains_thread_feedback")}
+            trace_id = newest.get(id_in(thread, "thread_id"))
+            if own and trace_id:
+                run = {"id": f"{trace_id}-thread", "trace_id": trace_id, "parent_run_ids": [trace_id]}
+                yield trace_id, run | {"feedback_stats": own}
 
     def _roots(self) -> JsonObject:
         """The team's filter has a field to itself, so that no text is joined to it."""
@@ -100,13 +116,16 @@ class LangSmith(TracingService):
         return query
 
     def _runs(self, query: JsonObject, size: int) -> Iterator[JsonObject]:
-        return self._all(lambda cursor, page_size: self._query(query, cursor, page_size), size)
+        return self._all(partial(self._query, query), size)
 
     def _query(self, query: JsonObject, cursor: str | None, size: int) -> Json:
-        body = query | {"project_ids": [self._project_id], "page_size": size}
+        return self._post("/api/v2/runs/query", query | {"project_ids": [self._project_id]}, cursor, size)
+
+    def _post(self, path: str, query: JsonObject, cursor: str | None, size: int) -> Json:
+        body = query | {"page_size": size}
         if cursor:
             body["cursor"] = cursor
-        return self._call("POST", "/api/v2/runs/query", body=body)
+        return self._call("POST", path, body=body)
 
     def _list(self, path: str, query: JsonObject) -> list[JsonObject]:
         if not isinstance(reply := self._call("GET", path, query), list):

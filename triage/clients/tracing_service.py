@@ -5,6 +5,7 @@ session that it belongs to.
 """
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -48,7 +49,16 @@ class Changes:
     conversations: set[str] = field(default_factory=set)
 
 
+class Conversation(NamedTuple):
+    #: One of its traces, by which a person can find it.
+    trace_id: str
+    #: None if it has too many traces.
+    records: list[JsonObject] | None
+
+
 class TracingService(ABC):
+    """One is made for each pull."""
+
     #: Where a page has its items, and the next page's cursor.
     items_key: str
     cursor_path: str
@@ -57,6 +67,9 @@ class TracingService(ABC):
 
     def __init__(self, api: WebApi, settings: PullSettings, pause: Callable[[float], None]) -> None:
         self.api, self.settings, self._pause = api, settings, pause
+        #: What has been fetched. Later pages name much of it again, and the services allow few requests a minute.
+        self._seen_traces: set[str] = set()
+        self._seen_conversations: set[str] = {""}
 
     @abstractmethod
     def changes(self, watched: Watched, start: datetime, end: datetime, cursor: str | None) -> Changes: ...
@@ -73,33 +86,46 @@ class TracingService(ABC):
     def _records(self, traces: list[Trace]) -> Iterable[tuple[str, JsonObject]]:
         """All that the service has on these traces, each record with its trace's id."""
 
-    def conversations(self, changes: Changes) -> Iterator[list[JsonObject] | None]:
-        """The records of each conversation that changed, or None for one with too many traces."""
+    def conversations(self, changes: Changes) -> Iterator[Conversation]:
+        """Each conversation that changed, unless this pull has given it already."""
+        found: dict[str, Trace] = {}
+        for ids in batched(sorted(changes.traces - self._seen_traces), IDS_AT_ONCE):
+            for trace in self._traces_with_ids(ids):
+                _note(found, trace)
+        named = changes.conversations | {trace.conversation for trace in found.values()}
+        for ids in batched(sorted(named - self._seen_conversations), IDS_AT_ONCE):
+            while too_long := self._list_into(found, ids):
+                yield Conversation(too_long.id, None)
+                self._seen_conversations.add(too_long.conversation)
+                ids.remove(too_long.conversation)
+
         waiting: list[list[Trace]] = []
-        for traces in self._whole(changes):
-            if len(traces) > MOST_TRACES:
-                yield None
+        for traces in _grouped(found.values()):
+            if traces[0].conversation and traces[0].conversation in self._seen_conversations:
                 continue
             if sum(map(len, waiting)) + len(traces) > IDS_AT_ONCE:
                 yield from self._fetched(waiting)
                 waiting = []
             waiting.append(traces)
         yield from self._fetched(waiting)
+        self._seen_traces |= changes.traces | found.keys()
+        self._seen_conversations |= named
 
-    def _whole(self, changes: Changes) -> list[list[Trace]]:
-        """The traces of each conversation, oldest first. A trace that is in none stands alone."""
-        found: dict[str, Trace] = {}
-        for ids in batched(sorted(changes.traces), IDS_AT_ONCE):
-            _note(found, self._traces_with_ids(ids))
-        named = changes.conversations | {trace.conversation for trace in found.values()}
-        for ids in batched(sorted(named - {""}), IDS_AT_ONCE):
-            _note(found, self._traces_in(ids))
-        groups: dict[str, list[Trace]] = {}
-        for trace in sorted(found.values(), key=lambda trace: trace.start):
-            groups.setdefault(trace.conversation or trace.id, []).append(trace)
-        return list(groups.values())
+    def _list_into(self, found: dict[str, Trace], conversations: list[str]) -> Trace | None:
+        """Stops at the first trace that is one too many, and gives it: listing the rest could take hours."""
+        if not conversations:
+            return None
+        listed: dict[str, set[str]] = defaultdict(set)
+        for trace in self._traces_in(conversations):
+            if trace.conversation not in conversations:
+                continue
+            _note(found, trace)
+            listed[trace.conversation].add(trace.id)
+            if len(listed[trace.conversation]) > MOST_TRACES:
+                return trace
+        return None
 
-    def _fetched(self, conversations: list[list[Trace]]) -> list[list[JsonObject]]:
+    def _fetched(self, conversations: list[list[Trace]]) -> list[Conversation]:
         traces: list[Trace] = []
         for conversation in conversations:
             traces += conversation
@@ -112,7 +138,7 @@ class TracingService(ABC):
             records: list[JsonObject] = []
             for trace in conversation:
                 records += by_trace.get(trace.id, [])
-            fetched.append(records)
+            fetched.append(Conversation(conversation[0].id, records))
         return fetched
 
     def _all(self, ask: Callable[[str | None, int], Json], size: int) -> Iterator[JsonObject]:
@@ -165,11 +191,18 @@ class TracingService(ABC):
         return f"{self.advice.get(failure.answered, '')} {failure}".strip()
 
 
-def _note(found: dict[str, Trace], traces: Iterable[Trace]) -> None:
+def _note(found: dict[str, Trace], trace: Trace) -> None:
     """A trace may be listed once for each of its spans, of which only some name the conversation."""
-    for trace in traces:
-        known = found.get(trace.id, trace)
-        found[trace.id] = Trace(trace.id, known.conversation or trace.conversation, min(known.start, trace.start))
+    known = found.get(trace.id, trace)
+    found[trace.id] = Trace(trace.id, known.conversation or trace.conversation, min(known.start, trace.start))
+
+
+def _grouped(traces: Iterable[Trace]) -> list[list[Trace]]:
+    """The traces of each conversation, oldest first. A trace that is in none stands alone."""
+    groups: dict[str, list[Trace]] = {}
+    for trace in sorted(traces, key=lambda trace: trace.start):
+        groups.setdefault(trace.conversation or trace.id, []).append(trace)
+    return list(groups.values())
 
 
 def id_in(record: JsonObject, key: str) -> str:

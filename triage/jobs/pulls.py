@@ -10,16 +10,15 @@ from dataclasses import replace
 from django.utils import timezone
 
 from triage.actions.jobs import Lease
-from triage.actions.pulls import Pulled, SourceChanged, end_pull, note_positions, queue_pulls, store_pulled
+from triage.actions.pulls import Arrival, Pulled, SourceChanged, end_pull, note_positions, queue_pulls, store_pulled
 from triage.clients.langfuse import Langfuse, langfuse_api
 from triage.clients.langsmith import LangSmith, langsmith_api
-from triage.clients.tracing_service import MOST_TRACES, Changes, TracingService
+from triage.clients.tracing_service import MOST_TRACES, Changes, Conversation, TracingService
 from triage.clients.web_api import ApiFailed
 from triage.core.errors import InvalidInput
 from triage.core.redaction import Redactor
 from triage.core.text import shorten
 from triage.core.traffic.score_rules import ScoreRule
-from triage.core.values import JsonObject
 from triage.formats.tracing.pulled import read_pulled
 from triage.jobs.leases import check_stopping
 from triage.jobs.registry import every, job
@@ -31,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 _SERVICES = {"langfuse": (langfuse_api, Langfuse), "langsmith": (langsmith_api, LangSmith)}
 _SESSIONS_A_SAVE = 50
-_TOO_LONG = f"It has over {MOST_TRACES} traces. Give each conversation a session or thread id of its own."
+_TOO_LONG = f"its conversation has over {MOST_TRACES} traces. Give each one a session or thread id of its own"
 
 every(15)(queue_pulls)
 
@@ -77,7 +76,8 @@ def _pause(seconds: float) -> None:
 def _catch_up(lease: Lease, source: TraceSource, service: TracingService) -> None:
     """Page by page, noting the place after each."""
     positions, now = source.open_positions(), timezone.now()
-    for number, position in enumerate(positions):
+    for number, left_at in enumerate(positions):
+        position = left_at.resumed()
         while stretch := position.stretch(now):
             try:
                 changes = service.changes(position.watched, *stretch, position.cursor)
@@ -93,11 +93,8 @@ def _catch_up(lease: Lease, source: TraceSource, service: TracingService) -> Non
 
 def _store(lease: Lease, source: TraceSource, service: TracingService, changes: Changes) -> None:
     redactor, pulled = redactor_for(source.project), Pulled()
-    for records in service.conversations(changes):
-        if records is None:
-            pulled.unreadable.append(_TOO_LONG)
-        else:
-            _read(records, source, redactor, pulled)
+    for conversation in service.conversations(changes):
+        _read(conversation, source, redactor, pulled)
         if len(pulled.sessions) >= _SESSIONS_A_SAVE:
             store_pulled(lease, source, pulled)
             pulled = Pulled()
@@ -105,17 +102,30 @@ def _store(lease: Lease, source: TraceSource, service: TracingService, changes: 
         store_pulled(lease, source, pulled)
 
 
-def _read(records: list[JsonObject], source: TraceSource, redactor: Redactor, pulled: Pulled) -> None:
+def _read(conversation: Conversation, source: TraceSource, redactor: Redactor, pulled: Pulled) -> None:
     """Add one conversation to `pulled`. One that cannot be read must not hold up the rest."""
-    rules = [ScoreRule.read(line) for line in source.settings.flag_when]
     try:
-        if found := read_pulled(source.settings.service, records, rules):
-            pulled.sessions.append((redactor.session(found.session), found.sources))
+        if arrival := _arrival(conversation, source, redactor):
+            pulled.sessions.append(arrival)
         else:
             pulled.without_an_agent += 1
+        return
     except InvalidInput as error:
-        pulled.unreadable.append(shorten(redactor.text(str(error)), 300))
+        cause = str(error)
     except Exception as error:  # its text may quote the conversation, so is not logged
         place = "".join(traceback.format_tb(error.__traceback__))
         logger.error("A pulled trace could not be read: %s\n%s", type(error).__name__, place)
-        pulled.unreadable.append("Golden failed on it. The workers' log says where.")
+        cause = "Golden failed on it. The workers' log says where"
+    # A trace's id is random, whereas a conversation's may be a person's name.
+    pulled.unreadable.append(shorten(f"Trace {conversation.trace_id}: {redactor.text(cause)}", 300))
+
+
+def _arrival(conversation: Conversation, source: TraceSource, redactor: Redactor) -> Arrival | None:
+    if conversation.records is None:
+        raise InvalidInput(_TOO_LONG)
+    rules = [ScoreRule.read(line) for line in source.settings.flag_when]
+    found = read_pulled(source.settings.service, conversation.records, rules)
+    if found is None:
+        return None
+    trace_origins = set(map(redactor.origin, found.session.metadata["trace_ids"]))
+    return Arrival(redactor.session(found.session), found.sources, trace_origins)

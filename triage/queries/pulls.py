@@ -19,3 +19,8 @@ def required_source(project: Project) -> TraceSource:
 def is_pulling(source: TraceSource) -> bool:
     """Whether a pull is under way, or waits for a worker."""
     return Job.objects.filter(name=PULL_JOB, subject=source.pk).exists()
+
+
+def is_waiting(source: TraceSource) -> bool:
+    """Whether a pull has yet to start, and so will read the settings as they then are."""
+    return Job.objects.filter(name=PULL_JOB, subject=source.pk, attempts=0).exists()

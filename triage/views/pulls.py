@@ -32,7 +32,7 @@ def _service(asked: str | None, source: TraceSource | None) -> str:
 
 def _result(source: TraceSource) -> str:
     parts = [f"{source.counts[name]:,} {words}" for name, words in _COUNTS.items() if source.counts.get(name)]
-    return ", ".join(parts) or "Nothing new"
+    return ", ".join(parts) or ("None came" if source.problem else "Nothing new")
 
 
 def _next_pull(source: TraceSource) -> str:

@@ -22,6 +22,8 @@ OWN_SETTINGS = {
 #: Both services list a thing by when it began, which may be well before it reached them. So each stretch of time is
 #: read a second time, this much later.
 SECOND_LOOK = timedelta(hours=2)
+#: A pull starts this far before where the last ended, for the turns that were still running then.
+_OVERLAP = timedelta(minutes=2)
 #: The most that one listing covers, which is the most that is read again if its cursor is lost.
 _LONGEST_STRETCH = timedelta(days=1)
 
@@ -82,6 +84,12 @@ class Position:
     start: datetime
     end: datetime | None = None
     cursor: str | None = None
+
+    def resumed(self) -> "Position":
+        """Where a new pull takes it up."""
+        if self.lag or self.end:
+            return self
+        return replace(self, start=self.start - _OVERLAP)
 
     def stretch(self, now: datetime) -> tuple[datetime, datetime] | None:
         """What to read next. None once it has caught up."""
