@@ -53,6 +53,8 @@ class Remote:
             do_POST = do_GET
 
             def answer(self, status, headers_and_body):
-                self.wfile.write(f"HTTP/1.0 {status} -\r\n".encode() + headers_and_body)
+                """With its length, or over TLS git takes the closed connection for a reply that was cut off."""
+                length = len(headers_and_body.partition(b"\r\n\r\n")[2])
+                self.wfile.write(f"HTTP/1.0 {status} -\r\nContent-Length: {length}\r\n".encode() + headers_and_body)
 
         return Handler
