@@ -160,7 +160,7 @@ def store_pulled(lease: Lease, source: TraceSource, pulled: Pulled) -> None:
     # An admin gave the right when connecting it, and the pull goes on if that person leaves.
     by = Member(project=project, user_id=source.saved_by_id, role=Role.AUTHOR)
     intake = store_sessions(by=by, sessions=sessions)
-    counts = Counter(source.counts)
+    counts: Counter[str] = Counter(source.counts)
     counts.update(created=intake.created, updated=intake.updated, duplicates=intake.duplicates)
     counts.update(unreadable=len(pulled.unreadable), without_an_agent=pulled.without_an_agent)
     source.counts = dict(counts)

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from triage.clients.web_api import ApiFailed, ReplyTooLarge, WebApi
 from triage.core.batches import batched
@@ -63,7 +63,7 @@ class TracingService(ABC):
     items_key: str
     cursor_path: str
     #: What to check when the service answers with each of these statuses.
-    advice: dict[int, str]
+    advice: ClassVar[dict[int, str]]
 
     def __init__(self, api: WebApi, settings: PullSettings, pause: Callable[[float], None]) -> None:
         self.api, self.settings, self._pause = api, settings, pause

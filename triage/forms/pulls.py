@@ -56,11 +56,13 @@ class PullForm(forms.Form):
     @classmethod
     def showing(cls, service: str, source: TraceSource | None) -> "PullForm":
         is_stored = source is not None and source.settings.service == service
-        settings = source.settings if source and is_stored else PullSettings.model_construct(service=service)
-        initial = settings.model_dump()
+        if source and is_stored:
+            initial = source.settings.model_dump() | {"url": source.url}
+        else:
+            initial = {name: field.default for name, field in PullSettings.model_fields.items()}
+            initial["url"] = USUAL_URLS[service]
         for name, separator in _LISTS.items():
             initial[name] = separator.replace(",", ", ").join(initial[name])
-        initial["url"] = source.url if source and is_stored else USUAL_URLS[service]
         form = cls(service, initial=initial)
         form.fields["key"].required = not is_stored
         if is_stored:
