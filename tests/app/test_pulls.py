@@ -17,6 +17,7 @@ from tests.support.tracing_services import KEY, Langfuse, LangSmith, ago
 from triage.actions.pulls import queue_pulls
 from triage.clients import tracing_service, web_api
 from triage.core.connections.pulls import SECOND_LOOK
+from triage.core.connections.trial_ids import new_conversation_id
 from triage.core.traffic.score_rules import ScoreRule
 from triage.formats.session_files.reader import read_sessions
 from triage.jobs import pulls
@@ -62,6 +63,7 @@ def test_it_takes_whole_conversations_that_meet_the_filter_and_adds_none_twice(t
     service.turn("chat-1", "It never came.", "I am sorry.", ago(days=2))
     service.turn("too-old", "Hello", "Hi.", ago(days=8))
     service.turn('odd "id", é', "Hello", "Hi.", ago(days=1))
+    service.turn(new_conversation_id(), "One of Golden's trials", "Hi.", ago(days=1))
     alone = service.turn(None, "Are you open?", "Yes.", ago(hours=5))
     service.score("correctness", 0.1, trace=service.turn("staging", "Hello", "Hi.", ago(hours=1), live=False))
     assert pull(team).items() >= {"created": 3, "problem": ""}.items()

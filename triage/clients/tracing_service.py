@@ -14,6 +14,7 @@ from typing import ClassVar, NamedTuple
 from triage.clients.web_api import ApiFailed, ReplyTooLarge, WebApi
 from triage.core.batches import batched
 from triage.core.connections.pulls import PullSettings, Watched
+from triage.core.connections.trial_ids import holds_a_trial_id
 from triage.core.values import Json, JsonObject, as_text, at_path
 from triage.formats.files.fields import objects
 
@@ -100,7 +101,7 @@ class TracingService(ABC):
                 ids.remove(too_long.conversation)
 
         waiting: list[list[Trace]] = []
-        for traces in _grouped(found.values()):
+        for traces in _grouped(filter(_is_production, found.values())):
             if traces[0].conversation and traces[0].conversation in self._seen_conversations:
                 continue
             if sum(map(len, waiting)) + len(traces) > IDS_AT_ONCE:
@@ -195,6 +196,11 @@ def _note(found: dict[str, Trace], trace: Trace) -> None:
     """A trace may be listed once for each of its spans, of which only some name the conversation."""
     known = found.get(trace.id, trace)
     found[trace.id] = Trace(trace.id, known.conversation or trace.conversation, min(known.start, trace.start))
+
+
+def _is_production(trace: Trace) -> bool:
+    """An agent logs Golden's trials as it does any conversation."""
+    return not (holds_a_trial_id(trace.id) or holds_a_trial_id(trace.conversation))
 
 
 def _grouped(traces: Iterable[Trace]) -> list[list[Trace]]:
