@@ -9,7 +9,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('triage', '0009_suggestions'),
+        ('triage', '0010_adapters'),
     ]
 
     operations = [
