@@ -149,6 +149,14 @@ def test_an_id_that_all_users_share_is_not_listed_to_its_end(team, service, monk
     assert len(service.asked) < 30
 
 
+def test_an_erased_session_is_not_pulled_again(team, service):
+    service.turn("chat-1", "Hello", "Hi.", ago(days=3))
+    pull(team)
+    team.admin.ok("DELETE", "/sessions/chat-1")
+    service.turn("chat-1", "Bye", "Goodbye.", ago())
+    assert (pull(team)["erased"], ids(team)) == (1, set())
+
+
 def test_what_reached_the_service_late_is_found_at_the_second_look(team, service, monkeypatch):
     old = service.turn("chat-1", "Hello", "Hi.", ago(days=3))
     pull(team)

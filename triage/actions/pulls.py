@@ -25,6 +25,7 @@ from triage.models.people import Member, Role
 from triage.models.projects import Project
 from triage.models.pulls import TraceSource
 from triage.models.sessions import Session
+from triage.queries.erasure import erased_among
 from triage.queries.pulls import PULL_JOB, is_pulling, is_waiting, required_source, source_of
 
 #: After a failure that may pass, the first wait. It doubles each time, up to the schedule's own.
@@ -152,16 +153,17 @@ def store_pulled(lease: Lease, source: TraceSource, pulled: Pulled) -> None:
     project = _still_current(source)
     origins = [arrival.redacted.origin for arrival in pulled.sessions]
     stored = {row.origin: row for row in project.sessions.filter(origin__in=origins).prefetch_related("flags")}
+    erased = erased_among(project, origins)
     sessions = []
     for redacted, sources, trace_origins in pulled.sessions:
         before = stored.get(redacted.origin)
-        gather_strays(project, trace_origins, redacted, is_new=before is None)
+        gather_strays(project, trace_origins, redacted, is_new=before is None and redacted.origin not in erased)
         sessions.append(_with_expired(redacted, sources, before))
     # An admin gave the right when connecting it, and the pull goes on if that person leaves.
     by = Member(project=project, user_id=source.saved_by_id, role=Role.AUTHOR)
     intake = store_sessions(by=by, sessions=sessions)
     counts: Counter[str] = Counter(source.counts)
-    counts.update(created=intake.created, updated=intake.updated, duplicates=intake.duplicates)
+    counts.update(created=intake.created, updated=intake.updated, duplicates=intake.duplicates, erased=intake.erased)
     counts.update(unreadable=len(pulled.unreadable), without_an_agent=pulled.without_an_agent)
     source.counts = dict(counts)
     source.left_out = list(dict.fromkeys(pulled.unreadable + source.left_out))[:_MOST_LEFT_OUT]

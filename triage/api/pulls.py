@@ -10,7 +10,7 @@ from triage.queries.pulls import is_pulling, source_of
 
 router = Router(tags=["sessions"])
 
-_COUNTS = ("created", "updated", "duplicates", "unreadable", "without_an_agent")
+_COUNTS = ("created", "updated", "duplicates", "erased", "unreadable", "without_an_agent")
 
 
 class SourceBody(Body):

@@ -99,7 +99,7 @@ def _messages(prompt: Prompt) -> list[JsonObject]:
             ids = [f"call_{place}_{number}" for number in range(len(message.calls))]
             chat.append(_written(message, ids))
         if prompt.attachments and place == prompt.input_end:
-            _attach(chat[-1], prompt.attachments)
+            attach(chat[-1], prompt.attachments)
         for call_id, call in zip(ids, message.calls, strict=True):
             chat.append({"role": "tool", "tool_call_id": call_id, "content": result_text(call)})
     return chat
@@ -124,7 +124,7 @@ def _written(message: Message, ids: Sequence[str]) -> JsonObject:
     return {"role": "assistant", "content": message.content, "tool_calls": calls}
 
 
-def _attach(message: JsonObject, attachments: Sequence[Attachment]) -> None:
+def attach(message: JsonObject, attachments: Sequence[Attachment]) -> None:
     text = "\n\n".join([message["content"], *(attached_text(one) for one in attachments if one.text is not None)])
     files = [_file(one) for one in attachments if one.base64 is not None]
     message["content"] = [{"type": "text", "text": text}, *files] if files else text

@@ -30,7 +30,7 @@ class TraceSource(Connection):
 
     # The last pull, or the one under way.
     finished_at = models.DateTimeField(null=True)
-    #: Sessions `created`, `updated`, `duplicates`, `unreadable` and `without_an_agent`.
+    #: Sessions `created`, `updated`, `duplicates`, `erased`, `unreadable` and `without_an_agent`.
     counts = JsonText(default=dict)
     #: Why it stopped early.
     problem = models.TextField(blank=True)

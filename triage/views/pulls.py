@@ -19,6 +19,7 @@ _COUNTS = {
     "created": "new",
     "updated": "updated",
     "duplicates": "unchanged",
+    "erased": "erased, so left out",
     "unreadable": "could not be read",
     "without_an_agent": "held no model call, tool call or message",
 }

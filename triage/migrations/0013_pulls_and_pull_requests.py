@@ -9,7 +9,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('triage', '0010_adapters'),
+        ('triage', '0012_erasure'),
     ]
 
     operations = [
