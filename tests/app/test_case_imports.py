@@ -1,6 +1,7 @@
 import io
 import zipfile
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.support.people import Person, a_case
@@ -8,6 +9,8 @@ from triage.core.cases.catalogue import ToolSpec
 from triage.formats.case_files.csv_export import write_cases_csv
 from triage.formats.case_files.jsonl import read_case
 from triage.formats.release_files.contents import Contents, ReleasedCase, release_files
+from triage.models.case_imports import CaseImport
+from triage.models.cases import Case
 
 SHEET = "id,input,must not call\na,Refund me,refund\n"
 TASK = "id: t\ninput: Hi\nfixtures:\n  orders: orders.json\nexpect:\n  tools_called: [lookup_order]\n"
@@ -117,3 +120,77 @@ def test_the_page_shows_markup_as_text_and_saves_only_what_was_previewed(team):
     assert not team.project.cases.exists()
     post(sheet, save="1", seen=preview.context["seen"])
     assert team.project.cases.count() == 1
+
+
+def worked_on(team, **changes):
+    found = team.viewer.get("/cases/a")
+    team.reviewer.put("/cases/a", {"case": found["case"] | changes, "base_version": found["version"]})
+
+
+ADDED = {
+    "title": "Worked on",
+    "severity": "high",
+    "fixtures": [{"tool": "find", "result": "ok"}],
+    "expect": {"tools_not_called": ["refund"], "final_contains": ["cannot"]},
+    "metadata": {"ticket": 7},
+}
+
+
+@pytest.mark.parametrize("query", ["", "?overwrite=true"])
+def test_a_corrected_row_keeps_what_was_added_in_golden(team, query):
+    send(team.author, SHEET)
+    worked_on(team, **ADDED)
+    for words in ("Refund me now", "Refund me today"):
+        answer = send(team.author, SHEET.replace("Refund me", words), query)
+        case = team.viewer.get("/cases/a")["case"]
+        assert (counts(answer), case["input"]) == ((0, 1, 0, 0), words)
+        assert {key: case[key] for key in ADDED} == ADDED
+    assert "Kept as in Golden: Severity; Fixtures; The reply must mention" in answer["cases"][0]["note"]
+
+
+def test_a_row_for_an_approved_case_keeps_what_it_has_no_column_for(team):
+    team.approved(a_case("a"))
+    before = team.viewer.get("/cases/a")["case"]
+    send(team.author, "id,input\na,Other words\n")
+    assert team.viewer.get("/cases/a")["case"] == before | {"input": "Other words", "version": 2}
+
+
+def test_an_emptied_cell_removes_its_field_and_the_import_says_so(team):
+    send(team.author, SHEET)
+    answer = send(team.author, "id,input,must not call\na,Refund me now,\n")
+    case = team.viewer.get("/cases/a")["case"]
+    assert (case.get("expect"), case["title"]) == (None, "Refund me now")
+    assert answer["cases"][0]["note"] == "Removed, since the file has none: Must never call."
+
+
+def test_a_check_tightened_in_golden_outlives_a_correction_to_another_cell(team):
+    send(team.author, SHEET)
+    worked_on(team, expect={"tools_not_called": ["refund", "cancel"]})
+    send(team.author, SHEET.replace("Refund me", "Refund me now"))
+    assert team.viewer.get("/cases/a")["case"]["expect"] == {"tools_not_called": ["refund", "cancel"]}
+    [clash] = send(team.author, SHEET.replace(",refund", ",pay"))["rejected"]
+    assert (clash["row"], clash["id"]) == (2, "a")
+    assert clash["reason"].endswith("overwrite those edits: Must never call.")
+
+
+def test_a_case_from_an_import_that_kept_no_fields_is_updated_without_loss(team):
+    send(team.author, SHEET)
+    CaseImport.objects.update(fields=None)
+    assert counts(send(team.author, SHEET.replace("Refund me", "Now"))) == (0, 1, 0, 0)
+    CaseImport.objects.update(fields=None)
+    worked_on(team, **ADDED)
+    assert counts(send(team.author, SHEET)) == (0, 0, 0, 1)
+    send(team.author, SHEET, "?overwrite=true")
+    assert team.viewer.get("/cases/a")["case"]["fixtures"] == ADDED["fixtures"]
+
+
+def test_a_house_rule_is_exported_and_imported_as_one(team):
+    team.author.post("/cases", {"id": "r", "house_rule": True, "expect": {"forbidden": ["x"]}})
+    team.author.post("/cases", a_case("a", exempt_from=["r"]))
+    export = team.viewer.web.get(team.project.url("cases_export")).getvalue()
+    other = Person("other-author", "author", slug="elsewhere")
+    other.call("POST", "/case-imports", export, slug="elsewhere")
+    copies = {case.key: case for case in Case.objects.filter(project__slug="elsewhere")}
+    assert (copies["r"].house_rule, copies["a"].latest.spec.exempt_from) == (True, ["r"])
+    [refused] = send(team.author, "id,house rule,input,forbidden\nr,no,Hi,x\n", "?overwrite=true")["rejected"]
+    assert "cannot change between a case and a house rule" in refused["reason"]

@@ -14,7 +14,7 @@ from triage.formats.case_imports.reading import ImportedCase, ImportReading
 from triage.models.case_imports import CaseImport
 from triage.models.cases import Case, State
 from triage.models.people import Member, Role
-from triage.queries.case_imports import PlannedImport, batches, content_of, plan_import
+from triage.queries.case_imports import PlannedImport, batches, plan_import
 from triage.queries.tools import project_catalogue
 
 _MARK_NOTE = "its known-failure mark is not imported, since a mark needs a review here"
@@ -74,5 +74,5 @@ def _apply(by: Member, step: PlannedImport, reason: str, overwrite: bool) -> Pla
             by=by, case=case, spec=step.spec, base_version=case.latest.number, reason="" if keeps_reason else reason
         )
         CaseImport.objects.filter(case=case).delete()
-    CaseImport.objects.create(case=case, digest=content_of(step.spec))
+    CaseImport.objects.create(case=case, digest=step.digest, fields=step.fields)
     return PlannedImport(step.draft, step.fate, step.spec, case, step.reason)

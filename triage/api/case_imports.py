@@ -56,6 +56,17 @@ def _read(request: ApiRequest, options: ImportOptions) -> ImportReading:
     return reading
 
 
+def _outcome(step: PlannedImport, key: str) -> JsonObject:
+    found: JsonObject = {"id": key, "line": step.draft.line, "result": step.fate}
+    return found | {"note": step.reason} if step.reason else found
+
+
+def _rejection(step: PlannedImport) -> JsonObject:
+    draft = step.draft
+    found: JsonObject = {"file": draft.file, "line": draft.line, "reason": step.reason}
+    return found | {"row": draft.row or None, "id": draft.given_id or None, "place": draft.place}
+
+
 def _report(reading: ImportReading, steps: list[PlannedImport]) -> JsonObject:
     counts = Counter(step.fate for step in steps)
     refused = [step for step in steps if step.fate in ("rejected", "conflict")]
@@ -63,9 +74,9 @@ def _report(reading: ImportReading, steps: list[PlannedImport]) -> JsonObject:
         "created": counts["created"],
         "updated": counts["updated"],
         "unchanged": counts["unchanged"],
-        "rejected": [{"file": step.draft.file, "line": step.draft.line, "reason": step.reason} for step in refused],
+        "rejected": [_rejection(step) for step in refused],
         "warnings": reading.warnings,
-        "cases": [{"id": step.spec.id, "line": step.draft.line, "result": step.fate} for step in steps if step.spec],
+        "cases": [_outcome(step, step.spec.id) for step in steps if step.spec],
         "columns": {column.header: column.target or None for column in reading.columns.values()},
         "fixtures": {file.name: file.tool for file in reading.data_files.values()},
     }

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from triage.core.errors import InvalidInput
@@ -37,6 +37,14 @@ def _not_blank(text: str) -> str:
     return text
 
 
+def without_point(value: Json) -> Json:
+    """6.0 as 6. A table's tools write every number so once its column has an empty cell."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)
+    return value
+
+
+WholeNumber = Annotated[int, BeforeValidator(without_point)]
 Phrase = Annotated[str, AfterValidator(_not_blank)]
 #: For a name that is compared exactly, where a stray space would leave a check with nothing to catch.
 Trimmed = Annotated[Phrase, AfterValidator(str.strip)]

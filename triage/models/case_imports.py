@@ -1,6 +1,7 @@
 from django.db import models
 
 from triage.models.cases import Case
+from triage.models.fields import JsonText
 
 
 class CaseImport(models.Model):
@@ -8,3 +9,5 @@ class CaseImport(models.Model):
 
     case = models.OneToOneField(Case, models.CASCADE, related_name="last_import")
     digest = models.CharField(max_length=64)
+    #: A digest of each field. Null for an import from before these were kept.
+    fields = JsonText(null=True)

@@ -12,7 +12,7 @@ from triage.core.cases.expect import Expect
 from triage.core.cases.fixtures import Fixture
 from triage.core.cases.simulated_user import SimulatedUser
 from triage.core.cases.variants.rules import VARIANT_ID, VariantRules
-from triage.core.schema import Part, Phrase, Trimmed
+from triage.core.schema import Part, Phrase, Trimmed, WholeNumber, without_point
 from triage.core.transcript import Message
 from triage.core.values import Json, JsonObject, digest
 
@@ -100,8 +100,8 @@ class Provenance(Part):
 
     @classmethod
     def expand(cls, data: Json) -> Json:
-        if isinstance(data, dict) and type(data.get("ref")) is int:
-            return data | {"ref": str(data["ref"])}
+        if isinstance(data, dict) and type(ref := without_point(data.get("ref"))) is int:
+            return data | {"ref": str(ref)}
         return data
 
 
@@ -138,8 +138,8 @@ class Notes(Part):
 
 
 class Trials(Part):
-    run: Annotated[int, Field(ge=1, le=MAX_TRIALS)]
-    need: Annotated[int, Field(ge=1)] | None = None
+    run: Annotated[WholeNumber, Field(ge=1, le=MAX_TRIALS)]
+    need: Annotated[WholeNumber, Field(ge=1)] | None = None
 
     @model_validator(mode="after")
     def _need_is_in_reach(self) -> Self:
@@ -161,7 +161,7 @@ class CaseSpec(Part):
     """A draft may lack its id, input and checks: see `gaps`."""
 
     id: CaseId = ""
-    version: Annotated[int, Field(ge=1, lt=2**31)] | None = None
+    version: Annotated[WholeNumber, Field(ge=1, lt=2**31)] | None = None
     title: str = ""
     #: It has no input, and is checked on every trial of other cases and on production sessions.
     house_rule: bool = False

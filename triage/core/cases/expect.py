@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import BeforeValidator, Discriminator, Field, PlainSerializer, Tag
 
 from triage.core.cases.patterns import Matcher, Number, Pattern, When
-from triage.core.schema import Part, Phrase, Trimmed
+from triage.core.schema import Part, Phrase, Trimmed, WholeNumber
 from triage.core.values import Json, JsonObject
 
 Finding: TypeAlias = Literal["satisfied", "not_satisfied", "indeterminate"]
@@ -59,7 +59,7 @@ Mention: TypeAlias = Annotated[
 Restriction: TypeAlias = Annotated[
     Annotated[bool, Tag("<flag>")] | Annotated[list[ShortPattern], Tag("<list>")], Discriminator(_flag_or_list)
 ]
-Count: TypeAlias = Annotated[int, Field(ge=0)]
+Count: TypeAlias = Annotated[WholeNumber, Field(ge=0)]
 Amount: TypeAlias = Annotated[Number, Field(ge=0)]
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Self, TypeAlias
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from triage.core.cases.patterns import Pattern
+from triage.core.schema import WholeNumber
 from triage.core.transcript import Call
 from triage.core.values import MISSING, Json
 
@@ -44,7 +45,7 @@ class Fixture(Pattern):
 
     result: Json = MISSING
     error: Json = MISSING
-    times: Annotated[int, Field(ge=1)] | None = None
+    times: Annotated[WholeNumber, Field(ge=1)] | None = None
     #: It answers only once each of these calls has succeeded in the trial.
     after: OneOrMore | None = None
     #: It answers only until one of these has, other than the calls that `after` waited for.

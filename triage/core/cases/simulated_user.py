@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from triage.core.schema import Part, Phrase
+from triage.core.schema import Part, Phrase, WholeNumber
 from triage.core.text import as_label
 from triage.core.values import Json, as_text
 
@@ -26,7 +26,7 @@ class UserAnswer(Part):
 
 class SimulatedUser(Part):
     goal: str = ""
-    max_replies: Annotated[int, Field(ge=1, le=MAX_REPLIES)] = 4
+    max_replies: Annotated[WholeNumber, Field(ge=1, le=MAX_REPLIES)] = 4
     otherwise: Phrase = "Yes, please go ahead."
     answers: list[UserAnswer] = []
     played_by: Literal["script", "model"] = "script"

@@ -28,7 +28,7 @@ _PUNCTUATION = re.compile(r"[\s\-‐-―−_./\\()\[\]<>?#•]+")
 #: Text in quotes or backticks. An apostrophe inside a word neither opens nor closes them.
 _QUOTED = r"""(?<!\w)(?:["“][^"“”\n]+["”]|['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))+['’]|`[^`\n]+`)(?!\w)"""
 _STRAIGHT = str.maketrans("“”‘’", "\"\"''")
-_YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0")
+_YES, _NO = ("true", "yes", "y", "1", "1.0", "x"), ("false", "no", "n", "0", "0.0")
 _SOURCES = {"prod": "production", "edge": "edge_case", "known_failure": "known_failure_mode", "synth": "synthetic"}
 
 
@@ -217,7 +217,7 @@ def provenance(cell: str) -> Json:
 
 
 def trials(cell: str) -> Json:
-    if match := re.fullmatch(r"(?:(\d{1,4}) ?(?:of|/) ?)?(\d{1,4})", cell):
+    if match := re.fullmatch(r"(?:(\d{1,4}) ?(?:of|/) ?)?(\d{1,4})(?:[.,]00?)?", cell):
         return {"run": int(match[2])} | ({"need": int(match[1])} if match[1] else {})
     return structure(cell)
 

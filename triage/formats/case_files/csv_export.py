@@ -23,6 +23,7 @@ FIELDS = {
     "id": Field("Id", cells.text, "case_id test_id test_case_id"),
     "version": Field("Version", cells.text),
     "title": Field("Title", cells.text, "name case_name test_name summary"),
+    "house_rule": Field("House rule", cells.flag, "is_house_rule"),
     "severity": Field("Severity", cells.word, "priority failure_severity failure_severity_if_missed"),
     "bucket": Field("Bucket", cells.word),
     "tags": Field("Tags", cells.phrases, "tag labels"),
@@ -77,6 +78,7 @@ FIELDS = {
     "criteria": Field("Criteria for the judge", cells.criteria, "rubric rubrics"),
     "similar_to": Field("The reply is similar to", cells.similarity),
     "expect": Field("Every check, as JSON", cells.structure),
+    "exempt_from": Field("Exempt from", cells.phrases, "exemptions"),
     "variants": Field("Variant rules", cells.structure),
     "trials": Field("Trials", cells.trials),
     "trajectory": Field("Notes: trajectory", cells.prose, "expected_trajectory notes note"),
@@ -87,7 +89,8 @@ FIELDS = {
     "reference_response": Field(
         "Example of a good reply",
         cells.text,
-        "expected_output expected_response expected_answer expected_reply reference response answer ground_truth",
+        "expected_output expected_response expected_answer expected_reply reference response answer ground_truth "
+        "expected reference_answer reference_output ideal",
     ),
     "metadata": Field("Metadata, as JSON", cells.state, "additional_metadata"),
     "known_failing": Field("Known-failure mark", cells.structure),

@@ -1,18 +1,23 @@
 """Cases as JSON and JSONL."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.expect import Expect
 from triage.core.cases.slips import slips_in
 from triage.core.errors import InvalidInput
-from triage.core.schema import nearest
-from triage.core.values import Json, JsonObject, dumps
+from triage.core.schema import nearest, without_point
+from triage.core.values import Json, JsonObject, as_number, dumps
 from triage.formats.chat.messages import read_messages
 from triage.formats.files.json_records import records
+from triage.formats.files.times import AmbiguousTime, cell_time
 
 _NEAR_MISS = 0.8
+#: A number that would be a time before this year, as "2026" would, was not meant as one.
+_EARLIEST_YEAR = 1980
 
 
 @dataclass
@@ -34,8 +39,11 @@ def read_case(data: Json, *, stored: bool = False) -> tuple[CaseSpec, list[str]]
     data = {key: value for key, value in data.items() if key in known}
     if extra:
         data["metadata"] = _with_extra(data.get("metadata") or {}, extra)
-    if type(data.get("id")) is int:
-        data["id"] = str(data["id"])
+    for key in ("id", "parent"):
+        if type(number := without_point(data.get(key))) is int:
+            data[key] = str(number)
+    if not stored:
+        data = _with_iso_times(data)
     if isinstance(data.get("input"), list):
         try:
             data["input"] = list(read_messages(data["input"]))
@@ -47,6 +55,33 @@ def read_case(data: Json, *, stored: bool = False) -> tuple[CaseSpec, list[str]]
         raise InvalidInput(*slips)
     warnings = [f'"{key}" is not a field of a case; it was moved into metadata' for key in extra]
     return case, warnings + [f'case "{case.id}" needs correcting in Golden: {slip}' for slip in slips]
+
+
+def _with_iso_times(data: JsonObject) -> JsonObject:
+    data = dict(data)
+    if "now" in data:
+        data["now"] = _iso_time(data["now"], "now")
+    if isinstance(mark := data.get("known_failing"), dict) and "until" in mark:
+        data["known_failing"] = mark | {"until": _iso_time(mark["until"], "known_failing.until")}
+    return data
+
+
+def _iso_time(value: Json, name: str) -> Json:
+    """A time in any spelling that sessions accept. An ISO time stays as written, and so does what is no time."""
+    is_count = as_number(value) is not None and not (isinstance(value, str) and len(value) == len("20260301"))
+    if isinstance(value, str) and not is_count:
+        with suppress(ValueError):
+            datetime.fromisoformat(value)
+            return value
+    try:
+        time = cell_time(value, name)
+    except AmbiguousTime:
+        raise
+    except InvalidInput:
+        return value
+    if time is None or (is_count and time.year < _EARLIEST_YEAR):
+        return value
+    return time.isoformat().replace("+00:00", "Z")
 
 
 def _refuse_slips(extra: JsonObject, known: list[str]) -> None:

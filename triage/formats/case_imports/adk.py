@@ -6,6 +6,7 @@ from triage.core.errors import InvalidInput
 from triage.core.naming import suggest_id
 from triage.core.values import Json, JsonObject, as_text, digest
 from triage.formats.case_files.cells import key_of
+from triage.formats.case_imports.columns import is_known
 from triage.formats.case_imports.reading import ImportedCase
 from triage.formats.case_imports.shapes import criteria_of, expected_call, fields_of, fixtures_of, list_of, without
 
@@ -42,7 +43,10 @@ def is_set(keys: set[str]) -> bool:
 
 
 def is_old_turn(keys: set[str]) -> bool:
-    return "query" in keys and not keys & {"input", "expect"}
+    """A row with a "query" and an "answer" stands alone, and is no turn of a conversation."""
+    if "query" not in keys or keys & {"input", "expect"}:
+        return False
+    return "expected_tool_use" in keys or not any(map(is_known, keys - set(_OLD_TURN)))
 
 
 def read_set(line: int, value: JsonObject) -> list[ImportedCase]:

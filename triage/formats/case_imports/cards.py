@@ -37,7 +37,7 @@ def is_cards(text: str) -> bool:
     """YAML has labels too, but in lower case and without spaces."""
     labels = {found[0] for line in text.split("\n", 200)[:200] if (found := _label(line)) and is_known(found[0])}
     is_prose = any(" " in label or key_of(label) == "task" != label for label in labels)
-    return len(labels) > 1 and is_prose and not re.search(r"(?m)^[ -]*(id|expect):", text)
+    return len(labels) > 1 and is_prose and not re.search(r"(?m)^[ -]*(id|expect|vars|assert):", text)
 
 
 def read_cards(text: str) -> Table:

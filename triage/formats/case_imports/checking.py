@@ -12,6 +12,7 @@ from triage.core.values import Json, JsonObject, as_text, digest, storable
 from triage.formats.case_files.cells import word
 from triage.formats.case_files.jsonl import read_case
 from triage.formats.case_imports.reading import Choices, ImportedCase
+from triage.formats.files.tables import sheet_place
 
 
 def check_drafts(drafts: list[ImportedCase], choices: Choices) -> None:
@@ -38,7 +39,10 @@ def _case(draft: ImportedCase, choices: Choices) -> CaseSpec:
     if choices.redact:
         case = read_case(choices.redact(case.to_json()))[0]
     draft.notes += warnings + case.replace(id="named").gaps
-    return _introduced(case, draft.origin) if draft.origin else case
+    if not draft.origin:
+        return case
+    draft.made_up = frozenset(name for name in ("title", "provenance") if not getattr(case, name))
+    return _introduced(case, draft.origin)
 
 
 def _tidied(data: JsonObject) -> JsonObject:
@@ -76,12 +80,16 @@ def _stable_id(case: CaseSpec) -> str:
     return f"{suggest_id(case.title or said[-1])}-{given[:6]}"
 
 
+def _first_use(first: ImportedCase) -> str:
+    return ", ".join(filter(None, [first.file, sheet_place(first.row, first.line), first.within]))
+
+
 def _name(draft: ImportedCase, seen: dict[str, ImportedCase]) -> None:
     if not (case := draft.case):
         return
     key = case.id or _stable_id(case)
     if (first := seen.get(key)) and case.id:
-        draft.problems.append(f'duplicate id "{key}", first used on {first.place}')
+        draft.problems.append(f'duplicate id "{key}", first used on {_first_use(first)}')
         draft.case = None
         return
     if first:

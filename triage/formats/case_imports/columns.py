@@ -16,6 +16,7 @@ LISTS = frozenset(
     [
         "tags",
         "safety",
+        "exempt_from",
         "follow_ups",
         "profile_facts",
         "tool_calls",

@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from triage.core.errors import InvalidInput
-from triage.formats.case_imports import bundles, cards, tasks
+from triage.formats.case_imports import bundles, cards, envelopes, promptfoo, tasks
 from triage.formats.case_imports.checking import check_drafts
 from triage.formats.case_imports.columns import is_known
 from triage.formats.case_imports.documents import read_documents
-from triage.formats.case_imports.reading import Choices, ImportedCase, ImportReading
+from triage.formats.case_imports.reading import Beside, Choices, ImportedCase, ImportReading, Source
 from triage.formats.case_imports.rows import read_rows
 from triage.formats.files.archives import is_zip
 from triage.formats.files.charsets import decode
@@ -77,28 +77,35 @@ def _merge(whole: ImportReading, part: ImportReading, name: str) -> None:
         whole.sheet, whole.sheets = part.sheet, part.sheets
 
 
-def _drafts(data: bytes, beside: tasks.Beside, choices: Choices, reading: ImportReading) -> list[ImportedCase]:
+def _drafts(data: bytes, beside: Beside, choices: Choices, reading: ImportReading) -> list[ImportedCase]:
+    source = Source(choices, reading, beside)
     if not is_zip(data) and not data.startswith(OLD_OFFICE):
         text = _unfenced(decode(data), reading)
         data = text.encode(errors="replace")
         if _JSON.match(text):
-            return read_documents(records(data, strict=True), reading.notes)
+            return read_documents(records(data, strict=True), reading.notes, source)
         if not _has_header(text):
             if cards.is_cards(text):
                 return read_rows(cards.read_cards(text), cards.ORIGIN, choices, reading)
             if tasks.is_yaml(text):
                 return tasks.read_tasks(text, beside, choices, reading)
             if re.search(r'(?m)^\{".*\}$', text[:100_000]):
-                return read_documents(records(data, strict=True), reading.notes)
-    table = read_table(data, known=lambda header: is_known(header) or header in choices.columns, sheet=choices.sheet)
+                return read_documents(records(data, strict=True), reading.notes, source)
+    table = read_table(data, known=lambda header: _is_header(header) or header in choices.columns, sheet=choices.sheet)
     reading.sheet, reading.sheets = table.sheet, table.sheets
+    if any(map(promptfoo.is_own_column, table.headers)):
+        return promptfoo.read_sheet(table, source)
     return read_rows(table, "a spreadsheet", choices, reading)
+
+
+def _is_header(text: str) -> bool:
+    return is_known(text) or promptfoo.is_own_column(text) or envelopes.is_header(text)
 
 
 def _has_header(text: str) -> bool:
     """A table's cells may hold lines that look like a card's or like YAML."""
     lines = (line for line in text.split("\n", 10)[:10] if len(line) < 5000 and not re.search(r":( |$)", line))
-    return any(sum(map(is_known, re.split(r"[,;\t|]", line))) > 1 for line in lines)
+    return any(sum(map(_is_header, re.split(r"[,;\t|]", line))) > 1 for line in lines)
 
 
 def _unfenced(text: str, reading: ImportReading) -> str:

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue
 from triage.core.errors import InvalidInput
 from triage.core.schema import nearest
 from triage.core.values import Json, JsonObject
+
+#: The bytes of a file that a task names, if it is at hand.
+Beside: TypeAlias = Callable[[str], bytes | None]
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,26 @@ class ImportedCase:
     unconfirmed: dict[str, str] = field(default_factory=dict)
     #: Set once it has been checked, unless it has problems.
     case: CaseSpec | None = None
+    #: Its row as a spreadsheet numbers it, or 0 if it is from no sheet.
+    row: int = 0
+    #: The id that its row gives, even if the row cannot be read.
+    given_id: str = ""
+    #: Which one it is, where many start on one line: "test 3".
+    within: str = ""
+    #: The fields that its table has a column for, or None if it is from no table.
+    columns: frozenset[str] | None = None
+    #: The fields that the file did not give, and the import made up.
+    made_up: frozenset[str] = frozenset()
 
     @property
     def place(self) -> str:
-        return ", ".join(filter(None, [self.file, f"line {self.line}" if self.line else ""]))
+        """A row's line is given only where it is the number that a spreadsheet shows too."""
+        parts = [self.file]
+        if self.row:
+            parts.append(f'row {self.row} (id "{self.given_id}")' if self.given_id else f"row {self.row}")
+        if self.line and self.row in (0, self.line):
+            parts.append(f"line {self.line}")
+        return ", ".join(filter(None, [*parts, self.within]))
 
     def keep(self, values: JsonObject) -> None:
         """Put in metadata what has no field of its own."""
@@ -109,7 +128,7 @@ class ImportReading:
             for note in dict.fromkeys(() if draft.problems else draft.notes):
                 places.setdefault(note, []).append(draft.place)
         more = {note: f" and {len(found) - 1:,} more" if found[1:] else "" for note, found in places.items()}
-        return self.notes + [f"{found[0]}{more[note]}: {note}" for note, found in places.items()]
+        return [*dict.fromkeys(self.notes), *(f"{found[0]}{more[note]}: {note}" for note, found in places.items())]
 
     def refuse_unused(self, choices: Choices) -> None:
         """A choice that was typed and fits nothing is a slip."""
@@ -122,6 +141,15 @@ class ImportReading:
             if (name := next((name for name in names if name not in known), None)) is not None:
                 hint = f' (did you mean "{nearest(name, known)}"?)' if known else ""
                 raise InvalidInput(f'there is no {kind} "{name}"{hint}')
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a reader needs beyond the value that it is reading."""
+
+    choices: Choices
+    reading: ImportReading
+    beside: Beside = lambda path: None
 
 
 def pairs(items: list[str], example: str) -> dict[str, str]:

@@ -8,8 +8,8 @@ from triage.core.values import Json
 from triage.formats.case_files import cells
 from triage.formats.case_files.cells import key_of
 from triage.formats.case_files.csv_export import FIELDS, HOLDERS
-from triage.formats.case_imports import deepeval
-from triage.formats.case_imports.columns import KEEP, LISTS, SKIP, map_columns
+from triage.formats.case_imports import datasets, deepeval, envelopes
+from triage.formats.case_imports.columns import KEEP, LISTS, SKIP, map_columns, slip_in
 from triage.formats.case_imports.reading import Choices, Column, ImportedCase, ImportReading
 from triage.formats.case_imports.shapes import criteria_of, expected_call
 from triage.formats.files.tables import Row, Table
@@ -20,25 +20,56 @@ _HOW_TO_MAP = 'correct it, or map it to a field or to "keep"'
 
 
 def read_rows(table: Table, origin: str, choices: Choices, reading: ImportReading) -> list[ImportedCase]:
-    samples = {name: next((row.cells[name] for row in table.rows if row.cells[name]), "") for name in table.headers}
-    columns = map_columns({name: shorten(sample) for name, sample in samples.items()}, choices.columns)
+    # A table that says where its cases came from is our own export, and is taken as it stands.
+    is_ours = {"id", "title", "severity", "provenance"} <= set(table.headers)
+    is_deepeval = deepeval.is_sheet([key_of(header) for header in table.headers])
+    dataset = datasets.dataset_of(table.headers)
+    inner: dict[str, str] = {}
+    if dataset:
+        table = dataset.in_use(table)
+    if not is_ours:
+        table, inner = envelopes.opened(table, choices.columns)
+    columns = _columns(table, inner, {**(dataset.targets(table) if dataset else {}), **choices.columns})
     reading.columns |= {column.header: column for column in columns}
     reading.notes += table.notes
-    is_deepeval = deepeval.is_sheet([key_of(header) for header in table.headers])
     if problems := _problems(columns, is_deepeval):
         return [ImportedCase(table.line, problems=problems)]
     reading.notes += [
         _fate(c) for c in columns if c.target in (KEEP, SKIP) and c.sample and not _is_read(c, is_deepeval)
     ]
-    # A table that says where its cases came from is our own export, and is taken as it stands.
-    is_ours = {"id", "title", "severity", "provenance"} <= set(table.headers)
-    origin = "" if is_ours else deepeval.ORIGIN if is_deepeval else origin
-    return [_draft(row, columns, origin) for row in table.rows]
+    if is_ours:
+        origin = ""
+    elif is_deepeval:
+        origin = deepeval.ORIGIN
+    elif dataset:
+        origin = dataset.origin
+    fields = frozenset(column.target for column in columns) - {KEEP, SKIP}
+    drafts = [_draft(row, columns, origin, inner) for row in table.rows]
+    for draft in drafts:
+        draft.columns = fields
+    return drafts
+
+
+def _columns(table: Table, inner: dict[str, str], chosen: dict[str, str]) -> list[Column]:
+    """`inner` has the columns that were opened out of another, each with what it would fill."""
+    samples = {name: shorten(table.sample(name)) for name in table.headers}
+    outer = {name: sample for name, sample in samples.items() if name not in inner}
+    found = {column.header: column for column in map_columns(outer, chosen)}
+    for name, target in inner.items():
+        # Several may fill one field, since each row's object has keys of its own.
+        [found[name]] = map_columns({name: samples[name]}, {name: chosen.get(name) or target or KEEP})
+        if not target and not chosen.get(name):
+            found[name] = Column(name, "", samples[name], slip_in(envelopes.key_in(name)))
+    return [found[name] for name in table.headers]
 
 
 def _problems(columns: list[Column], is_deepeval: bool) -> list[str]:
     problems = [f'"{column.header}" {column.problem}; {_HOW_TO_MAP}' for column in columns if column.problem]
-    if problems or is_deepeval or any(column.target in ("input", "title", "trajectory") for column in columns):
+    if (
+        problems
+        or is_deepeval
+        or any(column.target in ("input", "title", "trajectory", "house_rule") for column in columns)
+    ):
         return problems
     found = shorten(", ".join(column.header for column in columns), 120)
     return [f'no column holds what the user says; name one "input", or map one to it (found: {found})']
@@ -53,21 +84,33 @@ def _fate(column: Column) -> str:
     return f'"{column.header}" {fate}'
 
 
-def _draft(row: Row, columns: list[Column], origin: str) -> ImportedCase:
+def _draft(row: Row, columns: list[Column], origin: str, inner: dict[str, str]) -> ImportedCase:
+    given_id = next((row.cells[column.header] for column in columns if column.target == "id"), "")
+    draft = ImportedCase(row.line, origin=origin, row=row.number, given_id=shorten(given_id, 100))
     if row.error:
-        return ImportedCase(row.line, problems=[row.error])
-    draft, expected_tools = ImportedCase(row.line, origin=origin), []
-    has_title = any(row.cells[column.header] for column in columns if column.target == "title")
+        draft.problems.append(row.error)
+        return draft
+    expected_tools = []
     for column in columns:
         if (cell := row.cells[column.header]) and column.target != SKIP:
             with draft.collecting(column.header):
                 if origin == deepeval.ORIGIN and _is_expected_tools(column):
                     expected_tools += cells.calls(cell)
                     _note_placeholders(draft, column, cell, cells.calls(cell))
+                elif column.target == KEEP:
+                    draft.keep({column.header: row.values.get(column.header, cell)})
+                elif column.header in inner:
+                    _fill_from_inside(draft, column, cell, row.values.get(column.header, cell))
+                elif column.target == "input" and isinstance(row.values.get(column.header), list):
+                    _put(draft, "input", row.values[column.header])
                 else:
                     _fill(draft, column, cell)
-        elif column.target == "input" and origin and not has_title:
-            draft.problems.append(f"{column.header} is empty, so this is not a case; fill it in or take the row out")
+    filled = {column.target for column in columns if row.cells[column.header]}
+    said = next((column.header for column in columns if column.target == "input"), "")
+    if said and origin and not filled & {"input", "title"} and not draft.data.get("house_rule"):
+        draft.problems.append(f"{said} is empty, so this is not a case; fill it in or take the row out")
+    if origin and draft.data.get("reference_response"):
+        draft.notes.append(deepeval.REPLY_NOTE)
     if origin == deepeval.ORIGIN:
         with draft.collecting():
             _as_golden(draft, {key_of(header): cell for header, cell in row.cells.items()}, expected_tools)
@@ -79,10 +122,20 @@ def _is_expected_tools(column: Column) -> bool:
     return column.target == "tool_calls" and key_of(column.header) == "expected_tools"
 
 
+def _fill_from_inside(draft: ImportedCase, column: Column, cell: str, value: Json) -> None:
+    """From one key of an input or an expected output."""
+    if column.target == "entry_state":
+        state = draft.data.setdefault("entry_state", {})
+        state[envelopes.key_in(column.header)] = value
+        draft.notes.append(f'"{column.header}" is given to the agent as entry state, and not as the user\'s words')
+    elif column.target == "input" and isinstance(value, list):
+        _put(draft, "input", value)
+    else:
+        _fill(draft, column, cell)
+
+
 def _fill(draft: ImportedCase, column: Column, cell: str) -> None:
     name = column.target
-    if name == KEEP:
-        return draft.keep({column.header: cell})
     if name == "severity" and (match := _SEVERITY_AND_WHY.fullmatch(cell)):
         cell = match[1]
         draft.keep({"severity_reason": next(filter(None, match.groups()[1:]))})
@@ -134,6 +187,8 @@ def _set(holder: dict[str, Json], name: str, value: Json) -> None:
 
 
 def _our_pattern(item: Json) -> Json:
+    if isinstance(item, dict) and isinstance(item.get("function"), dict):
+        item = item["function"]
     return expected_call(item)[0] if isinstance(item, dict) and item.keys() & {"name", "tool_name"} else item
 
 
@@ -141,8 +196,6 @@ def _as_golden(draft: ImportedCase, row: dict[str, str], expected_tools: list[Js
     if expected_tools and "tool_calls" in draft.data.get("expect", {}):
         raise InvalidInput('"tool_calls" is given in two columns')
     deepeval.expect_tools(draft, expected_tools)
-    if draft.data.get("reference_response"):
-        draft.notes.append(deepeval.REPLY_NOTE)
     if "scenario" in row and "input" not in draft.data:
         turns = cells.structure(row["turns"]) if row.get("turns") else None
         deepeval.add_conversation(draft, row | {"turns": turns})

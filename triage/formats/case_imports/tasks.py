@@ -2,33 +2,33 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
-from typing import TypeAlias
 
 from triage.core.cases.expect import Expect
 from triage.core.errors import InvalidInput
 from triage.core.values import Json
 from triage.formats.case_files.cells import key_of
 from triage.formats.case_files.yaml_text import load_yaml
+from triage.formats.case_imports.columns import field_for
+from triage.formats.case_imports.data_files import content_of
 from triage.formats.case_imports.documents import read_documents
-from triage.formats.case_imports.reading import Choices, DataFile, ImportedCase, ImportReading
-from triage.formats.files.charsets import decode
-from triage.formats.files.decoding import Record, loads
-
-#: The bytes of a file that a task names, if it is at hand.
-Beside: TypeAlias = Callable[[str], bytes | None]
+from triage.formats.case_imports.reading import Beside, Choices, DataFile, ImportedCase, ImportReading, Source
+from triage.formats.files.decoding import Record
 
 _KEY = r"[A-Za-z_][\w-]*:(?:\s|$|\d)"
 _STARTS = re.compile(rf"(?:\s*(?:#.*|---.*|%YAML.*)?\n)*+\s*(?:- +)?(?:1 *)?{_KEY}")
-_TELLING = re.compile(r"^[ \d-]*(?:id|input|expect|task|case_id|eval_cases|query|scenario):", re.MULTILINE)
+_ANY_KEY = re.compile(r"^[ \d-]*([a-z_]+):", re.MULTILINE)
+_TELLING_KEYS = ("id", "inputs", "expect", "case_id", "eval_cases", "scenario", "tests", "vars", "assert", "prompts")
 _PATH = re.compile(r'[^\n"{}]+\.(?:json|jsonl|ya?ml|txt|csv|tsv|md|xml|html)', re.IGNORECASE)
 _WEB_SPACES = re.compile(r"(?m)^[ \xa0-]+|(?<=:)\xa0")
 
 
 def is_yaml(text: str) -> bool:
-    return bool(_STARTS.match(text) and _TELLING.search(text))
+    if not _STARTS.match(text):
+        return False
+    return any(key[1] in _TELLING_KEYS or field_for(key[1]) == "input" for key in _ANY_KEY.finditer(text))
 
 
 def read_tasks(text: str, beside: Beside, choices: Choices, reading: ImportReading) -> list[ImportedCase]:
@@ -36,7 +36,7 @@ def read_tasks(text: str, beside: Beside, choices: Choices, reading: ImportReadi
         text = _without_line_numbers(text.strip())
         reading.notes.append("line numbers were copied with the YAML and have been taken out; check its figures")
     text = _WEB_SPACES.sub(lambda spaces: spaces[0].replace("\xa0", " "), textwrap.dedent(text))
-    drafts = read_documents(_documents(text), reading.notes)
+    drafts = read_documents(_documents(text), reading.notes, Source(choices, reading, beside))
     for draft in drafts:
         if isinstance(named := draft.data.get("fixtures"), dict) and "tool" not in named:
             draft.data["fixtures"] = []
@@ -131,15 +131,6 @@ def _add_fixture(draft: ImportedCase, file: DataFile, source: Json, beside: Besi
     elif any(fixture["tool"] == file.tool for fixture in draft.data["fixtures"]):
         raise InvalidInput(f"{file.tool} has other data already, so this would never be used; choose another tool")
     else:
-        draft.data["fixtures"].append({"tool": file.tool, "result": source if data is None else _content(file, data)})
-
-
-def _content(file: DataFile, data: bytes) -> Json:
-    kind = file.path.rpartition(".")[2].lower()
-    try:
-        text = decode(data)
-        if kind == "jsonl":
-            return [loads(line) for line in text.split("\n") if line.strip()]
-        return loads(text) if kind == "json" else load_yaml(text) if kind in ("yaml", "yml") else text
-    except InvalidInput as error:
-        raise error.at(file.path) from None
+        draft.data["fixtures"].append(
+            {"tool": file.tool, "result": source if data is None else content_of(file.path, data)}
+        )

@@ -20,7 +20,7 @@ Known: TypeAlias = Callable[[str], bool]
 
 _DELIMITERS = ",;\t|"
 _SAMPLE = 30
-_MAX_COLUMNS = 500
+MAX_COLUMNS = 500
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _FORMULA = re.compile(r"'*(\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r])")
 
@@ -34,6 +34,10 @@ class Row:
     cells: dict[str, str]
     #: Why the cells cannot be trusted, such as there being more of them than headers. Report it, and skip the row.
     error: str = ""
+    #: As a spreadsheet numbers it, or 0 if it is from no sheet.
+    number: int = 0
+    #: The cells that were read from JSON, with the kind of value that they had there.
+    values: dict[str, Json] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,10 @@ class Table:
     #: The header's.
     line: int = 1
 
+    def sample(self, header: str) -> str:
+        """The first cell of a column that is not empty."""
+        return next((row.cells[header] for row in self.rows if row.cells[header]), "")
+
 
 def read_table(data: bytes, *, known: Known = lambda header: False, sheet: str = "") -> Table:
     """`known` helps to find the header row among titles, and the sheet to read if `sheet` names none."""
@@ -56,7 +64,7 @@ def read_table(data: bytes, *, known: Known = lambda header: False, sheet: str =
         return _from_workbook(read_sheets(data), known, sheet)
     text = storable_text(decode(data))
     if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text):
-        return _table(list(_lines(text[hint.end() :], hint[1])), known)
+        return _table(list(_lines(text[hint.end() :], hint[1], first_row=0)), known)
     delimiter = max(_DELIMITERS, key=lambda one: _merit(_sample(text, one), known))
     return _table(list(_lines(text, delimiter)), known)
 
@@ -70,18 +78,23 @@ def _from_workbook(sheets: dict[str, list[Line]], known: Known, name: str) -> Ta
     return replace(table, notes=table.notes + others, sheet=name, sheets=list(sheets))
 
 
-def _lines(text: str, delimiter: str) -> Iterator[Line]:
+def sheet_place(row: int, line: int) -> str:
+    """A line's number is given only where a spreadsheet shows the same one."""
+    return f"line {line}" if row in (0, line) else f"row {row}"
+
+
+def _lines(text: str, delimiter: str, first_row: int = 1) -> Iterator[Line]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    start = 1
+    start, row = 1, first_row
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells):
-                yield Line(start, [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells])
-            start = reader.line_num + 1
+                typed = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
+                yield Line(start, typed, row=row)
+            start, row = reader.line_num + 1, row + 1
     except csv.Error:
-        raise InvalidInput(
-            f'line {start}: a quoted cell is not closed where it should be; write a quote inside a cell twice ("")'
-        ) from None
+        cause = 'a quoted cell is not closed where it should be; write a quote inside a cell twice ("")'
+        raise InvalidInput(f"{sheet_place(row, start)}: {cause}") from None
 
 
 def _sample(text: str, delimiter: str) -> list[Line]:
@@ -125,8 +138,8 @@ def _table(lines: list[Line], known: Known) -> Table:
     place = _header_place(lines, known)
     header, body = lines[place], lines[place + 1 :]
     body = [line for line in body if line.cells != header.cells and not _is_rule(line)]
-    if _filled(header) > _MAX_COLUMNS:
-        raise InvalidInput(f"line {header.number}: the header has more than {_MAX_COLUMNS} columns")
+    if _filled(header) > MAX_COLUMNS:
+        raise InvalidInput(f"line {header.number}: the header has more than {MAX_COLUMNS} columns")
     names = _names(header, body)
     notes = [f"line {line.number} is above the header, and was not read" for line in lines[:place]]
     return Table(
@@ -156,7 +169,7 @@ def _row(line: Line, names: dict[int, str], width: int) -> Row:
     cells = {name: line.cells[place].strip() if place < len(line.cells) else "" for place, name in names.items()}
     spills = any(cell.strip() for cell in line.cells[width:])
     too_many = "it has more cells than the header; name the column, or put quotes round a cell that holds the separator"
-    return Row(line.number, cells, line.error or (too_many if spills else ""))
+    return Row(line.number, cells, line.error or (too_many if spills else ""), line.row)
 
 
 def write_csv(rows: Iterable[Iterable[Json]]) -> str:

@@ -15,6 +15,10 @@ _DAYS_IN_WORDS = ("%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 
 
+class AmbiguousTime(InvalidInput):
+    """It is a time, but could be either of two."""
+
+
 def read_time(value: Json, name: str = "started_at") -> datetime | None:
     """An ISO time (UTC unless it says otherwise), or seconds since 1970, or their thousandths and so on."""
     return None if value is None or value == "" else from_nanos(nanos_of(value, name))
@@ -30,7 +34,7 @@ def cell_time(value: Json, name: str) -> datetime | None:
         if not (readings := _readings(" ".join(str(value)[:50].replace(",", " ").split()))):
             raise
     if len(readings) > 1:
-        raise InvalidInput(f'"{name}" could have the day or the month first; write it as 2026-03-01 09:30')
+        raise AmbiguousTime(f'"{name}" could have the day or the month first; write it as 2026-03-01 09:30')
     return readings.pop()
 
 

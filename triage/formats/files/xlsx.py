@@ -20,6 +20,8 @@ class Line(NamedTuple):
     cells: list[str]
     #: Why its cells cannot be trusted.
     error: str = ""
+    #: As a spreadsheet numbers it. In a CSV file, cells of several lines put `number` ahead of this.
+    row: int = 0
 
 
 def read_sheets(data: bytes) -> dict[str, list[Line]]:
@@ -43,7 +45,7 @@ def _lines(values: Any, formulas: Any) -> Iterator[Line]:
         texts = [storable_text(_text(cell)) for cell in cells]
         fault = next(filter(None, map(_fault, cells, sources)), "")
         if fault or any(texts):
-            yield Line(number, texts, fault)
+            yield Line(number, texts, fault, number)
 
 
 def _fault(cell: Any, source: Any) -> str:
