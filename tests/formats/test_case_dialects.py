@@ -285,3 +285,32 @@ def test_the_docs_promptfoo_test_and_dataset_are_read_as_the_page_says():
     [item] = cases_of(example("docs/importing-cases.md", "dataset"))
     assert (item["entry_state"], item["reference_response"]) == ({"account": "A-17"}, "It arrives on Friday.")
     assert item["expect"] == {"tool_calls": [{"tool": "lookup_order"}]}
+
+
+@pytest.mark.parametrize(
+    ("content", "part"),
+    [
+        ('id\tinput\na\t{"question":\xa0"Hi"}\n', {"input": "Hi"}),
+        ("Input Question,Output Answer\nHi,Ho\n", {"input": "Hi", "reference_response": "Ho"}),
+        ("STATUS,INPUT,EXPECTEDOUTPUT\nArchived,Old,x\nActive,Hi,Ho\n", {"input": "Hi"}),
+        ("input,max cost,max turns\nHi,０．０５,n/a\n", {"expect": {"max_cost_usd": 0.05}}),
+        ("input,now\nHi,14.03.2026\n", {"now": "2026-03-14"}),
+        ([a_test({"type": "IContains", "value": "a"})], {"expect": {"final_contains": ["a"]}}),
+    ],
+)
+def test_a_file_saved_or_typed_another_way_gives_the_same_case(content, part):
+    [case] = cases_of(content)
+    assert {key: case[key] for key in part} == part
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ('id\tinput\na\t{"question": "Hi\n', "starts like JSON"),
+        ("input,max turns\nHi,n/a\n", '"n/a" under "max turns" was left out'),
+        ("id,house rule,forbidden\na,no,x\n", "What the user says is empty"),
+        ({"input": "Hi", "expect": {"tools_not_called": ["refund\x00"]}}, "no call can fit it"),
+    ],
+)
+def test_a_damaged_cell_is_said(content, words):
+    assert words in said(content)

@@ -43,6 +43,6 @@ def _in_names(tools: Iterable[str]) -> list[str]:
     for tool in tools:
         if names_several(tool):
             slips.append(f'"{shorten(tool)}" is not one tool, so no call can fit it; list each name by itself')
-        elif not tool.isprintable():
+        elif not tool.isprintable() or "\ufffd" in tool:
             slips.append(f'"{shorten(tool)}" holds an invisible character, so no call can fit it; type the name again')
     return slips

@@ -1,6 +1,7 @@
 """A part of a case as the text of one cell. Each reader takes what people type, and JSON for the rest."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeAlias, get_args
@@ -27,7 +28,7 @@ _PLACEHOLDER = re.compile(
 _PUNCTUATION = re.compile(r"[\s\-‐-―−_./\\()\[\]<>?#•]+")
 #: Text in quotes or backticks. An apostrophe inside a word neither opens nor closes them.
 _QUOTED = r"""(?<!\w)(?:["“][^"“”\n]+["”]|['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))+['’]|`[^`\n]+`)(?!\w)"""
-_STRAIGHT = str.maketrans("“”‘’", "\"\"''")
+_STRAIGHT = str.maketrans("“”‘’\xa0", "\"\"'' ")
 _YES, _NO = ("true", "yes", "y", "1", "1.0", "x"), ("false", "no", "n", "0", "0.0")
 _SOURCES = {"prod": "production", "edge": "edge_case", "known_failure": "known_failure_mode", "synth": "synthetic"}
 
@@ -105,7 +106,7 @@ def conversation(cell: str) -> Json:
 
 
 def word(cell: str) -> str:
-    return key_of(cell.casefold()) or cell
+    return key_of(unicodedata.normalize("NFKC", cell).casefold()) or cell
 
 
 def _items(cell: str, *separators: str) -> list[Json]:
@@ -181,7 +182,9 @@ def flag_or_calls(cell: str) -> Json:
     return flag(cell) if cell.casefold() in _YES + _NO else calls(cell)
 
 
-def whole_number(cell: str) -> int:
+def whole_number(cell: str) -> int | None:
+    if is_placeholder(cell):
+        return None
     if not (match := re.fullmatch(r"(\d{1,30}|\d{1,3}(?:[,\s'’]\d{3}){1,9})(?:[.,]00?)?", cell)):
         raise InvalidInput(f'should be a whole number such as 20000, not "{shorten(cell, 60)}"')
     return int(re.sub(r"\D", "", match[1]))
@@ -189,7 +192,9 @@ def whole_number(cell: str) -> int:
 
 def amount(cell: str) -> Json:
     """0,05 is a decimal. 1,500 could be two numbers, so it is refused."""
-    figure = cell.removeprefix("$").removesuffix("$").strip()
+    if is_placeholder(cell):
+        return None
+    figure = unicodedata.normalize("NFKC", cell).removeprefix("$").removesuffix("$").strip()
     if not re.fullmatch(r"[1-9]\d{0,2},\d{3}", figure):
         figure = re.sub(r"^\.", "0.", figure.replace(",", "."))
     if as_number(figure) is None:

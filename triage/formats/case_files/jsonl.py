@@ -81,7 +81,8 @@ def _iso_time(value: Json, name: str) -> Json:
         return value
     if time is None or (is_count and time.year < _EARLIEST_YEAR):
         return value
-    return time.isoformat().replace("+00:00", "Z")
+    written = time.isoformat().replace("+00:00", "Z")
+    return written if ":" in str(value) else written.removesuffix("T00:00:00Z")
 
 
 def _refuse_slips(extra: JsonObject, known: list[str]) -> None:

@@ -22,8 +22,8 @@ class Dataset:
     retired: str = ""
 
     def targets(self, table: Table) -> dict[str, str]:
-        by_key = dict.fromkeys(self.bookkeeping.split(), SKIP) | dict.fromkeys(self.kept.split(), KEEP)
-        return {header: by_key[key_of(header)] for header in table.headers if key_of(header) in by_key}
+        by_key = dict.fromkeys(_squashed(self.bookkeeping), SKIP) | dict.fromkeys(_squashed(self.kept), KEEP)
+        return {header: by_key[_letters(header)] for header in table.headers if _letters(header) in by_key}
 
     def in_use(self, table: Table) -> Table:
         """Without the retired items."""
@@ -58,9 +58,18 @@ DATASETS = (
 )
 
 
+def _letters(header: str) -> str:
+    """The same for "expectedOutput", "EXPECTEDOUTPUT" and "Expected output"."""
+    return key_of(header).replace("_", "")
+
+
+def _squashed(names: str) -> list[str]:
+    return names.replace("_", "").split()
+
+
 def dataset_of(headers: Iterable[str]) -> Dataset | None:
-    keys = set(map(key_of, headers))
+    keys = set(map(_letters, headers))
     for dataset in DATASETS:
-        if any(keys.issuperset(mark.split()) for mark in dataset.marks):
+        if any(keys.issuperset(_squashed(mark)) for mark in dataset.marks):
             return dataset
     return None

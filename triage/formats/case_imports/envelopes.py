@@ -18,7 +18,7 @@ INPUT, REPLY = "input", "reference_response"
 
 _PLURALS = {"inputs": INPUT, "outputs": REPLY, "reference_outputs": REPLY}
 #: A column that the exporter opened already: "input_question", "outputs.answer".
-_OPENED = re.compile(r"(?i)(?:(inputs?)|(?:reference_)?outputs?|expected(?:_?output)?(?=\.))[._](.+)")
+_OPENED = re.compile(r"(?i)(?:(inputs?)|(?:reference_)?outputs?|expected(?:_?output)?(?=\.))[._ ](.+)")
 #: Inside an object, these mean the field too. The earlier is taken where an object has several.
 _KEYS = {
     INPUT: ("messages", "question", "input", "user_input", "user_message", "message", "query", "text", "content"),
@@ -135,6 +135,8 @@ def _open(row: Row, header: str, side: str, chosen: Mapping[str, str], notes: li
             return []
         value = {"messages": value}
     if not isinstance(value, dict):
+        if isinstance(value, str) and re.match(r"""\{\s*["']""", value):
+            notes.append(f'a cell under "{header}" starts like JSON but cannot be read as that, so it is taken as text')
         return []
     value = _with_history(value) if side == INPUT else _with_last_reply(value)
     names = [f"{header}.{key}" for key in value]

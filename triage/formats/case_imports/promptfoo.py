@@ -279,7 +279,8 @@ def _flattened(assertions: list[Json], draft: ImportedCase, suite: _Suite) -> It
             if not isinstance(found, dict) or "$ref" in dumps(found):
                 raise InvalidInput(f'"{assertion["$ref"]}" is not an assertion in this file; write it out')
             assertion = found
-        if assertion.get("type") != "assert-set":
+        assertion = assertion | {"type": as_text(assertion.get("type")).strip().lower()}
+        if assertion["type"] != "assert-set":
             yield assertion
             continue
         draft.notes.append('every assertion of an "assert-set" must hold, whatever its threshold')

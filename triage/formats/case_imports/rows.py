@@ -107,6 +107,8 @@ def _draft(row: Row, columns: list[Column], origin: str, inner: dict[str, str]) 
                     _fill(draft, column, cell)
     filled = {column.target for column in columns if row.cells[column.header]}
     said = next((column.header for column in columns if column.target == "input"), "")
+    if not said and any(column.target == "house_rule" for column in columns):
+        said = "What the user says"
     if said and origin and not filled & {"input", "title"} and not draft.data.get("house_rule"):
         draft.problems.append(f"{said} is empty, so this is not a case; fill it in or take the row out")
     if origin and draft.data.get("reference_response"):
