@@ -113,7 +113,6 @@ def test_an_assertion_with_no_check_stops_its_case_until_someone_says_to_go_with
         (a_test(provider="echo"), '"provider" is kept in metadata'),
         ({"vars": {"question": "Hi"}, "asserts": []}, 'did you mean "assert"'),
         ({"vars": {"a": "1", "b": "2"}}, "no variable holds what the user says"),
-        ({"vars": {name: list("0123456789") for name in "abcdefghi"}}, "more than 10,000 cases"),
     ],
 )
 def test_what_differs_from_promptfoo_is_said(test, words):

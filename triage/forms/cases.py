@@ -28,11 +28,12 @@ class Base:
 
     @classmethod
     def of(cls, version: Version) -> "Base":
-        return cls(version.number, version.revision, json.dumps(json.loads(version.body)))
+        body = version.body if version.body.isascii() else json.dumps(json.loads(version.body))
+        return cls(version.number, version.revision, body)
 
     @property
     def spec(self) -> CaseSpec:
-        return read_case(loads(self.body))[0]
+        return read_case(loads(self.body), stored=True)[0]
 
     @property
     def stamp(self) -> str:

@@ -54,6 +54,13 @@ class CaseQuality:
         return project_catalogue(self.project)
 
     @cached_property
+    def fingerprint(self) -> str:
+        """A saved version has it already, which spares writing a large case out again."""
+        if self.case and self.spec is self.case.latest.spec:
+            return self.case.latest.fingerprint
+        return self.spec.fingerprint
+
+    @cached_property
     def repairer(self) -> Repairer:
         return Repairer(self.spec, self.catalogue, background_of(self.case, self.spec))
 
@@ -126,7 +133,7 @@ class CaseQuality:
         return any(warning.kind in _GRAVE for warning in self.warnings)
 
     def _passed_in_a_run(self) -> bool:
-        alike = Trial.objects.filter(result__case=self.case, result__fingerprint=self.spec.fingerprint)
+        alike = Trial.objects.filter(result__case=self.case, result__fingerprint=self.fingerprint)
         return self.case is not None and alike.filter(verdict="pass").exists()
 
     def fixture_for(self, tool: str, args: Json = None) -> tuple[Fixture, str]:

@@ -25,6 +25,9 @@ from triage.core.transcript import Message, Transcript
 from triage.core.values import Json, as_text
 
 register = template.Library()
+
+#: In characters. A larger value is shown as its text, and a still larger one is cut.
+_LONGEST_TREE, _LONGEST_TEXT = 100_000, 500_000
 register.filter("call_args", sentences.describe_args)
 register.filter("counted", counted)
 register.filter("pattern", sentences.describe_pattern)
@@ -152,14 +155,26 @@ def empty_if_blank(element: str) -> str:
 @register.filter
 def tree(value: Json) -> SafeString:
     """Any JSON value as names and values, for people who do not read JSON."""
+    text = as_text(value)
+    if len(text) <= _LONGEST_TREE:
+        return SafeString(_branches(value))
+    shown = format_html('<span class="text">{}</span>', text[:_LONGEST_TEXT])
+    if len(text) <= _LONGEST_TEXT:
+        return shown
+    cut = f"These are the first {_LONGEST_TEXT:,} of {len(text):,} characters. The API gives all of them."
+    return format_html('<p class="muted">{}</p>{}', cut, shown)
+
+
+def _branches(value: Json) -> str:
     if isinstance(value, dict) and value:
-        rows = format_html_join("", "<dt>{}</dt><dd>{}</dd>", ((key, tree(item)) for key, item in value.items()))
-        return format_html('<dl class="tree">{}</dl>', rows)
+        rows = "".join(f"<dt>{html.escape(str(key))}</dt><dd>{_branches(item)}</dd>" for key, item in value.items())
+        return f'<dl class="tree">{rows}</dl>'
     if isinstance(value, list) and value:
-        return format_html('<ol class="tree">{}</ol>', format_html_join("", "<li>{}</li>", ([tree(i)] for i in value)))
+        items = "".join(f"<li>{_branches(item)}</li>" for item in value)
+        return f'<ol class="tree">{items}</ol>'
     if value in (None, "", [], {}):
-        return format_html('<span class="muted">{}</span>', "nothing")
-    return format_html('<span class="text">{}</span>', as_text(value))
+        return '<span class="muted">nothing</span>'
+    return f'<span class="text">{html.escape(as_text(value))}</span>'
 
 
 @register.filter

@@ -64,6 +64,8 @@ class EditorDraft:
     def is_saved(self) -> bool:
         if self.case is None:
             return False
+        if self.spec is self.case.latest.spec:
+            return True
         return _gist(self.spec.replace(id=self.spec.id or self.case.key)) == _gist(self.case.latest.spec)
 
     def save(self, reason: str = "") -> None:

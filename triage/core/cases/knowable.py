@@ -21,6 +21,7 @@ _FIGURE = re.compile(r"(?<![\w.-])\d+(?:\.\d+)?(?![\w-])")
 _LARGEST_COUNT = 12
 #: From this many prices and sums, almost any total can be reached.
 _MANY_FIGURES = 10
+_LONGEST_READ = 200_000
 
 
 class Unknown(NamedTuple):
@@ -59,7 +60,7 @@ class _Knowledge:
     def __init__(self, case: CaseSpec, catalogue: Catalogue, calling: str) -> None:
         sources: list[Json] = [[message.text for message in case.messages], case.follow_ups, case.profile_facts]
         sources += [case.entry_state, case.now, [attachment.text for attachment in case.attachments]]
-        sources += [[call.args, call.result] for call in calls_in(case.messages)]
+        sources += [part for call in calls_in(case.messages) for part in (call.args, call.result)]
         if user := case.simulated_user:
             sources += [user.otherwise, [answer.says for answer in user.answers]]
             sources += [user.goal] if user.played_by == "model" else []
@@ -70,6 +71,10 @@ class _Knowledge:
                 sources.append(fixture.result if fixture.error is MISSING else fixture.error)
         if calling in catalogue:
             sources.append([catalogue[calling].schema, catalogue[calling].description])
+        # Reading megabytes word by word takes seconds, so a source that large is only searched.
+        written = [(source, as_text(source)) for source in sources]
+        self._bulk = [text.casefold() for _, text in written if len(text) > _LONGEST_READ]
+        sources = [source for source, text in written if len(text) <= _LONGEST_READ]
         self._text = normalise("\n".join(as_text(leaf) for leaf in leaves(sources, keys=True) if leaf is not None))
         self._figures = {Decimal(figure) for figure in _FIGURE.findall(self._text)}
         self._amounts = [abs(Decimal(str(leaf))) for leaf in leaves(sources) if is_number(leaf)]
@@ -77,6 +82,8 @@ class _Knowledge:
 
     def has(self, name: str, value: Json) -> bool:
         if value is None or isinstance(value, bool) or found(as_text(value), self._text, Edges.WHOLE_WORDS):
+            return True
+        if any(as_text(value).casefold() in text for text in self._bulk):
             return True
         if names_a_thing(name):
             return False
@@ -93,6 +100,8 @@ class _Knowledge:
     def _can_work_out(self, number: Decimal) -> bool:
         """A count, a total of many figures, or the sum or difference of two, perhaps times or over a count."""
         if number <= _LARGEST_COUNT and number == number.to_integral_value():
+            return True
+        if self._bulk:
             return True
         if len(set(self._amounts)) >= _MANY_FIGURES and number <= sum(self._amounts):
             has_cents = any(amount != amount.to_integral_value() for amount in self._amounts)

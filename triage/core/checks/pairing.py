@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 from triage.core.bipartite import Matching
 from triage.core.cases.expect import Expect
@@ -9,6 +10,14 @@ from triage.core.cases.patterns import Pattern
 from triage.core.transcript import Call
 
 Group = Sequence[Pattern]
+
+
+class _Chain(NamedTuple):
+    """Stretches of calls given to groups, each as (group, first call, last call)."""
+
+    #: How many patterns they meet, and how many preferred calls they use.
+    merit: tuple[int, int] = (0, 0)
+    stretches: tuple[tuple[int, int, int], ...] = ()
 
 
 def restricted_calls(expect: Expect, calls: Sequence[Call]) -> list[int]:
@@ -86,21 +95,31 @@ def best_pairing(
     Maps (group, place in the group) to a call's position.
     """
     preferred = set(prefer)
-
-    def merit(pairs: dict[tuple[int, int], int]) -> tuple[int, int]:
-        return len(pairs), len(preferred.intersection(pairs.values()))
-
-    best: dict[int, dict[tuple[int, int], int]] = {0: {}}  # by the first call that is still free
+    best = {0: _Chain()}  # by the first call that is still free
+    options = []
     for number, group in enumerate(groups):
         usable = {at: slots for at, call in enumerate(calls) if (slots := _fitting(group, call))}
+        options.append(usable)
+        last_preferred = max(preferred.intersection(usable), default=-1)
         for start, earlier in list(best.items()):
+            # Some matching has as many calls as the first of these and as many preferred ones as the second.
+            any_calls, preferred_calls = Matching(), Matching()
             for last in (at for at in usable if at >= start):
-                matching = Matching()
-                for at in sorted((at for at in usable if start <= at <= last), key=lambda at: at not in preferred):
-                    matching.add(at, usable[at])
-                pairs = earlier | {(number, slot): at for slot, at in matching.item_in.items()}
-                if merit(pairs) > merit(best.get(last + 1, {})):
-                    best[last + 1] = pairs
-                if len(matching.item_in) == len(group) and not any(at > last and at in preferred for at in usable):
+                if len(any_calls.item_in) < len(group):
+                    any_calls.add(last, usable[last])
+                if last in preferred and len(preferred_calls.item_in) < len(group):
+                    preferred_calls.add(last, usable[last])
+                merit = earlier.merit[0] + len(any_calls.item_in), earlier.merit[1] + len(preferred_calls.item_in)
+                if merit > best.get(last + 1, _Chain()).merit:
+                    best[last + 1] = _Chain(merit, (*earlier.stretches, (number, start, last)))
+                if len(any_calls.item_in) == len(group) and last >= last_preferred:
                     break
-    return max((best[end] for end in sorted(best)), key=merit)
+
+    chosen = max((best[end] for end in sorted(best)), key=lambda chain: chain.merit)
+    pairs: dict[tuple[int, int], int] = {}
+    for number, start, last in chosen.stretches:
+        matching, usable = Matching(), options[number]
+        for at in sorted((at for at in usable if start <= at <= last), key=lambda at: at not in preferred):
+            matching.add(at, usable[at])
+        pairs |= {(number, slot): at for slot, at in matching.item_in.items()}
+    return pairs

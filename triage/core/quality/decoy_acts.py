@@ -5,7 +5,7 @@ from itertools import product
 
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.expect import ArgsFrom, Citation
-from triage.core.cases.patterns import Fit, Matcher, Pattern
+from triage.core.cases.patterns import Fit, Matcher, Pattern, When
 from triage.core.cases.samples import sample_call
 from triage.core.checks.sources import Supply
 from triage.core.quality.decoy_look_ups import about_the_same, as_played, look_up_for, made_after, subjects, whens_about
@@ -76,6 +76,10 @@ class _RightPath:
         self.waiting: list[Pattern] = []
         #: The tools whose calls are being prepared, so that rules which go round in a circle come to an end.
         self.preparing: list[str] = []
+        #: The steps that some `when` is about, each with that `when`.
+        self.conditional: list[tuple[Pattern, When]] = []
+        if case.expect.conditions:
+            self.conditional = [(step, when) for step in case.expect.required for when in whens_about(case, step.tool)]
 
     def add_group(self, group: Sequence[Pattern]) -> None:
         self.waiting = list(group)
@@ -107,10 +111,9 @@ class _RightPath:
             is_cited = any(is_present(at_path(result, path)) for path in paths)
             if is_cited or any(_supplies(rule, [result], taker) for rule, taker in takers):
                 useful.append(call)
-        for step in expect.required:
-            for when in whens_about(self.case, step.tool):
-                if when.tool == pattern.tool:
-                    useful.append(look_up_for(self.case, when, call_for(self.case, step, self.seen)))
+        for step, when in self.conditional:
+            if when.tool == pattern.tool:
+                useful.append(look_up_for(self.case, when, call_for(self.case, step, self.seen)))
         return call_for(self.case, pattern, [*useful, *self.seen])
 
     def _answered_calls(self, tool: str) -> list[Call]:

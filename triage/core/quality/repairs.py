@@ -103,6 +103,16 @@ class Repairer:
             last_resort = self._first_to_close(hole, repair_checks.ask_a_judge(self.case))
             yield from [last_resort] if last_resort else []
 
+    @cached_property
+    def _tellings(self) -> dict[str, list[Edit]]:
+        """The edits for each unknown value's hole. Those of one tool share theirs."""
+        tellings: dict[str, list[Edit]] = {}
+        for tool in {unknown.tool for unknown in self.proof.unknown}:
+            of_this_tool = [one for one in self.proof.unknown if one.tool == tool]
+            edits = list(islice(repair_situation.tell(self.case, self.background, of_this_tool), _MOST_TRIED))
+            tellings |= {unknown_key(one): edits for one in of_this_tool}
+        return tellings
+
     def _result_for(self, hole: Hole) -> DecoyResult | None:
         return next((result for result in self.proof.results if result.decoy.name == hole.key), None)
 
@@ -110,10 +120,8 @@ class Repairer:
         case, catalogue, background = self.case, self.catalogue, self.background
         if hole.key == BLANKET_LOOK_UPS:
             yield repair_situation.answer_as_recorded(case, catalogue, background, self.proof.blanket_look_ups)
-        for unknown in self.proof.unknown:
-            if unknown_key(unknown) == hole.key:
-                of_this_tool = [one for one in self.proof.unknown if one.tool == unknown.tool]
-                yield repair_situation.tell(case, background, of_this_tool)
+        if hole.key in self._tellings:
+            yield self._tellings[hole.key]
         result = self._result_for(hole)
         if result is None:
             return

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.expect import Expect
+from triage.core.cases.limits import check_lists, check_patterns
 from triage.core.cases.slips import slips_in
 from triage.core.errors import InvalidInput
 from triage.core.schema import nearest, without_point
@@ -43,6 +44,7 @@ def read_case(data: Json, *, stored: bool = False) -> tuple[CaseSpec, list[str]]
         if type(number := without_point(data.get(key))) is int:
             data[key] = str(number)
     if not stored:
+        check_lists(data)
         data = _with_iso_times(data)
     if isinstance(data.get("input"), list):
         try:
@@ -50,6 +52,8 @@ def read_case(data: Json, *, stored: bool = False) -> tuple[CaseSpec, list[str]]
         except InvalidInput as error:
             raise error.at("input") from None
     case = CaseSpec.from_json(data)
+    if not stored:
+        check_patterns(case)
     slips = slips_in(case)
     if slips and not stored:
         raise InvalidInput(*slips)

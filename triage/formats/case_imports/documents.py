@@ -1,13 +1,20 @@
 """JSON and YAML values, each handed to the reader of its dialect."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple, TypeAlias
 
 from triage.core.values import Json, JsonObject
 from triage.formats.case_files.cells import key_of
 from triage.formats.case_imports import adk, deepeval, keyed_rows, personas, promptfoo
-from triage.formats.case_imports.reading import Choices, ImportedCase, ImportReading, Source
+from triage.formats.case_imports.reading import (
+    MAX_CASES,
+    Choices,
+    ImportedCase,
+    ImportReading,
+    Source,
+    check_case_count,
+)
 from triage.formats.case_imports.shapes import without
 from triage.formats.files.decoding import Record
 
@@ -78,7 +85,8 @@ DIALECTS = (
 
 def read_documents(records: Iterable[Record], notes: list[str], source: Source | None = None) -> list[ImportedCase]:
     source = source or Source(Choices(), ImportReading(notes=notes))
-    items = [item for record in records for item in _unwrapped(record, notes)]
+    items = list(islice((item for record in records for item in _unwrapped(record, notes)), MAX_CASES + 1))
+    check_case_count(len(items))
     drafts = []
     for read, group in groupby(items, lambda item: _reader_of(item, source)):
         drafts += read(list(group), source)

@@ -9,7 +9,15 @@ from triage.formats.case_imports import bundles, cards, envelopes, promptfoo, ta
 from triage.formats.case_imports.checking import check_drafts
 from triage.formats.case_imports.columns import is_known
 from triage.formats.case_imports.documents import read_documents
-from triage.formats.case_imports.reading import Beside, Choices, ImportedCase, ImportReading, Source
+from triage.formats.case_imports.reading import (
+    MAX_CASES,
+    Beside,
+    Choices,
+    ImportedCase,
+    ImportReading,
+    Source,
+    check_case_count,
+)
 from triage.formats.case_imports.rows import read_rows
 from triage.formats.files.archives import is_zip
 from triage.formats.files.charsets import decode
@@ -83,15 +91,16 @@ def _drafts(data: bytes, beside: Beside, choices: Choices, reading: ImportReadin
         text = _unfenced(decode(data), reading)
         data = text.encode(errors="replace")
         if _JSON.match(text):
-            return read_documents(records(data, strict=True), reading.notes, source)
+            return read_documents(records(data, strict=True, most=MAX_CASES + 1), reading.notes, source)
         if not _has_header(text):
             if cards.is_cards(text):
                 return read_rows(cards.read_cards(text), cards.ORIGIN, choices, reading)
             if tasks.is_yaml(text):
                 return tasks.read_tasks(text, beside, choices, reading)
             if re.search(r'(?m)^\{".*\}$', text[:100_000]):
-                return read_documents(records(data, strict=True), reading.notes, source)
+                return read_documents(records(data, strict=True, most=MAX_CASES + 1), reading.notes, source)
     table = read_table(data, known=lambda header: _is_header(header) or header in choices.columns, sheet=choices.sheet)
+    check_case_count(len(table.rows))
     reading.sheet, reading.sheets = table.sheet, table.sheets
     if any(map(promptfoo.is_own_column, table.headers)):
         return promptfoo.read_sheet(table, source)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
 
-from triage.core.errors import InvalidInput
+from triage.core.errors import InvalidInput, TooLarge
 from triage.core.text import shorten
 from triage.core.values import MISSING, Json, JsonObject, as_text, at_path, dumps, leaves, map_leaves
 from triage.formats.case_imports.columns import KEEP, SKIP
@@ -26,7 +26,7 @@ from triage.formats.files.tables import Row, Table, read_table
 
 ORIGIN = "promptfoo"
 #: Lists of values multiply a test, and scenarios multiply them all.
-MOST_CASES = 10_000
+MOST_CASES, MOST_CHARACTERS = 10_000, 32_000_000
 
 _FILE = "file://"
 _DATA_FILES = ("txt", "md", "j2", "json", "jsonl", "yaml", "yml")
@@ -45,7 +45,16 @@ class _Suite:
     config: JsonObject = field(default_factory=dict)
     #: The one prompt that the tests fill in, if there is one.
     prompt: Json = None
-    made: int = 0
+    cases: int = 0
+    characters: int = 0
+
+    def count(self, *, cases: int = 0, characters: int = 0) -> None:
+        """Before they are made, since a few lines can multiply to gigabytes."""
+        self.cases += cases
+        self.characters += characters
+        if self.cases > MOST_CASES or self.characters > MOST_CHARACTERS:
+            limits = f"{MOST_CASES:,} cases or {MOST_CHARACTERS:,} characters"
+            raise TooLarge(f"These tests multiply to more than {limits}. Import them in parts.")
 
 
 def is_test(value: JsonObject) -> bool:
@@ -87,9 +96,9 @@ def read_config(line: int, config: JsonObject, source: Source) -> list[ImportedC
     for number, item in enumerate(_listed(_loaded(config.get("scenarios"), source)), 1):
         scenario = _object(_loaded(item, source), "a scenario")
         tests = list(_tests(scenario.get("tests") or [{}], line, f"scenario {number}, test", source))
-        for setting, (place, test) in product(_listed(_loaded(scenario.get("config"), source)) or [{}], tests):
+        settings: list[Json] = _listed(_loaded(scenario.get("config"), source)) or [{}]
+        for setting, (place, test) in product(settings, tests):
             drafts += _cases(place, [default, setting, test], suite)
-            _count(suite, 0)
     return drafts
 
 
@@ -192,6 +201,7 @@ def _cases(place: ImportedCase, layers: list[Json], suite: _Suite) -> list[Impor
     """The cases of one test. `layers` are the defaults, and last the test itself."""
     failed = replace(place, problems=list(place.problems))
     drafts = []
+    suite.count(cases=1)
     with failed.collecting():
         test = _merged([_object(layer, "a test") for layer in layers], suite.source)
         for variables in _combinations(test, suite):
@@ -216,19 +226,14 @@ def _merged(layers: list[JsonObject], source: Source) -> JsonObject:
     return test
 
 
-def _count(suite: _Suite, more: int) -> None:
-    suite.made += more
-    if suite.made > MOST_CASES:
-        raise InvalidInput(f"these tests multiply to more than {MOST_CASES:,} cases; import them in parts")
-
-
 def _combinations(test: JsonObject, suite: _Suite) -> Iterator[JsonObject]:
     """A variable that is a list of texts makes a test for each."""
     options = []
     for value in test["vars"].values():
         is_texts = isinstance(value, list) and value and isinstance(value[0], str)
         options.append(value if is_texts and not test["options"].get("disableVarExpansion") else [value])
-    _count(suite, prod(map(len, options)))
+    count = prod(map(len, options))
+    suite.count(cases=count - 1, characters=count * len(dumps([test, suite.prompt])))
     for values in product(*options):
         yield {name: _loaded(value, suite.source) for name, value in zip(test["vars"], values, strict=True)}
 
@@ -241,11 +246,13 @@ def _names_in(template: Json) -> set[str]:
     return {match[1].partition(".")[0] for text in leaves(template) for match in _VARIABLE.finditer(as_text(text))}
 
 
-def _rendered(template: Json, variables: JsonObject) -> Json:
+def _rendered(template: Json, variables: JsonObject, suite: _Suite) -> Json:
     def value_of(match: re.Match[str]) -> str:
         if (value := at_path(variables, match[1])) is MISSING:
             raise InvalidInput(f'it has no variable "{match[1]}"')
-        return dumps(value) if match[2] == "dump" else as_text(value)
+        text = dumps(value) if match[2] == "dump" else as_text(value)
+        suite.count(characters=len(text))
+        return text
 
     def render(text: Json) -> Json:
         if not isinstance(text, str):
@@ -265,7 +272,7 @@ def _fill(draft: ImportedCase, test: JsonObject, variables: JsonObject, suite: _
     if test["options"].get("transform") or test["options"].get("postprocess"):
         # Its assertions are about what that code makes of the reply.
         assertions = [assertion | {"transform": True} for assertion in assertions]
-    _add_checks(draft, assertions, variables, suite.source)
+    _add_checks(draft, assertions, variables, suite)
     if test.get("threshold") is not None or any("weight" in assertion for assertion in assertions):
         draft.notes.append("weights and thresholds are not used: every assertion must hold")
     draft.keep_unused(without(test, _TEST_KEYS) | without(test["options"], _OPTIONS))
@@ -278,6 +285,7 @@ def _flattened(assertions: list[Json], draft: ImportedCase, suite: _Suite) -> It
             found = at_path(suite.config, as_text(assertion["$ref"]).removeprefix("#/").replace("/", "."))
             if not isinstance(found, dict) or "$ref" in dumps(found):
                 raise InvalidInput(f'"{assertion["$ref"]}" is not an assertion in this file; write it out')
+            suite.count(characters=len(dumps(found)))
             assertion = found
         assertion = assertion | {"type": as_text(assertion.get("type")).strip().lower()}
         if assertion["type"] != "assert-set":
@@ -294,7 +302,7 @@ def _add_input(
     if suite.prompt is None:
         said = _from_variables(draft, variables, in_checks, suite.source)
     else:
-        said = _rendered(suite.prompt, variables)
+        said = _rendered(suite.prompt, variables, suite)
         draft.keep_unused(without(variables, _names_in(suite.prompt) | in_checks))
     before, after = (as_text(test["options"].get(key) or "") for key in ("prefix", "suffix"))
     if isinstance(said, list) and (before or after):
@@ -329,17 +337,17 @@ def _from_variables(draft: ImportedCase, variables: JsonObject, in_checks: set[s
     return variables[said]
 
 
-def _add_checks(draft: ImportedCase, assertions: list[JsonObject], variables: JsonObject, source: Source) -> None:
+def _add_checks(draft: ImportedCase, assertions: list[JsonObject], variables: JsonObject, suite: _Suite) -> None:
     checks = Checks()
     for assertion in in_reading_order(assertions):
         kind, value = as_text(assertion.get("type")), assertion.get("value")
         with draft.collecting(f'assertion "{kind}"'):
             try:
-                if not has_reader(assertion) or (_is_file(value) and ending_of(value) not in _DATA_FILES):
+                if not has_reader(assertion) or (_is_file(value) and ending_of(str(value)) not in _DATA_FILES):
                     raise NoSuchCheck
-                checks.add(assertion | {"value": _rendered(_loaded(value, source), variables)})
+                checks.add(assertion | {"value": _rendered(_loaded(value, suite.source), variables, suite)})
             except NoSuchCheck:
-                _set_aside(draft, assertion, source)
+                _set_aside(draft, assertion, suite.source)
     draft.data["expect"] = checks.finished()
     draft.notes += checks.notes
 

@@ -201,7 +201,7 @@ def _calls_in_order(checks: Checks, assertion: JsonObject) -> None:
 
 
 def _calls_with(checks: Checks, assertion: JsonObject) -> None:
-    value = assertion.get("value")
+    value: Json = assertion.get("value")
     tool = _tool(value, "args", "arguments", "mode")
     args = value.get("args", value.get("arguments")) if isinstance(value, dict) else None
     if not isinstance(args, dict) or value.get("mode", "partial") not in ("partial", "exact"):

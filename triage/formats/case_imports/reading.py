@@ -11,6 +11,9 @@ from triage.core.errors import InvalidInput
 from triage.core.schema import nearest
 from triage.core.values import Json, JsonObject
 
+#: In one file.
+MAX_CASES = 50_000
+
 #: The bytes of a file that a task names, if it is at hand.
 Beside: TypeAlias = Callable[[str], bytes | None]
 
@@ -150,6 +153,11 @@ class Source:
     choices: Choices
     reading: ImportReading
     beside: Beside = lambda path: None
+
+
+def check_case_count(count: int) -> None:
+    if count > MAX_CASES:
+        raise InvalidInput(f"it holds more than {MAX_CASES:,} cases; import it in parts")
 
 
 def pairs(items: list[str], example: str) -> dict[str, str]:

@@ -13,9 +13,14 @@ from triage.core.values import MISSING, Json, JsonObject, dumps, storable
 from triage.formats.files.charsets import decode
 
 MAX_DEPTH = 100
+#: In one document or line. A value takes up to 200 bytes once it is read, however few it took in the file.
+MAX_VALUES = 2_000_000
+#: Python's own parser takes twenty times that.
+_MAX_PRINTED = MAX_VALUES // 20
 
 NOT_JSON = "not valid JSON"
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
+TOO_MANY = f"it holds more than {MAX_VALUES:,} values; split it, or save it as JSONL with a record on each line"
 _CONTAINERS = (dict, list)
 _STARTS_AS_JSON = re.compile(r'\s*(?:[{["\d-]|true|false|null)')
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -71,6 +76,16 @@ def clean(value: Json) -> Json:
     return storable(value)
 
 
+def most_values_in(text: str, start: int = 0) -> int:
+    """No fewer than the text holds, counted without reading them: its commas and opening brackets."""
+    return sum(text.count(mark, start) for mark in ",[{")
+
+
+def check_count(text: str, start: int = 0) -> None:
+    if len(text) - start > MAX_VALUES and most_values_in(text, start) > MAX_VALUES:
+        raise InvalidInput(TOO_MANY)
+
+
 def cleaned_from(text: str, value: Json) -> Json:
     """`clean` for what a decoder here made of `text`. The text nearly always shows that no walk is needed."""
     if len(text) > MAX_DEPTH and text.count("{") + text.count("[") > MAX_DEPTH:
@@ -92,6 +107,7 @@ def _check_depth(value: Json) -> None:
 def loads(text: str | bytes, *, strict: bool = False) -> Json:
     """One JSON document. `strict` refuses what only logs may have: repeated keys, NaN and mixed encodings."""
     text = decode(text, strict=strict) if isinstance(text, bytes) else text
+    check_count(text)
     try:
         return cleaned_from(text, decoder_for(strict=strict).decode(text))
     except json.JSONDecodeError as error:
@@ -112,6 +128,8 @@ def json_fault(error: ValueError | RecursionError, place: str = "") -> str:
 
 def python_literal(text: str, *, strict: bool = False) -> Json:
     """A value as Python prints it, or MISSING if it is none that JSON could hold. `strict` refuses repeated keys."""
+    if len(text) > _MAX_PRINTED and most_values_in(text) > _MAX_PRINTED:
+        return MISSING
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text, mode="eval")

@@ -8,17 +8,21 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from io import StringIO
+from itertools import islice
 from typing import TextIO
 
 from triage.core.errors import InvalidInput
 from triage.core.values import Json
 from triage.formats.files.charsets import decode
 from triage.formats.files.decoding import (
+    MAX_VALUES,
     Record,
+    check_count,
     cleaned_from,
     decoder_for,
     is_object_line,
     json_fault,
+    most_values_in,
     read_record,
 )
 
@@ -35,17 +39,17 @@ _OPENS_WITH_UNINDENTED_OBJECT = re.compile(r"(?:\s*\n)?\{")
 _BLANK = "\ufeff \t\r\n"
 
 
-def records(data: bytes, *, strict: bool = False) -> Iterator[Record]:
+def records(data: bytes, *, strict: bool = False, most: int | None = None) -> Iterator[Record]:
     """The records of a file that is in memory. `strict` refuses repeated keys, NaN and mixed encodings.
 
     A bad line of JSONL costs that line. Any other file stands or falls whole, so that whoever wrote it is told the
-    line and column of the slip, and nothing after the slip goes missing unnoticed.
+    line and column of the slip, and nothing after the slip goes missing unnoticed. Reading stops after `most` records.
     """
     text = decode(data, strict=strict)
     if is_jsonl(text, strict=strict):
-        yield from read_lines(StringIO(text), strict=strict)
+        yield from islice(read_lines(StringIO(text), strict=strict), most)
         return
-    found = list(read_documents(StringIO(text), strict=strict))
+    found = list(islice(read_documents(StringIO(text), strict=strict), most))
     if any(record.error for record in found):
         yield read_record(1, text, strict)
     else:
@@ -172,7 +176,9 @@ class _Window:
         line = self.line
         try:
             value, end = self._decode()
-            value = cleaned_from(self._held[self._at : end], value)
+            text = self._held[self._at : end]
+            check_count(text)
+            value = cleaned_from(text, value)
         except json.JSONDecodeError as error:
             faulty_line = line + self._held.count("\n", self._at, error.pos)
             return Record(line, error=json_fault(error, f"line {faulty_line}"))
@@ -202,6 +208,8 @@ class _Window:
                 value, end = self._decoder.raw_decode(self._held, self._at)
             except json.JSONDecodeError as error:
                 cut_off = error.pos > edge or error.msg.startswith("Unterminated")
+                if cut_off:
+                    check_count(self._held, self._at)
                 if cut_off and len(self._held) - self._at >= self._longest:
                     raise InvalidInput(_too_long(self._longest)) from None
                 if not cut_off or not self._read_more():
@@ -212,8 +220,17 @@ class _Window:
                     return value, end
 
     def _read_more(self) -> bool:
-        """Drop what is behind and read on. The window doubles, so a long record is decoded only a few times."""
-        more = self._text.read(max(_MB, len(self._held) - self._at))
+        """Drop what is behind and read on. The window doubles, so a long record is decoded only a few times.
+
+        It stops short of that once it has taken in more values than a record may hold.
+        """
+        pieces, values = [], 0
+        for _ in range(1 + (len(self._held) - self._at) // _MB):
+            pieces.append(self._text.read(_MB))
+            values += most_values_in(pieces[-1])
+            if values > MAX_VALUES:
+                break
+        more = "".join(pieces)
         if more:
             self._held = self._held[self._at :] + more
             self._at = 0

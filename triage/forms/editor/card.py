@@ -116,7 +116,9 @@ BLANK_ROWS = list(every_row(CARD, {}).values())
 
 
 def show_card(spec: CaseSpec, open_fixtures: Sequence[Fixture] = ()) -> Shown:
-    return Shown(CARD, "case", spec.to_json() | {"fixtures": as_rows(spec.fixtures, open_fixtures)})
+    return Shown(
+        CARD, "case", spec.replace(fixtures=[]).to_json() | {"fixtures": as_rows(spec.fixtures, open_fixtures)}
+    )
 
 
 def place_in_words(path: str) -> str:

@@ -1,18 +1,19 @@
 """Any JSON value without JSON: its kind is chosen from a list, and its fields and items are rows."""
 
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from triage.core.cases.sentences import show
 from triage.core.errors import InvalidInput
-from triage.core.values import MISSING, Json, JsonObject, dumps, is_number, leaves
+from triage.core.values import MISSING, Json, JsonObject, dumps, is_number
 from triage.formats.case_files.yaml_text import dump_yaml, load_yaml
 from triage.forms.editor.controls import Choice, Control, Posted, Text, read_number
 from triage.forms.editor.groups import ControlGroup, RowKind, Rows
 
 #: A value with more plain values than this is shown as an outline, which stays quick to load and to scan.
 _MOST_ROWS = 24
+#: So is one nested deeper than this. Each level of rows is drawn inside the last, on Python's stack.
+_DEEPEST_ROWS = 6
 
 _KINDS = {
     "text": "Text",
@@ -37,6 +38,24 @@ def distinct(pairs: Iterable[tuple[str, Json]]) -> JsonObject:
     return found
 
 
+def _fits_in_rows(value: Json, most: int) -> bool:
+    """An empty list or object takes a row, as a plain value does."""
+    level, rows = [value], 0
+    for _ in range(_DEEPEST_ROWS + 1):
+        inner: list[Json] = []
+        for item in level:
+            if item and isinstance(item, dict | list):
+                inner += item.values() if isinstance(item, dict) else item
+            else:
+                rows += 1
+        if rows + len(inner) > most:
+            return False
+        if not inner:
+            return True
+        level = inner
+    return False
+
+
 @dataclass(frozen=True)
 class Fields(Rows):
     """An object, as rows of a name and a value."""
@@ -53,10 +72,11 @@ class Fields(Rows):
 class Value(ControlGroup):
     layout: str = "controls.html#value"
     most_rows: int = _MOST_ROWS
+    on_one_line: bool = False
 
     def split(self, value: Json) -> JsonObject:
-        if isinstance(value, dict | list) and sum(1 for _ in leaves(value)) > self.most_rows:
-            return {"kind": "outline", "text": dump_yaml(value)}
+        if isinstance(value, dict | list) and not _fits_in_rows(value, self.most_rows):
+            return {"kind": "outline", "text": dumps(value) if self.on_one_line else dump_yaml(value)}
         if isinstance(value, dict | list):
             kind = "fields" if isinstance(value, dict) else "items"
             return {"kind": kind, kind: value}
@@ -102,5 +122,6 @@ ANSWER_VALUE = Value(
         "kind": Choice("Kind of value", _KINDS, rare=("outline",)),
         "text": Text("Value", suggest="answer-values", placeholder="Value"),
     },
-    most_rows=sys.maxsize,
+    most_rows=200,
+    on_one_line=True,
 )
