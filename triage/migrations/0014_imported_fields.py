@@ -7,7 +7,7 @@ from django.db import migrations
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('triage', '0012_erasure'),
+        ('triage', '0013_pulls_and_pull_requests'),
     ]
 
     operations = [
