@@ -7,6 +7,7 @@ import environ
 
 from goldenapp.environment import (
     DEFAULT_DATA_DIR,
+    check_network,
     count,
     database,
     flag,
@@ -22,6 +23,7 @@ from goldenapp.environment import (
     url_of,
     words,
 )
+from triage.clients.network import private_ca
 
 _PACKAGE = Path(__file__).resolve().parent
 #: A wheel carries templates and static files inside the package; a checkout has them beside it.
@@ -44,6 +46,8 @@ SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 RATE_LIMIT = setting("GOLDEN_RATE_LIMIT", "30000/minute", rate)
 
+check_network()
+
 OIDC_ISSUER = setting("GOLDEN_OIDC_ISSUER", "", url_of("https", "http"))
 OIDC_CLIENT_ID = setting("GOLDEN_OIDC_CLIENT_ID", "", str)
 OIDC_CLIENT_SECRET = setting("GOLDEN_OIDC_CLIENT_SECRET", "", str)
@@ -56,7 +60,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = setting("REDIS_URL", "", url_of("redis", "rediss"))
 REDIS_PREFIX = setting("GOLDEN_REDIS_PREFIX", "", str)
-REDIS_TLS = redis_tls(REDIS_URL, setting("GOLDEN_CA_FILE", "", str))
+REDIS_TLS = redis_tls(REDIS_URL, private_ca())
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
 CELERY_BROKER_USE_SSL = REDIS_TLS
 CELERY_BROKER_TRANSPORT_OPTIONS = (
@@ -85,7 +89,7 @@ EMAIL_URL = setting("GOLDEN_EMAIL_URL", "", url_of("smtp", "smtp+tls", "smtp+ssl
 if EMAIL_URL:
     require("GOLDEN_URL", because="GOLDEN_EMAIL_URL")
     _mail = environ.Env.email_url_config(EMAIL_URL)
-    EMAIL_BACKEND = _mail["EMAIL_BACKEND"]
+    EMAIL_BACKEND = "goldenapp.mail.EmailBackend"
     EMAIL_HOST = _mail["EMAIL_HOST"]
     EMAIL_PORT = _mail["EMAIL_PORT"]
     EMAIL_HOST_USER = _mail["EMAIL_HOST_USER"]

@@ -44,6 +44,7 @@ def test_query_counts_stay_small_and_do_not_grow_with_the_data(demo):
         return len(queries)
 
     assert admin.token
+    do_jobs()  # what the first look at a page started
     before = {address: count(address) for address in addresses}
     add_rows(author, reviewers, 15)
     admin.web.get(admin.member.project.url("house_rule_suggestions"))  # so many new sessions start a search

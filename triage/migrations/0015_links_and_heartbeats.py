@@ -8,7 +8,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('triage', '0012_erasure'),
+        ('triage', '0014_imported_fields'),
     ]
 
     operations = [
