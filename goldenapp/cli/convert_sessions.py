@@ -9,6 +9,7 @@ import click
 from goldenapp.cli import terminal
 from triage.core.errors import InvalidInput
 from triage.core.redaction import Redactor
+from triage.core.session import PartlyRead
 from triage.formats.case_files.jsonl import jsonl_line
 from triage.formats.session_files.mappings import PARTS, checked
 from triage.formats.session_files.reader import Rejected, SessionReader
@@ -46,6 +47,7 @@ def file_chunks(path: Path) -> Iterator[bytes]:
 def sessions(file: Path, redact: bool, mapping: dict[str, str] | None) -> None:
     """Print a file of sessions as JSONL. Exits 1 if a line could not be read."""
     redactor, complete = Redactor(secrets.token_bytes(32)), True
+    partly_read = PartlyRead()
     for item in SessionReader(mapping).read(file_chunks(file)):
         if isinstance(item, Rejected):
             terminal.warn([f"{file}: line {item.line}: {item.reason}"])
@@ -53,4 +55,6 @@ def sessions(file: Path, redact: bool, mapping: dict[str, str] | None) -> None:
         else:
             session = redactor.session(item).session if redact else item.with_id()
             click.echo(jsonl_line(session.to_json()).encode(), nl=False)
+            partly_read.count(session)
+    terminal.warn(partly_read.lines())
     raise SystemExit(0 if complete else 1)

@@ -11,14 +11,13 @@ from goldenapp.cli.convert_sessions import file_chunks, map_option
 from goldenapp.cli.startup import start_django
 from triage.core.errors import InvalidInput, Refusal
 from triage.formats.files.decoding import Record
+from triage.formats.session_files.reader import LINES_A_FILE
 from triage.formats.session_files.streams import stream_records
 
 if TYPE_CHECKING:
     from triage.models.people import Member
 
 _ENDINGS = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".log", ".gz")
-#: Files are read as one, since a trace may be spread over several. Each has this many line numbers to itself.
-_LINES_A_FILE = 10**12
 
 
 @click.command()
@@ -40,6 +39,7 @@ def import_sessions(paths: tuple[Path, ...], project: str, user: str | None, map
     for batch in batches(items, redactor_for(by.project)):
         store_batch(by=by, batch=batch, counts=counts)
         terminal.warn([f"{_place(files, line)}: {reason}" for line, reason in batch.rejected])
+    terminal.warn(counts.partly_read.lines())
     click.echo(
         f"{counts.created:,} added, {counts.updated:,} updated, {counts.duplicates:,} already here, "
         f"{counts.rejected_count:,} not read."
@@ -60,13 +60,13 @@ def _records(files: list[Path]) -> Iterator[Record]:
     for number, file in enumerate(files):
         try:
             for record in stream_records(file_chunks(file)):
-                yield record._replace(line=number * _LINES_A_FILE + record.line)
+                yield record._replace(line=number * LINES_A_FILE + record.line)
         except Refusal as refusal:
-            yield Record(number * _LINES_A_FILE, error=str(refusal))
+            yield Record(number * LINES_A_FILE, error=str(refusal))
 
 
 def _place(files: list[Path], place: int) -> str:
-    number, line = divmod(place, _LINES_A_FILE)
+    number, line = divmod(place, LINES_A_FILE)
     return f"{files[number]}: line {line}" if line else str(files[number])
 
 

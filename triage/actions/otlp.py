@@ -15,6 +15,7 @@ from triage.actions.sessions import store_sessions
 from triage.core.redaction import RedactedSession, Redactor
 from triage.core.traffic.continuation import continued, extent_of
 from triage.formats.tracing.assembly import SCORE_KEYS, tells_of_an_agent
+from triage.formats.tracing.conventions import error_of
 from triage.formats.tracing.spans import Span
 from triage.models.jobs import Job
 from triage.models.otlp import SpanBundle
@@ -58,7 +59,9 @@ def receive_spans(*, by: Member, spans: Iterable[Span]) -> None:
 
 
 def _matters(span: Span) -> bool:
-    """A service's other traffic is not kept at all."""
+    """A service's other traffic is not kept at all. A root that failed is, since it may have ended an agent's trace."""
+    if not span.parent_id and error_of(span) is not None:
+        return True
     return tells_of_an_agent(span) or bool(span.conversation) or not span.attributes.keys().isdisjoint(SCORE_KEYS)
 
 

@@ -76,6 +76,10 @@ def store_batch(*, by: Member, batch: Batch, counts: SessionImport) -> None:
     counts.created += intake.created
     counts.updated += intake.updated
     counts.duplicates += intake.duplicates
+    partly_read = counts.partly_read
+    for one in batch.sessions:
+        partly_read.count(one.session)
+    counts.partly_read_count, counts.kinds_not_read = partly_read.sessions, partly_read.kinds
     counts.rejected_count += len(batch.rejected)
     counts.rejected += [line._asdict() for line in batch.rejected[: MAX_LISTED - len(counts.rejected)]]
 

@@ -21,6 +21,9 @@ class MappingBody(Body):
 
 def _counts(upload: SessionImport) -> JsonObject:
     counts = {name: getattr(upload, name) for name in ("created", "updated", "duplicates", "rejected")}
+    if upload.partly_read_count:
+        counts["partly_read"] = upload.partly_read_count
+        counts["not_read"] = [{"what": what, "sessions": count} for what, count in upload.kinds_not_read.items()]
     return counts | ({"rejected_count": upload.rejected_count} if upload.rejected_count > len(upload.rejected) else {})
 
 

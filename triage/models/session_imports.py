@@ -1,5 +1,6 @@
 from django.db import models
 
+from triage.core.session import PartlyRead
 from triage.models.fields import JsonText
 from triage.models.people import User
 from triage.models.projects import Project
@@ -32,6 +33,9 @@ class SessionImport(models.Model):
     rejected_count = models.BigIntegerField(default=0)
     #: The first of them, each a line and a reason.
     rejected = JsonText(default=list)
+    #: How many sessions had parts that were not read, and how many had each kind of part.
+    partly_read_count = models.BigIntegerField(default=0)
+    kinds_not_read = JsonText(default=dict)
     error = models.TextField(blank=True)
 
     def get_absolute_url(self) -> str:
@@ -44,6 +48,10 @@ class SessionImport(models.Model):
     @property
     def session_count(self) -> int:
         return self.created + self.updated + self.duplicates
+
+    @property
+    def partly_read(self) -> PartlyRead:
+        return PartlyRead(self.partly_read_count, dict(self.kinds_not_read))
 
     @property
     def progress(self) -> float:

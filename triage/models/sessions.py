@@ -11,6 +11,9 @@ from triage.models.fields import JsonText
 from triage.models.people import User
 from triage.models.projects import Project
 
+#: The keys of a session's metadata that its page shows as notices.
+NOTICES = ("content_not_captured", "not_read")
+
 
 class Triage(models.TextChoices):
     UNFLAGGED = "", "Not flagged"
@@ -71,6 +74,10 @@ class Session(models.Model):
     @property
     def replaced(self) -> list[Replaced]:
         return [Replaced(*one) for one in self.stand_ins]
+
+    @property
+    def not_read(self) -> list[str]:
+        return SessionData(self.key, Transcript(), metadata=self.metadata).not_read
 
     def to_core(self) -> SessionData:
         return self.around(self.transcript)

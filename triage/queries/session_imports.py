@@ -1,12 +1,12 @@
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from django.db.models import QuerySet
 
 from triage.core.errors import Conflict, Refusal
-from triage.core.session import SessionData
+from triage.core.session import PartlyRead, SessionData
 from triage.core.values import JsonObject
 from triage.formats.files.decoding import Record
 from triage.formats.session_files.reader import Rejected, SessionReader
@@ -30,6 +30,7 @@ class ImportPreview:
     sessions: list[SessionData] = field(default_factory=list)
     session_count: int = 0
     rejected: list[Rejected] = field(default_factory=list)
+    partly_read: PartlyRead = field(default_factory=PartlyRead)
     is_whole_file: bool = False
     formats: list[str] = field(default_factory=list)
     #: A record that is in no format, not redacted, and the mapping that it was read with.
@@ -78,7 +79,12 @@ def preview_of(upload: SessionImport, mapping: dict[str, str] | None) -> ImportP
                 preview.rejected.append(Rejected(item.line, redactor.text(item.reason)))
                 continue
             preview.session_count += 1
-            preview.sessions += [redactor.session(item).session] if len(preview.sessions) < SHOWN else []
+            if len(preview.sessions) < SHOWN:
+                preview.sessions.append(redactor.session(item).session)
+            if item.not_read:
+                # A note may quote a key or a type from the file.
+                notes = redactor.value(item.not_read)
+                preview.partly_read.count(replace(item, metadata={"not_read": notes}))
     except Refusal as refusal:
         preview.error = str(refusal)
     preview.formats = list(reader.formats)

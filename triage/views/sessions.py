@@ -36,7 +36,7 @@ def session(request: Request, pk: int) -> HttpResponse:
         "form": FlagForm(),
         "replaced": _by_kind(found.replaced),
         "not_captured": found.metadata.get("content_not_captured"),
-        "metadata": {key: value for key, value in found.metadata.items() if key != "content_not_captured"},
+        "metadata": {key: value for key, value in found.metadata.items() if key not in NOTICES},
     }
     return render(request, "sessions/detail.html", context)
 

@@ -33,7 +33,7 @@ def continued(stored: SessionData, extent: JsonObject, later: SessionData, sourc
     if has_history and not later.transcript.replies and "content_not_captured" not in stored.metadata:
         metadata.pop("content_not_captured", None)
     stop_reason = later.transcript.stop_reason or stored.transcript.stop_reason
-    return replace(
+    whole = replace(
         later,
         transcript=Transcript(tuple(messages), stop_reason, usage + later.transcript.usage if traces else usage),
         started_at=stored.started_at or later.started_at,
@@ -41,6 +41,7 @@ def continued(stored: SessionData, extent: JsonObject, later: SessionData, sourc
         status=later.status or stored.status,
         metadata=metadata,
     )
+    return whole.noting(stored.not_read)
 
 
 def _add_if_new(messages: list[Message], late: Message) -> None:

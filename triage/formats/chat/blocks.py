@@ -19,8 +19,27 @@ _TYPE_BY_KEY = {
     "functionResponse": "tool_result",
     "toolResult": "tool_result",
 }
+#: Gemini's parts for the tools that it runs itself.
+_HOSTED_BY_KEY = {
+    "executable_code": "tool_call",
+    "executableCode": "tool_call",
+    "code_execution_result": "tool_result",
+    "codeExecutionResult": "tool_result",
+    "tool_call": "tool_call",
+    "toolCall": "tool_call",
+    "tool_response": "tool_result",
+    "toolResponse": "tool_result",
+}
+_TEXT_BLOCK = {"type", "text"}
+_MEDIA_KEYS = ("inline_data", "inlineData", "file_data", "fileData", "image", "document", "video", "audio")
+#: A block that has only these is a mark for the provider.
+_MARK_KEYS = {"thought_signature", "thoughtSignature", "cachePoint"}
+_MEDIA = (
+    "image", "audio", "video", "file", "document", "input_image", "input_audio", "input_file", "output_image",
+    "output_audio", "blob", "uri",
+)  # fmt: skip
 #: The Vercel AI SDK's wrappers of a result.
-_VALUE_TYPES = ("text", "json", "error-text", "error-json")
+_VALUE_TYPES = ("text", "json", "content", "error-text", "error-json")
 #: Its parts that begin with "tool-" and go on with something other than a tool's name.
 _NOT_NAMES = ("call", "result", "error", "invocation", "approval-request", "approval-response")
 #: How the types of block begin that are words, thought, media or sources, and so no call.
@@ -50,6 +69,10 @@ def is_understood(block: JsonObject) -> bool:
     return kind_of(block).startswith(_NO_CALL) or block.keys() <= {"type", "id", "index"}
 
 
+def is_media(block: JsonObject) -> bool:
+    return kind_of(block).startswith(_MEDIA)
+
+
 def _typed(block: JsonObject) -> JsonObject:
     if "type" in block:
         return _from_ai_sdk(block)
@@ -59,7 +82,27 @@ def _typed(block: JsonObject) -> JsonObject:
         if isinstance(inner := block.get(key), dict):
             content = {"content": bedrock_result(inner.get("content"))} if key == "toolResult" else {}
             return {**without(block, [key]), "id": inner.get("toolUseId"), **inner, **content, "type": kind}
-    return block | {"type": "reasoning"} if block.get("thought") is True or "reasoningContent" in block else block
+    for key, kind in _HOSTED_BY_KEY.items():
+        if isinstance(inner := block.get(key), dict):
+            return {**without(block, [key]), **_hosted(inner, kind), "type": kind}
+    if block.get("thought") is True or "reasoningContent" in block:
+        return block | {"type": "reasoning"}
+    filled = {key for key, value in block.items() if value is not None}
+    if filled and filled <= _MARK_KEYS:
+        return block | {"type": "reasoning"}
+    if "text" not in filled and any(isinstance(block.get(key), dict) for key in _MEDIA_KEYS):
+        return block | {"type": "file"}
+    return block
+
+
+def _hosted(part: JsonObject, kind: str) -> JsonObject:
+    if "code" in part:
+        return {"id": part.get("id"), "name": "code_execution", "args": without(part, ["id"])}
+    if kind == "tool_result":
+        failed = part.get("outcome") not in (None, "OUTCOME_OK")
+        return part | {"is_error": True} if failed else part
+    name = first_of(part, "name", "tool_name", "toolName", "tool_type", "toolType")
+    return part | {"name": name}
 
 
 def _from_ai_sdk(block: JsonObject) -> JsonObject:
@@ -103,6 +146,8 @@ def text_of(block: JsonObject) -> str | None:
 
 def result_of(content: Json) -> Json:
     """A tool's answer, which providers often wrap in text blocks."""
+    if isinstance(content, dict) and content.get("type") == "text" and content.keys() - {"providerData"} == _TEXT_BLOCK:
+        content = [content]
     if isinstance(content, list) and content and all(isinstance(b, dict) and "type" in b for b in content):
         texts = [text for block in content if (text := text_of(block)) is not None]
         content = "\n".join(texts) if len(texts) == len(content) else content

@@ -18,6 +18,7 @@ RESULT_KEYS = ("result", "output")
 _ID_KEYS = ("tool_call_id", "tool_use_id", "toolUseId", "toolCallId", "call_id", "callId", "id")
 _ERROR_KEYS = ("error", "errorText", "exception")
 _INNER_KEYS = ("function", "custom")
+_HOSTED_ARGS = ("code", "queries", "actions", "revised_prompt")
 _FAILED_STATES = ("failed", "failure", "output-error", "output-denied")
 
 
@@ -26,7 +27,8 @@ def read_call(data: Json) -> Call:
     if not isinstance(data, dict):
         raise InvalidInput("a tool call should be an object")
     data = flattened(data)
-    name = first_of(data, *NAME_KEYS)
+    # Inspect gives the name as "function".
+    name = first_of(data, *NAME_KEYS, "function")
     if not isinstance(name, str) or not name:
         raise InvalidInput("a tool call has no tool name")
     args = first_of(data, *ARGS_KEYS)
@@ -39,6 +41,20 @@ def read_call(data: Json) -> Call:
         call = call.answered(parsed(result), marked_failed=failed)
         return replace(call, from_backend=data.get("from_backend") is True)
     return call
+
+
+def hosted_call(item: JsonObject) -> JsonObject:
+    """An item of OpenAI's Responses as a call. Each tool that OpenAI runs has its own names for what went in and out."""
+    call: JsonObject = {"name": str(item.get("type")).removesuffix("_call")}
+    if first_of(item, *ARGS_KEYS) is None:
+        whole = first_key(item, ("action", "operation"))
+        given = {key: item[key] for key in _HOSTED_ARGS if item.get(key) is not None}
+        call["input"] = item[whole] if whole else given or None
+        item = without(item, [whole] if whole else given)
+    outcome = first_key(item, ("outputs", "results"))
+    if outcome and first_of(item, *RESULT_KEYS) is None:
+        return call | without(item, [outcome]) | {"output": item[outcome]}
+    return call | item
 
 
 def flattened(data: JsonObject) -> JsonObject:

@@ -10,6 +10,7 @@ from triage.formats.chat.blocks import (
     CALL_ENDINGS,
     RESULT_ENDINGS,
     blocks_of,
+    is_media,
     is_understood,
     kind_of,
     result_of,
@@ -24,11 +25,13 @@ from triage.formats.chat.calls import (
     call_id,
     combined,
     first_key,
+    hosted_call,
     marked_failed,
     read_call,
     without,
 )
-from triage.formats.files.fields import first_of
+from triage.formats.files.decoding import parsed
+from triage.formats.files.fields import first_of, objects
 
 _ROLES: dict[str, Role] = {
     "user": "user",
@@ -45,6 +48,9 @@ _ANSWER_KEYS = ("content", "output", "result", "response", "error", "exception",
 _DATA_KEYS = ("artifact", "structuredContent")
 _TEXT_ONLY = {"role", "content"}
 _NOT_SPOKEN = ("reasoning", "compaction", "item_reference", "mcp_list_tools")
+#: The type of an item that stands for something that its translator did not know. Its "what" says what that was.
+NOT_READ = "golden_not_read"
+NO_CALL = "a tool's result whose call is not in the log"
 
 
 #: A suspect stands where a call would, and is doubted whatever its shape. Data is a tool's own: its keys say nothing.
@@ -142,6 +148,8 @@ class Conversation:
         #: Results of calls that these messages do not hold: the call's id, the result, and whether it failed.
         self.strays: list[tuple[Json, Json, bool]] = []
         self.leftovers: list[Leftover] = []
+        #: The message's number and a few words, for each part that is left out and is neither thought nor a label.
+        self.not_read: list[tuple[int, str]] = []
         self._count = 0
         self._unanswered: list[tuple[Json, _Turn, int]] = []
         #: The turn that a bare Responses call joins: calls with no result between them were made together.
@@ -173,12 +181,20 @@ class Conversation:
             self._add_results(item)
         elif is_call:
             self._open = self._open or self._begin("assistant", None)
-            name, args = kind.removesuffix("_call"), item.get("action")
-            self._add_call(self._open, self._said({"name": name, "input": args} | without(item, ("action",))))
+            self._add_call(self._open, self._said(hosted_call(item)))
         elif kind in _NOT_SPOKEN:
             self._leave(without(item, ("type",)))
+        elif kind == NOT_READ:
+            self.not_read.append((self._count, str(item.get("what"))))
+            self._leave(item, kind="suspect")
+        elif any(role == turn.calls[place].tool.lower() for _, turn, place in self._unanswered) and not kind:
+            # Langfuse's handler for LangChain JS writes a tool's name where the role should be.
+            self._add_results(item | {"name": item.get("name") or self._tool_spelt(role)})
         else:
             raise InvalidInput(f'unknown role "{role}"' if role else 'it has no "role"')
+
+    def _tool_spelt(self, role: str) -> str:
+        return next(call.tool for _, call in self.calls_with_ids if call.tool.lower() == role)
 
     def _leave(self, value: Json, what: str = "", *, kind: LeftoverKind = "extra") -> None:
         if value and self._whole:
@@ -245,6 +261,10 @@ class Conversation:
             if kind.endswith(CALL_ENDINGS + RESULT_ENDINGS):
                 continue
             what = f"a part of type “{kind[:60]}”" if kind else "a part"
+            if is_media(block):
+                self.not_read.append((self._count, "an image, a recording or a file, which Golden does not keep"))
+            elif kind and not is_understood(block):
+                self.not_read.append((self._count, what))
             if kind and not is_understood(block):
                 self._leave(block, what, kind="suspect" if could_call else "extra")
             else:
@@ -259,6 +279,8 @@ class Conversation:
 
     def _add_results(self, item: JsonObject) -> None:
         blocks = blocks_of(first_of(item, *_CONTENT_KEYS))
+        if len(blocks) == 1 and not call_id(item):
+            blocks = _results_as_text(blocks[0]) or blocks
         wrapped = [block for block in blocks if kind_of(block).endswith(RESULT_ENDINGS)]
         if wrapped:
             self._leave_blocks(blocks, could_call=False)
@@ -269,6 +291,8 @@ class Conversation:
     def _answer(self, data: JsonObject) -> None:
         self._open = None
         answer_key = first_key(data, _ANSWER_KEYS)
+        if data.get(answer_key) == "" and data.get("error"):
+            answer_key = "error"
         result, failed = result_of(data.get(answer_key)), marked_failed(data)
         self._leave(without(data, ("type", "role", *_ANSWER_KEYS, *ARGS_KEYS, *_DATA_KEYS, *_labels(data))))
         others = [key for key in (*_ANSWER_KEYS, *ARGS_KEYS, *_DATA_KEYS) if key != answer_key and data.get(key)]
@@ -293,6 +317,7 @@ class Conversation:
             call = read_call(data).answered(result, marked_failed=failed)
             self._add_call(self._begin("assistant", None), _Said(call, given_id))
         else:
+            self.not_read.append((self._count, NO_CALL))
             self._leave({"tool_call_id": given_id}, "a result with no call", kind="suspect")
 
     def _asked_by(self, given_id: Json, name: Json) -> int | None:
@@ -311,6 +336,16 @@ class Conversation:
             self._leave({"name": name}, "a result under another name than its call's")
             return next(index for index, turn, _ in by_id if turn is by_id[-1][1])
         return None
+
+
+def _results_as_text(block: JsonObject) -> list[JsonObject]:
+    """The AI SDK's results, where instrumentation has made JSON text of them."""
+    text = first_of(block, "text", "content")
+    if not isinstance(text, str) or '"toolCallId"' not in text or len(block) > 2:
+        return []
+    listed = parsed(text)
+    results = [one for one in objects(listed) if kind_of(one) == "tool-result"]
+    return blocks_of(results) if results == listed else []
 
 
 def _labels(data: JsonObject) -> list[str]:

@@ -4,9 +4,11 @@ import re
 
 from triage.core.transcript import Role
 from triage.core.values import MISSING, Json, JsonObject, as_text
-from triage.formats.chat.blocks import CALL_ENDINGS, RESULT_ENDINGS, kind_of, result_of
+from triage.formats.chat.blocks import CALL_ENDINGS, RESULT_ENDINGS, blocks_of, kind_of, result_of, text_of
+from triage.formats.chat.dialects import ai_sdk_messages, dialect_of, is_ai_sdk_result, translated
+from triage.formats.chat.messages import plain_item, speaker_of
 from triage.formats.files.decoding import parsed, python_literal
-from triage.formats.files.fields import first_of
+from triage.formats.files.fields import first_of, objects
 
 #: What instrumentation writes in place of content that it was told to hide.
 HIDDEN = ("__REDACTED__", "<not specified>")
@@ -22,6 +24,7 @@ _INNER = {
 _ALSO_INNER = ("text", "content", "inputs", "outputs", "body", "kwargs", "args")
 _ITEM_TYPES = re.compile(r"message|human|ai|system|tool|reasoning|constructor|\w+Message(Chunk)?")
 _ROLE_NAMES = {"gpt": "assistant", "bot": "assistant", "chatbot": "assistant", "agent": "assistant", "customer": "user"}
+_SPEAKERS = ("user", "human", "system", "assistant", "ai")
 _PLAIN_ROLES = ("user", "assistant", "tool", "system")
 _PLAIN_KEYS = {"role", "content", "parts", "tool_calls", "finish_reason"}
 _MAX_LITERAL = 100_000
@@ -33,11 +36,13 @@ def messages_in(payload: Json, role: Role) -> list[JsonObject]:
     if isinstance(value, list) and value:
         if all(map(_is_plain, value)):
             return value
+        if any(map(dialect_of, value)):
+            return [plain_message(item) for item in objects(translated(value).messages)]
         if all(map(_is_call, value)) and role == "assistant":
             return [{"role": role, "tool_calls": [_plain_call(call) for call in value]}]
         if all(map(_is_block, value)):
             return [{"role": role, "content": value}]
-        if len(value) == 2 and value[0] in ("user", "human", "system", "assistant", "ai"):
+        if len(value) == 2 and value[0] in _SPEAKERS:
             return [{"role": value[0], "content": value[1]}]
         return [message for item in value for message in messages_in(item, role)]
     if isinstance(value, dict) and value:
@@ -49,11 +54,71 @@ def messages_in(payload: Json, role: Role) -> list[JsonObject]:
 
 def is_message(item: JsonObject) -> bool:
     kind = kind_of(item)
-    typed = _ITEM_TYPES.fullmatch(kind) or (kind.endswith(CALL_ENDINGS + RESULT_ENDINGS) and "call_id" in item)
-    return bool(item.get("role") or typed) or {"from", "value"} <= item.keys()
+    if item.get("role") or _ITEM_TYPES.fullmatch(kind) or {"from", "value"} <= item.keys():
+        return True
+    return is_call_item(item) or dialect_of(item) is not None
+
+
+def is_call_item(item: JsonObject) -> bool:
+    """A call or a result that stands among the messages, as in OpenAI's Responses, rather than inside one."""
+    kind = kind_of(item)
+    if not kind.endswith(CALL_ENDINGS + RESULT_ENDINGS):
+        return False
+    return (
+        "call_id" in item or "callId" in item or (kind.endswith("_call") and kind != "tool_call" and "status" in item)
+    )
+
+
+def holds_messages(value: Json) -> bool:
+    """Whether JSON that a cell holds is a model's request or reply. Other JSON is what was said."""
+    if isinstance(value, list):
+        return bool(value) and all(holds_messages(item) or _is_content(item) for item in value)
+    if not isinstance(value, dict):
+        return False
+    if is_message(value) or is_ai_sdk_result(value) or value.get("object") == "response":
+        return True
+    return any(
+        holds_messages(value.get(key)) for key in (*_LISTS, *_ALTERNATIVES, "input", "output", "message", "content")
+    )
+
+
+def _is_content(item: Json) -> bool:
+    if isinstance(item, list):
+        return len(item) == 2 and item[0] in _SPEAKERS
+    return isinstance(item, dict) and (kind_of(item) in ("text", "tool_use", "tool-call") or "parts" in item)
+
+
+def exchange(sent: list[Json], received: list[JsonObject]) -> list[Json]:
+    """What was sent and what came back, once. Some frameworks give the whole conversation as their output."""
+    echoed = _user_texts(received)
+    asked = _user_texts(sent) if echoed else []
+    if not asked or asked[-1] not in echoed:
+        return [*sent, *received]
+    if len(echoed) >= len(asked):
+        has_system = any(_speaker(item) == "system" for item in received)
+        return [*(item for item in sent if _speaker(item) == "system" and not has_system), *received]
+    questions = [at for at, item in enumerate(sent) if _user_texts([item])]
+    return [*sent[: questions[-len(echoed)]], *received]
+
+
+def _speaker(item: Json) -> Role | None:
+    return speaker_of(plain_item(item)) if isinstance(item, dict) else None
+
+
+def _user_texts(items: list[Json]) -> list[str]:
+    texts = []
+    for item in items:
+        if _speaker(item) == "user":
+            blocks = blocks_of(first_of(plain_item(item), "content", "parts"))
+            texts.append("".join(text_of(block) or "" for block in blocks).strip())
+    return [text for text in texts if text]
 
 
 def _from_object(data: JsonObject, role: Role) -> list[JsonObject]:
+    if dialect_of(data):
+        return messages_in([data], role)
+    if is_ai_sdk_result(data):
+        return ai_sdk_messages(data)
     if is_message(data):
         return [] if _offers_a_tool(data) else [plain_message(data)]
     if isinstance(options := first_of(data, *_ALTERNATIVES), list):

@@ -11,7 +11,7 @@ from triage.core.transcript import Call, Message, Routing, Transcript, Unread, c
 from triage.core.values import Json, JsonObject, as_text, same
 from triage.formats.chat.calls import CALL_LISTS, beside_the_call, call_id, combined, read_call, without
 from triage.formats.chat.messages import Leftover, read_conversation
-from triage.formats.chat.unread import unread_parts
+from triage.formats.chat.unread import unread_in_a_log, unread_parts
 from triage.formats.chat.usage import read_usage
 from triage.formats.files.fields import first_of, object_of, objects
 
@@ -27,9 +27,12 @@ def read_transcript(data: Json, sent: Sequence[Message] = ()) -> Transcript:
     return replace(transcript, unread=unread)
 
 
-def read_logged(data: Json) -> Transcript:
-    """A production session's. Its other keys are kept as metadata, and redacted there."""
-    return replace(_Reader(data, ()).read(), routing=Routing())
+def read_logged(data: Json) -> tuple[Transcript, list[str]]:
+    """A production session's, and a note of each part that was not read. Its other keys are kept as metadata."""
+    reader = _Reader(data, ())
+    transcript = replace(reader.read(), routing=Routing())
+    notes = [f"message {number}, {what}" for number, what in reader.not_read]
+    return transcript, notes + unread_in_a_log(reader.leftovers, reader.calls_with_ids)
 
 
 class _Reader:
@@ -44,6 +47,7 @@ class _Reader:
         conversation = read_conversation([] if data.get("messages") is None else data["messages"], whole=True)
         self._messages = list(conversation.messages)
         self.calls_with_ids = conversation.calls_with_ids
+        self.not_read = conversation.not_read
         spoken = ["final"] if isinstance(data.get("final"), str) else []
         self.leftovers = [*conversation.leftovers, Leftover("", without(data, [*_OWN_KEYS, *spoken]))]
         self.leftovers.append(Leftover("“usage”", data.get("usage"), "data"))

@@ -63,6 +63,26 @@ def unread_parts(
     return tuple(first_of_each.values())
 
 
+def unread_in_a_log(leftovers: Iterable[Leftover], with_ids: Sequence[tuple[Json, Call]]) -> list[str]:
+    """A note of each extra field of a production session that is shaped like a call, and repeats none that was read.
+
+    Nothing is graded here and there are many sessions, so a tool's own data and mere names are not searched.
+    """
+    search = _Search([call for _, call in with_ids], with_ids)
+    notes = []
+    for leftover in leftovers:
+        if leftover.kind != "extra" or not isinstance(leftover.value, dict):
+            continue
+        for key, value in leftover.value.items():
+            if not value or not isinstance(value, dict | list):
+                continue
+            if any(not part.tool for part in search.within({key: value}, "", names=False)):
+                message = leftover.place.partition(",")[0]
+                note = f"what may be a tool call, under “{key[:60]}”"
+                notes.append(f"{message}, {note}" if message.startswith("message") else note)
+    return notes
+
+
 @dataclass(frozen=True)
 class _Search:
     calls: Sequence[Call]

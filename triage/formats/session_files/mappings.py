@@ -7,12 +7,16 @@ from functools import lru_cache
 
 from triage.core.errors import InvalidInput
 from triage.core.session import SessionData
-from triage.core.transcript import Role
+from triage.core.traffic.history import without_repeats
+from triage.core.transcript import Role, calls_in
 from triage.core.values import MISSING, Json, JsonObject, as_text, at_path
+from triage.formats.chat.dialects import dialect_of, translated
 from triage.formats.chat.feedback import Feedback
-from triage.formats.chat.messages import read_messages
-from triage.formats.chat.payloads import literal, messages_in, plain_message
-from triage.formats.files.fields import object_of
+from triage.formats.chat.messages import Leftover, read_messages
+from triage.formats.chat.payloads import exchange, holds_messages, is_call_item, literal, messages_in, plain_message
+from triage.formats.chat.transcripts import read_logged
+from triage.formats.chat.unread import unread_in_a_log
+from triage.formats.files.fields import object_of, objects
 from triage.formats.files.times import cell_time
 from triage.formats.session_files.whole_records import read_session
 
@@ -28,14 +32,17 @@ PARTS = {
     "id": SessionPart("Conversation id", "conversation_id session_id thread_id chat_id ticket_id session trace_id id"),
     "user": SessionPart(
         "What the user said",
-        "user_msg user_message user_input user_query user_prompt customer_message question query prompt input",
+        "user_msg user_message user_input user_query user_prompt customer_message question query prompt input "
+        "inputs request",
     ),
     "reply": SessionPart(
         "What the agent answered",
         "final_answer final_response assistant_msg assistant_message assistant_response agent_response agent_reply "
-        "bot_response answer response reply output actual_output completion assistant final",
+        "bot_response answer response reply output actual_output completion assistant final outputs",
     ),
-    "calls": SessionPart("Tool calls, as a list", "tool_calls steps calls tools_called function_calls"),
+    "calls": SessionPart(
+        "Tool calls, as a list", "tool_calls steps calls tools_called function_calls tools_used tools"
+    ),
     "messages": SessionPart(
         "The whole conversation, as a list", "messages transcript conversation history chat_history"
     ),
@@ -127,6 +134,8 @@ def field_paths(record: JsonObject, depth: int = 3) -> Iterator[tuple[str, Json]
 def read_row(record: JsonObject, fields: dict[str, str]) -> JsonObject:
     """One row as a piece of a session, checked, so that a bad row costs only itself."""
     values = {part: v for part, path in fields.items() if (v := _at(record, path)) not in (MISSING, None, "")}
+    if _are_definitions(values.get("calls")):
+        del values["calls"]
     if not (messages := _messages(values, record)):
         named = " or ".join(f'"{fields[part]}"' for part in _CONTENT if part in fields)
         raise InvalidInput(f"there is nothing in {named}")
@@ -137,27 +146,68 @@ def read_row(record: JsonObject, fields: dict[str, str]) -> JsonObject:
         "id": as_text(values.get("id", "")).strip(),
         "time": time and time.isoformat(),
         "is_message": "role" in values,
+        "may_repeat": "role" not in values and ("messages" in values or _is_listed(values)),
         "messages": messages,
         "values": {part: values[part] for part in ("agent_version", "status", "rating", "error") if part in values},
         "others": {key: value for key, value in record.items() if key not in used and value not in (None, "")},
     }
 
 
+def is_loose_item(record: JsonObject) -> bool:
+    """Whether a record is one item of a framework's history, as each is in a list or a log of them."""
+    if "messages" in record:
+        return False
+    if dialect_of(record) or is_call_item(record):
+        return True
+    if record.get("type") == "reasoning":
+        return "summary" in record or "content" in record
+    if "role" not in record:
+        return False
+    return record.get("type") == "message" or isinstance(record.get("parts"), list) or "toolInvocations" in record
+
+
+def loose_row(item: JsonObject, conversation: str) -> JsonObject:
+    """Such an item as a row. It has no time, because the file's order is the conversation's."""
+    read_messages([plain_message(one) for one in objects(translated([item]).messages)])
+    row: JsonObject = {"id": conversation, "time": None, "is_message": True, "may_repeat": False}
+    return row | {"messages": [item], "values": {}, "others": {}}
+
+
+def _are_definitions(calls: Json) -> bool:
+    """A field called "tools" may list the tools on offer, which were not called."""
+    tools = [object_of(tool.get("function")) or tool for tool in objects(literal(calls))]
+    is_called = any(key in tool for tool in tools for key in ("args", "arguments", "input", "result", "output"))
+    return not is_called and any("description" in tool or "input_schema" in tool for tool in tools)
+
+
+def _is_listed(values: JsonObject) -> bool:
+    return any(holds_messages(literal(values.get(part))) for part in ("user", "reply"))
+
+
 def _messages(values: JsonObject, record: JsonObject) -> list[Json]:
     history = literal(values.get("messages", []))
     if not isinstance(history := history.get("messages") if isinstance(history, dict) else history, list):
         raise InvalidInput("the conversation should be a JSON list of messages")
-    messages = [plain_message(item) if isinstance(item, dict) else item for item in history]
+    messages = [plain_message(item) if isinstance(item, dict) else item for item in translated(history).messages]
     calls = _calls(values)
     if "role" in values:
         return messages + _one_message(values, record, calls)
     steps = [{"role": "assistant", "calls": [call]} for call in calls]
-    return messages + _said(values.get("user"), "user") + steps + _said(values.get("reply"), "assistant")
+    replies = _said(values.get("reply"), "assistant")
+    if steps and len(replies) > 1 and calls_in(read_messages(replies)):
+        # The reply is the whole run, and the list of calls repeats it.
+        steps = []
+    whole = exchange(messages + _said(values.get("user"), "user"), replies)
+    at = max(0, len(whole) - 1) if replies else len(whole)
+    return whole[:at] + steps + whole[at:]
 
 
 def _one_message(values: JsonObject, record: JsonObject, calls: list[Json]) -> list[Json]:
     own = {key: record[key] for key in _MESSAGE_KEYS if record.get(key) and not (calls and key == "tool_calls")}
-    message = plain_message(own | {"role": as_text(values["role"]), "content": values.get("text")})
+    text = values.get("text")
+    if isinstance(blocks := literal(text), list) and holds_messages(blocks):
+        text = blocks
+    message = plain_message(own | {"role": as_text(values["role"]), "content": text})
     if message["role"] != "tool":
         return [message | {"calls": calls}] if calls or message["content"] is not None or own else []
     answer = {"result": values["text"]} if "text" in values else {}
@@ -167,7 +217,11 @@ def _one_message(values: JsonObject, record: JsonObject, calls: list[Json]) -> l
 def _said(value: Json, role: Role) -> list[JsonObject]:
     if value is None:
         return []
-    return messages_in(value, role) if isinstance(value, dict | list) else [{"role": role, "content": as_text(value)}]
+    if isinstance(value, dict | list):
+        return messages_in(value, role)
+    if holds_messages(inner := literal(value)):
+        return messages_in(inner, role)
+    return [{"role": role, "content": as_text(value)}]
 
 
 def _calls(values: JsonObject) -> list[Json]:
@@ -202,6 +256,12 @@ def joined(rows: list[JsonObject]) -> SessionData:
         | {"id": rows[0]["id"], "started_at": rows[0]["time"]}
         | {"messages": [message for row in rows for message in row["messages"]]}
     )
-    inner = others.pop("metadata") if isinstance(others.get("metadata"), dict) else {}
+    if any(row["may_repeat"] for row in rows[1:]):
+        messages = without_repeats(read_logged({"messages": row["messages"]})[0].messages for row in rows)
+        session = replace(session, transcript=replace(session.transcript, messages=messages))
+    inner = object_of(others.pop("metadata")) if object_of(others.get("metadata")) else {}
+    unmapped = Leftover("", {key: literal(value) for key, value in others.items()})
+    notes = unread_in_a_log([unmapped], [(None, call) for call in session.transcript.calls])
     flags = tuple(dict.fromkeys((*session.flags, *feedback.flags)))
-    return replace(session, metadata=others | inner | feedback.metadata, flags=flags)
+    metadata = session.metadata | others | inner | feedback.metadata
+    return replace(session, metadata=metadata, flags=flags).noting(notes)

@@ -7,15 +7,18 @@ from typing import NamedTuple, TypeAlias
 from triage.core.errors import InvalidInput
 from triage.core.session import SessionData
 from triage.core.values import Json, JsonObject
+from triage.formats.chat.dialects import CLAUDE_BOOKKEEPING, dialect_of
 from triage.formats.chat.payloads import is_message
 from triage.formats.files.decoding import Record
 from triage.formats.files.encrypted_temp import Spool
-from triage.formats.files.fields import first_of, objects
+from triage.formats.files.fields import first_of, object_of, objects
 from triage.formats.session_files import mappings
+from triage.formats.session_files.requests import Threads, conversation_id, joined_requests
 from triage.formats.session_files.streams import stream_records
 from triage.formats.session_files.whole_records import holds_a_conversation, read_session
 from triage.formats.tracing import otlp
 from triage.formats.tracing.assembly import assemble_session
+from triage.formats.tracing.braintrust import braintrust_span, is_braintrust
 from triage.formats.tracing.langfuse import is_langfuse, langfuse_spans
 from triage.formats.tracing.langsmith import is_langsmith, langsmith_spans
 from triage.formats.tracing.spans import Span, is_span, listed_spans, read_span
@@ -30,6 +33,8 @@ Item: TypeAlias = SessionData | Rejected
 
 #: A file that opens with this many unreadable records is not a file of sessions.
 HOPELESS = 1000
+#: Where several files are read as one, each has this many line numbers to itself.
+LINES_A_FILE = 10**12
 
 _ENVELOPES = (
     "data",
@@ -43,6 +48,9 @@ _ENVELOPES = (
     "conversations",
     "post",
     "patch",
+    "samples",
+    "events",
+    "logs",
 )
 _UNKNOWN = (
     'no conversation was found in it: it has no "messages", is no span or trace, and no field mapping fits it. '
@@ -65,6 +73,9 @@ class SessionReader:
         self.formats: dict[str, None] = {}
         #: The first record that was in no format, and the mapping that it got.
         self.unformatted: tuple[JsonObject, dict[str, str] | None] | None = None
+        self._threads = Threads()
+        #: In each file, the conversation that a framework's line last named. Not all of its lines name one.
+        self._last_named: dict[int, str] = {}
 
     def read(self, chunks: Iterable[bytes]) -> Iterator[Item]:
         return self.read_records(stream_records(chunks))
@@ -98,13 +109,39 @@ class SessionReader:
             yield from self._row(line, value, self._mapping)
         elif (spans := self._spans(value)) is not None:
             yield from self._keep(line, spans)
+        elif mappings.is_loose_item(value):
+            self._item(line, value)
         elif holds_a_conversation(value):
-            yield read_session(value)
-            self.formats["conversations"] = None
+            yield from self._conversation(line, value)
         elif (mapping := mappings.mapping_for(value, self._saved)) or not (inner := _enclosed(value)):
             yield from self._row(line, value, mapping)
         else:
             yield from self._each(line, inner)
+
+    def _conversation(self, line: int, record: JsonObject) -> Iterator[SessionData]:
+        session = read_session(record)
+        self.formats["conversations"] = None
+        if placed := self._threads.place(record, session):
+            key, piece = placed
+            self._spool.add(f"requests {key}", (line, piece))
+        else:
+            yield session
+
+    def _item(self, line: int, item: JsonObject) -> None:
+        dialect, file = dialect_of(item), line // LINES_A_FILE
+        self.formats[dialect.name if dialect else "messages"] = None
+        if item.get("type") in CLAUDE_BOOKKEEPING:
+            return
+        named = conversation_id(item)
+        if dialect:
+            named = named or conversation_id(object_of(item.get("data"))) or self._last_named.get(file, "")
+            self._last_named[file] = named
+        self._keep_row(line, mappings.loose_row(item, named))
+
+    def _keep_row(self, line: int, row: JsonObject) -> None:
+        """Messages that name no conversation are one for each file."""
+        key = f"rows {row['id']}" if row["id"] else f"file {line // LINES_A_FILE}"
+        self._spool.add(key, (line, row))
 
     def _each(self, line: int, values: list[Json]) -> Iterator[Item]:
         for number, value in enumerate(values, 1):
@@ -117,6 +154,10 @@ class SessionReader:
             return None
         if isinstance(first_of(data, *otlp.RESOURCE_KEYS), list):
             name, spans = "OpenTelemetry spans", otlp.json_spans(data)
+        elif isinstance(first_of(data, *otlp.LOG_KEYS), list):
+            name, spans = "OpenTelemetry log events", otlp.json_logs(data)
+        elif is_braintrust(data):
+            name, spans = "Braintrust spans", [braintrust_span(data)]
         elif objects(data.get("spans")):
             name, spans = "OpenTelemetry spans", listed_spans(data)
         elif is_langsmith(data):
@@ -144,7 +185,7 @@ class SessionReader:
         row = mappings.read_row(record, mapping)
         self.formats["rows"] = None
         if row["id"] or row["is_message"]:
-            self._spool.add(f"rows {row['id']}", (line, row))
+            self._keep_row(line, row)
         else:
             yield mappings.joined([row])
 
@@ -166,7 +207,7 @@ class SessionReader:
 
 def _session_of(pieces: list[Json]) -> SessionData | None:
     if isinstance(pieces[0], dict):
-        return mappings.joined(pieces)
+        return joined_requests(pieces) if "session" in pieces[0] else mappings.joined(pieces)
     found = assemble_session(Span(*piece) for piece in pieces)
     return found.session if found else None
 

@@ -6,8 +6,10 @@ from triage.core.errors import InvalidInput
 from triage.core.session import FLAG_REASONS, MAX_ID_LENGTH, FlagData, SessionData
 from triage.core.values import Json, JsonObject, as_text
 from triage.formats.chat.blocks import blocks_of, text_of
+from triage.formats.chat.calls import without
+from triage.formats.chat.dialects import dialect_of, is_ai_sdk_result, translated
 from triage.formats.chat.feedback import Feedback
-from triage.formats.chat.payloads import SYSTEM_KEYS, is_message, messages_in, plain_message, system_messages
+from triage.formats.chat.payloads import SYSTEM_KEYS, exchange, is_message, messages_in, plain_message, system_messages
 from triage.formats.chat.transcripts import read_logged
 from triage.formats.files.fields import first_of, object_of, objects
 from triage.formats.files.times import read_time
@@ -16,7 +18,18 @@ _FIELDS = {"id", "started_at", "agent_version", "status", "metadata", "flags"}
 _TRANSCRIPT_FIELDS = {"messages", "final", "steps", "stop_reason", "usage", "calls_reported"}
 _HISTORIES = ("messages", "input", "contents", "conversations", "conversation")
 _RESPONSES = ("response", "output", "choices", "candidates", "completion")
-_REQUESTS = ("request", "body")
+#: Lists that are a conversation only if their items are a framework's own.
+_EVENT_LISTS = ("events", "message_thread", "all_messages", "new_messages")
+_REQUESTS = ("request", "body", "request_body", "llm_context")
+#: Gateways' names for our fields.
+_RENAMED = {"response_body": "response", "error_str": "error"}
+#: What Inspect keeps with a sample that only repeats its messages.
+_INSPECT_REPEATS = ("input", "output", "events", "events_data", "timelines", "attachments")
+_AI_SDK_RESULT = (
+    "steps", "content", "text", "toolCalls", "toolResults", "response", "responseMessages", "request", "finishReason",
+    "staticToolCalls", "staticToolResults", "dynamicToolCalls", "dynamicToolResults", "reasoning", "reasoningText",
+    "usage", "totalUsage", "output", "_output",
+)  # fmt: skip
 
 
 def holds_a_conversation(data: JsonObject) -> bool:
@@ -26,10 +39,17 @@ def holds_a_conversation(data: JsonObject) -> bool:
     return short or answered or isinstance(data.get("messages"), list) or _history_key(data) is not None
 
 
+def is_a_request(data: JsonObject) -> bool:
+    """Whether a record is one request to a model, with its response or its failure, and so perhaps one of many."""
+    if "call_type" in data or "epoch" in data:
+        return "call_type" in data
+    return any(data.get(key) for key in (*_RESPONSES, *_REQUESTS)) or ("model" in data and bool(data.get("error")))
+
+
 def read_session(data: JsonObject) -> SessionData:
     """Keys that a session does not have are kept in its metadata. With no id, its id is ""."""
     data = _with_messages(_opened(data))
-    transcript = read_logged(data)
+    transcript, notes = read_logged(data)
     if not transcript.messages:
         raise InvalidInput("the session has no messages")
     metadata = data.get("metadata") or {}
@@ -39,7 +59,7 @@ def read_session(data: JsonObject) -> SessionData:
     feedback, flags = Feedback(), data.get("flags") or []
     feedback.read_fields({key: value for key, value in metadata.items() if key != "rating"} | data)
     given = [_flag(flag) for flag in (flags if isinstance(flags, list) else [flags])]
-    return SessionData(
+    session = SessionData(
         id=_label(data, "id"),
         transcript=transcript,
         started_at=read_time(data.get("started_at")) or _logged_at(data),
@@ -48,10 +68,18 @@ def read_session(data: JsonObject) -> SessionData:
         metadata=others | feedback.metadata | metadata,
         flags=(*given, *(flag for flag in feedback.flags if flag.reason not in {one.reason for one in given})),
     )
+    return session.noting(notes) if notes else session
 
 
 def _opened(data: JsonObject) -> JsonObject:
-    """A gateway's log keeps the request in a field of its own."""
+    """A record with its conversation and its response under the usual names."""
+    if {"epoch", "target", "messages"} <= data.keys():
+        return _inspect_sample(data)
+    if is_ai_sdk_result(data) or is_ai_sdk_result(object_of(data.get("result"))):
+        return _ai_sdk_call(data)
+    if not data.keys().isdisjoint(_RENAMED):
+        data = {_RENAMED.get(key, key): value for key, value in data.items() if value is not None}
+    # A gateway's log keeps the request in a field of its own.
     for key in _REQUESTS:
         request = data.get(key)
         if isinstance(request, dict) and "messages" not in data and not request.keys().isdisjoint(_HISTORIES):
@@ -59,9 +87,42 @@ def _opened(data: JsonObject) -> JsonObject:
     return data
 
 
+def _inspect_sample(sample: JsonObject) -> JsonObject:
+    """Inspect runs a sample once in each epoch, under one id."""
+    record = without(sample, _INSPECT_REPEATS)
+    if sample["epoch"] != 1 and sample.get("id") is not None:
+        record["id"] = f"{as_text(sample['id'])}-epoch-{as_text(sample['epoch'])}"
+    messages = sample.get("messages") or messages_in(sample.get("input"), "user")
+    record["messages"] = _with_attachments(messages, object_of(sample.get("attachments")))
+    return _ending(sample.get("output")) | record
+
+
+def _with_attachments(value: Json, attachments: JsonObject) -> Json:
+    if isinstance(value, dict):
+        return {key: _with_attachments(item, attachments) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_attachments(item, attachments) for item in value]
+    if isinstance(value, str) and value.startswith("attachment://"):
+        return attachments.get(value.removeprefix("attachment://"), value)
+    return value
+
+
+def _ai_sdk_call(data: JsonObject) -> JsonObject:
+    """The options of a call, with its result beside them or under "result"."""
+    result = data if is_ai_sdk_result(data) else object_of(data["result"])
+    sent = first_of(data, "messages", "prompt", "input") or object_of(result.get("request")).get("body")
+    rest = without(data, [*_AI_SDK_RESULT, "result", "prompt", "input"])
+    return rest | {"messages": messages_in(sent, "user"), "response": result}
+
+
 def _history_key(data: JsonObject) -> str | None:
-    spoken = (key for key in _HISTORIES if any(is_message(item) or "parts" in item for item in objects(data.get(key))))
-    return next(spoken, None)
+    for key in _HISTORIES:
+        if any(is_message(item) or "parts" in item for item in objects(data.get(key))):
+            return key
+    for key in _EVENT_LISTS:
+        if any(map(dialect_of, objects(data.get(key)))):
+            return key
+    return None
 
 
 def _with_messages(data: JsonObject) -> JsonObject:
@@ -70,7 +131,9 @@ def _with_messages(data: JsonObject) -> JsonObject:
     key = "messages" if data.get("messages") is not None else _history_key(data) or "input"
     history = rest.pop(key, None)
     if isinstance(history, list):
-        history = [_spoken(item) for item in history]
+        log = translated(history)
+        history = [_spoken(item) for item in log.messages]
+        rest = log.facts | {name: value for name, value in rest.items() if value or name not in log.facts}
     elif key == "input":
         history = messages_in(history, "user")
     else:
@@ -80,9 +143,9 @@ def _with_messages(data: JsonObject) -> JsonObject:
     replies = messages_in(response, "assistant")
     if isinstance(rest.get("tools"), list):
         rest["tools"] = [_tool_name(tool) for tool in rest["tools"]]
-    if messages := system + history + replies:
+    if messages := system + exchange(history, replies):
         rest["messages"] = messages
-    return _ending(response.get("response") or response) | rest
+    return _ending(first_of(response, "response", "output") or response) | rest
 
 
 def _tool_name(tool: Json) -> Json:
@@ -105,14 +168,19 @@ def _ending(response: Json) -> JsonObject:
     if not isinstance(response, dict):
         return {}
     choice = next(iter(objects(response.get("choices"))), response)
-    found = {"usage": response.get("usage"), "stop_reason": first_of(choice, "finish_reason", "stop_reason")}
+    if steps := objects(response.get("steps")):
+        choice = steps[-1]
+    found = {
+        "usage": first_of(response, "totalUsage", "usage"),
+        "stop_reason": first_of(choice, "finish_reason", "stop_reason", "finishReason"),
+    }
     return {key: value for key, value in (found | {"error": response.get("error")}).items() if value}
 
 
 def _logged_at(data: JsonObject) -> datetime | None:
     """These fields are not ours, so one that is no time is only kept."""
     try:
-        return read_time(first_of(data, "timestamp", "created_at", "created", "start_time"))
+        return read_time(first_of(data, "timestamp", "created_at", "created", "start_time", "startTime"))
     except InvalidInput:
         return None
 

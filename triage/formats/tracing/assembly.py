@@ -18,13 +18,16 @@ from triage.formats.files.fields import first_of, present
 from triage.formats.files.times import from_nanos
 from triage.formats.tracing import conventions
 from triage.formats.tracing.deduplication import Deduplicator
+from triage.formats.tracing.lifecycles import with_runs_folded
 from triage.formats.tracing.spans import NO_TRACE, WHOLE_TRACE, Span
 
 SCORE_KEYS = ("user.feedback", "user.rating", "user_feedback", "feedback.score", "feedback", "rating")
 
 _NOT_CAPTURED = (
     "Content was not captured: the spans hold no messages. Set "
-    "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true (SPAN_ONLY in newer instrumentation) where the agent runs."
+    "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY and "
+    "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental where the agent runs. "
+    "Older instrumentation takes true instead, and sends the content as log events, which go to /v1/logs."
 )
 _HIDDEN = (
     "Content was not captured: the instrumentation hid it. "
@@ -44,7 +47,6 @@ _FINISHES = ("gen_ai.response.finish_reasons", "llm.finish_reason", "gen_ai.comp
 _COSTS = ("llm.cost.total", "operation.cost", "gen_ai.usage.cost")
 #: Parents may form a loop, so they are followed only this far.
 _MAX_ANCESTORS = 100
-_MAX_PROBLEMS = 10
 
 
 @dataclass(slots=True, eq=False)
@@ -98,7 +100,7 @@ def assemble_session(spans: Iterable[Span]) -> AssembledSession | None:
     with_sources = conversation.messages()
     messages = tuple(message for message, _ in with_sources)
     sources = [trace_id for _, trace_id in with_sources]
-    return AssembledSession(_session(messages, conversation.problems, steps, traces), sources)
+    return AssembledSession(_session(messages, steps, traces).noting(conversation.not_read()), sources)
 
 
 def _group_into_traces(spans: Iterable[Span]) -> list[list[_Step]]:
@@ -113,13 +115,17 @@ def _group_into_traces(spans: Iterable[Span]) -> list[list[_Step]]:
 
 
 def _steps_of(trace: Iterable[Span]) -> list[_Step]:
-    spans = sorted(trace, key=lambda span: span.start)
+    spans = with_runs_folded(sorted(trace, key=lambda span: span.start))
     steps = {span.id: _Step(span, conventions.kind_of_span(span)) for span in spans}
     for step in steps.values():
         parent = steps.get(step.span.parent_id)
         while parent and parent is not step and len(step.ancestors) < _MAX_ANCESTORS:
             step.ancestors.append(parent)
             parent = steps.get(parent.span.parent_id)
+    for step in steps.values():
+        # A model that scores the answer is no part of the conversation.
+        if any(ancestor.kind == "scorer" for ancestor in step.ancestors):
+            step.kind = "scorer"
     return list(steps.values())
 
 
@@ -149,6 +155,12 @@ def _read_content(trace: list[_Step]) -> None:
             has_question = has_question or any(role_of(item) not in ("system", "tool") for item in step.sent)
             # Only the last reply can be the answer.
             has_answer = bool(step.received)
+
+    if not any(step.received for step in models):
+        # A handoff's span repeats the call that a model made, so it counts only where no reply was recorded.
+        for step in trace:
+            if step.kind == "handoff":
+                step.kind = "tool"
 
     for step in sorted(trace, key=lambda step: len(step.ancestors)):
         if has_question and has_answer:
@@ -189,9 +201,7 @@ def _events_of(step: _Step, conversation: Deduplicator) -> Iterator[_Event]:
         yield _Event(_ended_at(span), add_reply)
 
 
-def _session(
-    messages: tuple[Message, ...], problems: list[str], steps: list[_Step], traces: list[list[_Step]]
-) -> SessionData:
+def _session(messages: tuple[Message, ...], steps: list[_Step], traces: list[list[_Step]]) -> SessionData:
     feedback = _feedback(traces)
     # Where spans disagree, the latest wins.
     attributes: JsonObject = {}
@@ -202,7 +212,6 @@ def _session(
     trace_ids = dict.fromkeys(step.span.trace_id for step in steps)
     metadata["trace_ids"] = [trace_id for trace_id in trace_ids if not trace_id.startswith(NO_TRACE)]
     metadata["content_not_captured"] = _why_content_is_missing(steps, messages)
-    metadata["not_read"] = list(dict.fromkeys(problems))[:_MAX_PROBLEMS] or None
     starts = [step.span.start for step in steps if step.span.start]
     had_incident = any(flag.reason == "incident" for flag in feedback.flags)
     return SessionData(

@@ -7,12 +7,13 @@ from triage.core.transcript import Call, Role
 from triage.core.values import Json, JsonObject, as_text
 from triage.formats.chat.blocks import bedrock_result
 from triage.formats.chat.payloads import messages_in, system_messages, tool_arguments, tool_outcome
+from triage.formats.chat.printed import flattened_prompt
 from triage.formats.files.decoding import parsed
 from triage.formats.files.fields import figure_of, first_of
 from triage.formats.tracing.span_messages import event_attributes, flattened, received_in_events, sent_in_events
 from triage.formats.tracing.spans import Span
 
-Kind: TypeAlias = Literal["model", "tool", "other"]
+Kind: TypeAlias = Literal["model", "tool", "handoff", "scorer", "other"]
 
 _KIND_KEYS = (
     *("openinference.span.kind", "gen_ai.operation.name", "langfuse.observation.type", "langsmith.span.kind"),
@@ -49,8 +50,12 @@ def kind_of_span(span: Span) -> Kind:
     attributes = span.attributes
     kinds = [str(attributes[key]).strip('"').lower() for key in attributes.keys() & _KIND_KEYS if attributes[key]]
     if not _TOOL_KINDS.isdisjoint(kinds) or (not kinds and first_of(attributes, *_TOOL_NAMES)):
+        if span.name.startswith(("handoff to ", "handoff: ")):
+            return "handoff"
         # Google's ADK adds a span that only sums up calls made in parallel.
         return "other" if _tool_name(span).startswith("(merged") else "tool"
+    if "scorer" in kinds:
+        return "scorer"
     if kinds:
         return "model" if any(map(_MODEL_KINDS.fullmatch, kinds)) else "other"
     signs = ("gen_ai.request.model", "llm.model_name", "gen_ai.prompt.0.role", "llm.input_messages.0.message.role")
@@ -70,10 +75,18 @@ def sent(span: Span) -> list[JsonObject]:
         _first_read(attributes, _SENT, "user")
         or _numbered_prompt(attributes)
         or sent_in_events(span)
+        or _prompt_as_lines(span)
         or _first_read(attributes, _INPUTS, "user")
         or _first_read(event_attributes(span), (*_SENT, "gen_ai.prompt"), "user")
     )
     return system_messages(attributes.get("gen_ai.system_instructions")) + messages
+
+
+def _prompt_as_lines(span: Span) -> list[JsonObject]:
+    """Only a model is sent such a prompt. Anywhere else, the lines are what the user typed."""
+    prompt = first_of(span.attributes, *_INPUTS)
+    messages = flattened_prompt(prompt) if isinstance(prompt, str) else []
+    return messages if messages and kind_of_span(span) == "model" else []
 
 
 def _numbered_prompt(attributes: JsonObject) -> list[JsonObject]:

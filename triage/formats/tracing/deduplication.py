@@ -5,6 +5,7 @@ those may be recorded twice. So messages are taken apart into pieces, each a tex
 is already in the conversation is merged with it.
 """
 
+import re
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -13,11 +14,16 @@ from typing import Literal
 from triage.core.errors import InvalidInput
 from triage.core.transcript import Call, Message, Role
 from triage.core.values import Json, JsonObject, as_text
-from triage.formats.chat.messages import Conversation
+from triage.formats.chat.calls import call_id as id_of_call
+from triage.formats.chat.calls import read_call
+from triage.formats.chat.messages import NO_CALL, Conversation
+from triage.formats.chat.printed import split_printed_calls
 from triage.formats.tracing.spans import Span
 
 #: Pydantic AI has a model give its structured answer as a call to this, which is never run.
 _ANSWER_TOOL = "final_result"
+#: A model stops short of its stop word, and some frameworks add that word when they repeat the reply.
+_STOP_WORD = re.compile(r"\s*(```)?\s*(</?\w+>|Observation:)?\s*")
 
 
 @dataclass(slots=True, eq=False)
@@ -42,16 +48,21 @@ class _Piece:
     def is_like(self, other: "_Piece") -> bool:
         """Whether the two could be records of the same text or call."""
         if self.call is None and other.call is None:
-            return self.role == other.role and self.text.strip() == other.text.strip()
+            return self.role == other.role and (self.text.strip() == other.text.strip() or self._is_echoed_by(other))
         if self.call is None or other.call is None:
             return False
         if self.call.tool != other.call.tool:
             return False
         if self.call_id and other.call_id:
             return bool(self.call_id == other.call_id)
-        if self.call.args is None or other.call.args is None:
+        if not self.call.args or not other.call.args:
             return True
         return bool(self.call.args == other.call.args)
+
+    def _is_echoed_by(self, other: "_Piece") -> bool:
+        if self.source != "reply" or other.source != "prompt" or not other.text.startswith(self.text):
+            return False
+        return bool(_STOP_WORD.fullmatch(other.text, len(self.text)))
 
     def as_message(self) -> Message:
         if self.call is None:
@@ -72,7 +83,9 @@ class _Piece:
 
 
 def _best_args(preferred: Call, other: Call) -> Json:
-    """The first call's arguments, unless they are broken or missing and the other has some."""
+    """The first call's arguments, unless they are broken, empty or missing and the other has some."""
+    if preferred.args == {} and isinstance(other.args, dict):
+        return other.args
     if isinstance(preferred.args, dict) or other.args is None:
         return preferred.args
     return other.args
@@ -98,6 +111,14 @@ class Deduplicator:
         self._last_prompt: tuple[list[JsonObject], Conversation] = [], Conversation()
         #: What could not be read.
         self.problems: list[str] = []
+        #: Results in prompts for which no call was found by its id.
+        self._strays: list[Json] = []
+
+    def not_read(self) -> list[str]:
+        """A note of each kind of thing that was left out."""
+        results = [piece.call.result for piece in self._pieces if piece.call]
+        is_lost = any(result is not None and result not in results for result in self._strays)
+        return [*self.problems, NO_CALL] if is_lost else self.problems
 
     def prompt(self, span: Span, items: list[JsonObject], *, calls_only: bool = False) -> None:
         """Add the messages that were sent to a model. Only the first system prompt is kept."""
@@ -162,9 +183,13 @@ class Deduplicator:
         pieces = []
         for turn in conversation.turns:
             message_key = object()
-            if turn.content and not turn.content.isspace() and not calls_only:
-                pieces.append(_Piece(turn.role, turn.content, None, None, message_key, span, seen_at, source))
-            for call, call_id in zip(turn.calls, turn.call_ids, strict=True):
+            text, calls = turn.content, list(zip(turn.calls, turn.call_ids, strict=True))
+            if text and turn.role == "assistant" and not calls:
+                text, printed = split_printed_calls(text)
+                calls = [(read_call(call), id_of_call(call)) for call in printed]
+            if text and not text.isspace() and not calls_only:
+                pieces.append(_Piece(turn.role, text, None, None, message_key, span, seen_at, source))
+            for call, call_id in calls:
                 pieces.append(_Piece("assistant", "", call, call_id, message_key, span, seen_at, source))
         for call_id, result, failed in conversation.strays:
             self._attach_result(call_id, result, failed)
@@ -179,7 +204,9 @@ class Deduplicator:
             try:
                 conversation.add(item)
             except InvalidInput as error:
-                self.problems.append(str(error))
+                self.problems.append(f"a message that could not be read: {error}")
+        self.problems += [what for _, what in conversation.not_read]
+        conversation.not_read.clear()
         if source == "prompt":
             self._last_prompt = items, conversation
         return conversation
@@ -199,12 +226,11 @@ class Deduplicator:
 
     def _attach_result(self, call_id: Json, result: Json, failed: bool) -> None:
         """Give a result to the latest call with its id. A prompt that continues a stored response lacks the calls."""
-        if not call_id:
-            return
         for piece in reversed(self._pieces):
-            if piece.call and piece.call_id == call_id:
+            if call_id and piece.call and piece.call_id == call_id:
                 piece.call = _merge_calls(piece.call, piece.call.answered(result, marked_failed=failed))
                 return
+        self._strays.append(result)
 
     def _align(self, pieces: list[_Piece], may_match: Callable[[_Piece, _Piece], bool]) -> list[_Piece]:
         """Merge the pieces that are known and add the rest, in order. Gives each as it is in the conversation."""

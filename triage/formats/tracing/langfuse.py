@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from triage.core.errors import InvalidInput
 from triage.core.values import JsonObject, as_text
+from triage.formats.chat.messages import plain_item
 from triage.formats.files.decoding import parsed
 from triage.formats.files.fields import first_of, object_of, objects, present
 from triage.formats.files.times import nanos_of
@@ -101,7 +102,8 @@ def _trace(data: JsonObject) -> Span:
 
 def _observation(data: JsonObject, trace_id: str) -> Span:
     usage, output = object_of(first_of(data, "usageDetails", "usage_details", "usage")), parsed(data.get("output"))
-    ran_a_tool = isinstance(output, dict) and output.get("type") == "tool" and "tool_call_id" in output
+    message = plain_item(output) if isinstance(output, dict) else {}
+    ran_a_tool = message.get("type") in ("tool", "ToolMessage") and "tool_call_id" in message
     own = {
         "openinference.span.kind": "TOOL" if ran_a_tool else _KINDS.get(str(data.get("type"))),
         "llm.model_name": first_of(data, "model", "providedModelName", "provided_model_name"),

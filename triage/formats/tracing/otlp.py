@@ -1,4 +1,4 @@
-"""OTLP's export request, as protobuf and as JSON (which Tempo also writes), and the answers to it."""
+"""OTLP's export requests, of spans and of logs, as protobuf and as JSON (which Tempo also writes), and the answers."""
 
 import base64
 import json
@@ -6,12 +6,23 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from triage.core.errors import InvalidInput
-from triage.core.values import Json, JsonObject, storable, storable_text
+from triage.core.values import Json, JsonObject, as_text, storable, storable_text
 from triage.formats.files.fields import first_of, objects
-from triage.formats.tracing.spans import Span, kept_of_resource, resource_of, span_or_fault
+from triage.formats.files.times import nanos_of
+from triage.formats.tracing.log_events import LogEvent, spans_of
+from triage.formats.tracing.spans import (
+    Span,
+    any_value,
+    attributes_of,
+    kept_of_resource,
+    read_id,
+    resource_of,
+    span_or_fault,
+)
 
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
 RESOURCE_KEYS = ("resourceSpans", "resource_spans", "batches")
+LOG_KEYS = ("resourceLogs", "resource_logs")
 
 _STATUS_ERROR = 2
 
@@ -22,6 +33,32 @@ def json_spans(request: JsonObject) -> Iterator[Span | InvalidInput]:
         for scope in _listed(batch, "scopeSpans", "scope_spans", "instrumentationLibrarySpans"):
             for span in _listed(scope, "spans"):
                 yield span_or_fault(span, resource)
+
+
+def json_logs(request: JsonObject) -> Iterator[Span | InvalidInput]:
+    events = []
+    for batch in _listed(request, *LOG_KEYS):
+        resource = resource_of(batch.get("resource"))
+        for scope in _listed(batch, "scopeLogs", "scope_logs"):
+            for record in _listed(scope, "logRecords", "log_records"):
+                try:
+                    events.append(_json_event(record, resource))
+                except InvalidInput as error:
+                    yield error
+    yield from spans_of(events)
+
+
+def _json_event(record: JsonObject, resource: JsonObject) -> LogEvent:
+    made = nanos_of(first_of(record, "timeUnixNano", "time_unix_nano"), "timeUnixNano")
+    seen = nanos_of(first_of(record, "observedTimeUnixNano", "observed_time_unix_nano"), "observedTimeUnixNano")
+    return LogEvent(
+        trace_id=read_id(first_of(record, "traceId", "trace_id"), 32),
+        span_id=read_id(first_of(record, "spanId", "span_id"), 16),
+        name=as_text(first_of(record, "eventName", "event_name") or ""),
+        at=made or seen,
+        attributes=resource | attributes_of(record.get("attributes")),
+        body=any_value(record.get("body")),
+    )
 
 
 def _listed(data: JsonObject, *keys: str) -> list[JsonObject]:
@@ -45,6 +82,33 @@ def protobuf_spans(body: bytes) -> Iterator[Span | InvalidInput]:
             for span in scope.spans:
                 named = any(span.trace_id) and any(span.span_id)
                 yield _span(span, resource) if named else InvalidInput("a span has no trace id or no span id")
+
+
+def protobuf_logs(body: bytes) -> Iterator[Span | InvalidInput]:
+    from google.protobuf.message import DecodeError
+    from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+
+    try:
+        request = ExportLogsServiceRequest.FromString(body)
+    except DecodeError:
+        raise InvalidInput("it is not an OTLP logs export in protobuf") from None
+    events = []
+    for batch in request.resource_logs:
+        resource = kept_of_resource(_attributes(batch.resource.attributes))
+        for scope in batch.scope_logs:
+            events += [_event(record, resource) for record in scope.log_records]
+    return spans_of(events)
+
+
+def _event(record: Any, resource: JsonObject) -> LogEvent:
+    return LogEvent(
+        trace_id=record.trace_id.hex() if any(record.trace_id) else "",
+        span_id=record.span_id.hex() if any(record.span_id) else "",
+        name=storable_text(record.event_name),
+        at=record.time_unix_nano or record.observed_time_unix_nano,
+        attributes=resource | _attributes(record.attributes),
+        body=_value(record.body),
+    )
 
 
 def _span(span: Any, resource: JsonObject) -> Span:
@@ -82,9 +146,10 @@ def _value(value: Any) -> Json:
     return storable(getattr(value, kind)) if kind else None
 
 
-def export_response(media_type: str, rejected: int, reason: str) -> bytes:
+def export_response(media_type: str, rejected: int, reason: str, count_key: str = "rejectedSpans") -> bytes:
+    """In protobuf, the answers for spans and for logs have the same bytes."""
     if media_type == JSON:
-        partial = {"partialSuccess": {"rejectedSpans": str(rejected), "errorMessage": reason}}
+        partial = {"partialSuccess": {count_key: str(rejected), "errorMessage": reason}}
         return json.dumps(partial if rejected else {}).encode()
     from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as service
 

@@ -6,8 +6,8 @@ from triage.core.transcript import Role
 from triage.core.values import Json, JsonObject
 from triage.formats.chat.payloads import messages_in
 from triage.formats.files.decoding import MAX_DEPTH, parsed
-from triage.formats.files.fields import first_of, objects
-from triage.formats.tracing.spans import Span
+from triage.formats.files.fields import first_of, objects, present
+from triage.formats.tracing.spans import LOGGED_AT, Span
 
 _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
 _FILLER = ("message", "tool_call", "message_content")
@@ -96,7 +96,27 @@ def received_in_events(span: Span) -> list[JsonObject]:
 def _events(span: Span) -> list[tuple[str, JsonObject]]:
     """The span's events, with those that older versions of Pydantic AI keep in an attribute."""
     kept = objects(parsed(first_of(span.attributes, "events", "all_messages_events")))
-    return span.events + [(str(event.get("event.name")), event) for event in kept]
+    events = span.events
+    if any(LOGGED_AT in attributes for _, attributes in events):
+        events = _last_request(events)
+    return events + [(str(event.get("event.name")), event) for event in kept]
+
+
+def _last_request(events: list[tuple[str, JsonObject]]) -> list[tuple[str, JsonObject]]:
+    """Log events come in any order. If several requests were made in one span, the last repeats the others."""
+    request: list[tuple[str, JsonObject]] = []
+    is_answered = False
+    for name, attributes in sorted(events, key=lambda event: _logged_at(event[1])):
+        if is_answered and _MESSAGE_EVENT.fullmatch(name):
+            request, is_answered = [], False
+        is_answered = is_answered or name == "gen_ai.choice"
+        request.append((name, attributes))
+    return request
+
+
+def _logged_at(attributes: JsonObject) -> int:
+    time = attributes.get(LOGGED_AT)
+    return time if isinstance(time, int) else 0
 
 
 def event_attributes(span: Span) -> JsonObject:
@@ -116,6 +136,9 @@ def _event_messages(name: str, attributes: JsonObject) -> list[JsonObject]:
     if not named:
         return []
     body = _event_body(attributes)
+    if isinstance(content := body.get("content"), dict) and "parts" in content:
+        # Google's instrumentation logs each message of the history whole, as the user's.
+        return messages_in({"role": named[1]} | present(content), "user")
     return messages_in(body | {"role": named[1], "content": _event_content(body.get("content"))}, "user")
 
 
@@ -135,6 +158,6 @@ def _choice(attributes: JsonObject) -> list[JsonObject]:
     message = said
     if isinstance(said, str) and said.startswith('{"'):
         message = parsed(said)
-    if not isinstance(message, dict) or not message.keys() & {"role", "content", "tool_calls"}:
+    if not isinstance(message, dict) or not message.keys() & {"role", "content", "tool_calls", "parts"}:
         message = {"content": _event_content(said)}
     return messages_in({"tool_calls": body.get("tool_calls"), **message, "role": "assistant"}, "assistant")

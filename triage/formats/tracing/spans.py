@@ -17,6 +17,10 @@ from triage.formats.files.times import nanos_of
 WHOLE_TRACE = "trace"
 #: How the trace id begins of a span that belongs to a conversation but to none of its traces, as a session's score does.
 NO_TRACE = "conversation "
+#: The parent of a span that is known only from the log events made in it.
+UNKNOWN_PARENT = "unknown"
+#: The attribute in which such an event has its time.
+LOGGED_AT = "log.time"
 
 _CONVERSATION_KEYS = (
     "gen_ai.conversation.id",
@@ -79,8 +83,11 @@ class Span:
 
     def absorb(self, other: "Span") -> None:
         """Take in another record of the same span: a repeat, or the rest of it."""
-        self.parent_id, self.name = self.parent_id or other.parent_id, self.name or other.name
-        self.start, self.end = self.start or other.start, max(self.end, other.end)
+        if self.parent_id == UNKNOWN_PARENT or (not self.parent_id and other.parent_id != UNKNOWN_PARENT):
+            self.parent_id = other.parent_id
+        self.name = self.name or other.name
+        self.start = min(self.start or other.start, other.start or self.start)
+        self.end = max(self.end, other.end)
         self.attributes = self.attributes | other.attributes
         self.events = self.events + [event for event in other.events if event not in self.events]
         self.error = self.error if other.error is None else other.error
@@ -109,7 +116,7 @@ def read_id(value: Json, digits: int) -> str:
 def attributes_of(data: Json, prefix: str = "") -> JsonObject:
     """From an object, or from a list of keys and values as OTLP and Jaeger have them."""
     if isinstance(data := parsed(data), list):
-        return {str(item.get("key")): _any_value(item.get("value")) for item in objects(data)}
+        return {str(item.get("key")): any_value(item.get("value")) for item in objects(data)}
     found: JsonObject = {}
     for key, value in object_of(data).items():
         nested = isinstance(value, dict) and _NAMESPACE.fullmatch(prefix + key)
@@ -117,14 +124,14 @@ def attributes_of(data: Json, prefix: str = "") -> JsonObject:
     return found
 
 
-def _any_value(value: Json) -> Json:
+def any_value(value: Json) -> Json:
     if not isinstance(value, dict):
         return value
     if (text := value.get("stringValue")) is not None:
         return text
     kind, inner = next(((key.lower(), item) for key, item in value.items() if item is not None), ("", None))
     if kind.startswith("array"):
-        return [_any_value(item) for item in objects(object_of(inner).get("values"))]
+        return [any_value(item) for item in objects(object_of(inner).get("values"))]
     if kind.startswith("kvlist"):
         return attributes_of(object_of(inner).get("values"))
     return parsed(inner) if kind.startswith(("int", "double")) else inner
