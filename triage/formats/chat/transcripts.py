@@ -30,7 +30,7 @@ def read_transcript(data: Json, sent: Sequence[Message] = ()) -> Transcript:
 def read_logged(data: Json) -> tuple[Transcript, list[str]]:
     """A production session's, and a note of each part that was not read. Its other keys are kept as metadata."""
     reader = _Reader(data, ())
-    transcript = replace(reader.read(), routing=Routing())
+    transcript = replace(reader.read(), routing=Routing(), state=None)
     notes = [f"message {number}, {what}" for number, what in reader.not_read]
     return transcript, notes + unread_in_a_log(reader.leftovers, reader.calls_with_ids)
 
@@ -64,6 +64,7 @@ class _Reader:
             usage=read_usage(data.get("usage")),
             calls_reported=listed and data.get("calls_reported") is not False,
             routing=_routing(data),
+            state=data.get("state"),
         )
 
     def _steps(self) -> list[Call]:
