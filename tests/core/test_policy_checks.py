@@ -151,7 +151,7 @@ def test_the_example_in_the_docs(dispute, verdict):
 def test_the_airline_rules_flag_the_sessions_that_break_them(public_data):
     folder = public_data / "tau-airline"
     sessions = [json.loads(line) for line in (folder / "sessions.jsonl").read_text().splitlines()]
-    transcripts = {session["id"]: read_logged(session) for session in sessions}
+    transcripts = {session["id"]: read_logged(session)[0] for session in sessions}
     broken = {}
     for rule in map(json.loads, (folder / "rules.jsonl").read_text().splitlines()):
         case = CaseSpec(expect=Expect.from_json(rule["expect"]))
@@ -257,7 +257,7 @@ def test_the_state_must_meet_its_matchers(state, verdict, reason):
 
 
 def test_a_session_keeps_no_state_where_redaction_does_not_look():
-    assert read_logged({"final": "Done.", "state": {"email": "ann@example.com"}}).state is None
+    assert read_logged({"final": "Done.", "state": {"email": "ann@example.com"}})[0].state is None
 
 
 def banned_when(**changes):
