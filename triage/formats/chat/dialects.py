@@ -11,6 +11,7 @@ from typing import NamedTuple
 from triage.core.values import Json, JsonObject, as_text
 from triage.formats.chat.blocks import CALL_ENDINGS, RESULT_ENDINGS, blocks_of, kind_of, text_of
 from triage.formats.chat.messages import NOT_READ
+from triage.formats.chat.usage import read_usage
 from triage.formats.files.fields import first_of, object_of, objects, present
 
 
@@ -45,20 +46,31 @@ class Log:
 # Claude Code's session files, and the Claude Agent SDK's messages.
 
 #: Lines that keep the program's own books, and hold nothing that was said or done.
-CLAUDE_BOOKKEEPING = (
+_CLAUDE_BOOKKEEPING = (
     "summary", "file-history-snapshot", "queue-operation", "progress", "attachment", "custom-title", "ai-title", "tag",
     "last-prompt", "agent-name", "agent-color", "agent-setting", "permission-mode", "mode", "pr-link", "stream_event",
-    "rate_limit_event", "tool_progress", "tool_use_summary", "auth_status", "prompt_suggestion",
+    "rate_limit_event", "tool_progress", "tool_use_summary", "auth_status", "prompt_suggestion", "conversation_reset",
 )  # fmt: skip
 _CLAUDE_IDS = ("sessionId", "session_id", "leafUuid", "messageId")
 #: The Python SDK's blocks are dataclasses with no type. Each has one key that no other has.
 _CLAUDE_BLOCKS = {"thinking": "thinking", "tool_use_id": "tool_result", "input": "tool_use"}
 
 
+def is_bookkeeping(item: JsonObject) -> bool:
+    return kind_of(item) in _CLAUDE_BOOKKEEPING and not _queued_prompt(item)
+
+
+def _queued_prompt(item: JsonObject) -> Json:
+    """What the user types while the agent is at work is kept as an attachment."""
+    attachment = object_of(item.get("attachment"))
+    is_typed = kind_of(attachment) == "queued_command" and attachment.get("commandMode") in (None, "prompt")
+    return attachment.get("prompt") if is_typed and not attachment.get("isMeta") else None
+
+
 def _is_claude(item: JsonObject) -> bool:
     if kind_of(item) in ("user", "assistant") and isinstance(item.get("message"), dict):
         return True
-    if kind_of(item) in CLAUDE_BOOKKEEPING and first_of(item, *_CLAUDE_IDS):
+    if kind_of(item) in _CLAUDE_BOOKKEEPING and first_of(item, *_CLAUDE_IDS):
         return item.keys().isdisjoint(("messages", "input"))
     if "subtype" in item:
         return kind_of(item) in ("system", "result") or "num_turns" in item or item.keys() == {"subtype", "data"}
@@ -67,10 +79,12 @@ def _is_claude(item: JsonObject) -> bool:
 
 def _claude(item: JsonObject, log: Log) -> None:
     kind = kind_of(item) or _claude_class(item)
-    if kind in CLAUDE_BOOKKEEPING or log.is_repeat(item.get("uuid")):
+    if is_bookkeeping(item | {"type": kind}) or log.is_repeat(item.get("uuid")):
         return
-    log.note(id=first_of(item, "sessionId", "session_id"))
-    if kind == "result":
+    log.note(session_id=first_of(item, "sessionId", "session_id"))
+    if kind == "attachment":
+        log.say("user", _queued_prompt(item))
+    elif kind == "result":
         _claude_result(item, log)
     elif kind in ("user", "assistant"):
         _claude_message(item, kind, log)
@@ -118,8 +132,12 @@ def _claude_block(block: JsonObject) -> JsonObject:
 
 def _claude_result(item: JsonObject, log: Log) -> None:
     subtype = as_text(item.get("subtype"))
-    usage = object_of(item.get("usage")) | {"cost_usd": item.get("total_cost_usd"), "turns": item.get("num_turns")}
-    log.note(usage=usage, stop_reason=item.get("stop_reason") if subtype == "success" else subtype)
+    # Each result has the tokens of its own turn, and the cost of all the turns so far.
+    usage = read_usage(object_of(item.get("usage")) | {"turns": item.get("num_turns")})
+    if "usage" in log.facts:
+        usage = read_usage(log.facts["usage"]) + usage
+    log.note(usage=usage.to_json() | {"cost_usd": item.get("total_cost_usd")})
+    log.note(stop_reason=item.get("stop_reason") if subtype == "success" else subtype)
     if item.get("is_error") or subtype.startswith("error"):
         log.note(error=item.get("errors") or item.get("result") or subtype)
         return
@@ -173,6 +191,7 @@ def _pydantic_ai(item: JsonObject, log: Log) -> None:
     if not log.messages:
         log.say("system", item.get("instructions"))
     log.note(model=item.get("model_name"), stop_reason=item.get("finish_reason"))
+    log.note(conversation_id=item.get("conversation_id"))
     reply: list[JsonObject] = []
     for part in objects(item["parts"]):
         kind, content = as_text(part.get("part_kind")).removeprefix("builtin-"), part.get("content")
@@ -347,7 +366,7 @@ def ai_sdk_messages(result: JsonObject) -> list[JsonObject]:
         return listed
     messages = []
     for step in steps or [result]:
-        parts = objects(step.get("content"))
+        parts = [_with_its_error(part, step) for part in objects(step.get("content"))]
         if not parts:
             parts = blocks_of(step.get("text") or None)
             parts += [{"type": "tool-call"} | call for call in objects(step.get("toolCalls"))]
@@ -355,3 +374,14 @@ def ai_sdk_messages(result: JsonObject) -> list[JsonObject]:
         if parts:
             messages.append({"role": "assistant", "content": parts})
     return messages
+
+
+def _with_its_error(part: JsonObject, step: JsonObject) -> JsonObject:
+    """JavaScript writes an Error as `{}`. Its text is in the result that went back to the model."""
+    if kind_of(part) != "tool-error" or part.get("error"):
+        return part
+    for message in objects(object_of(step.get("response")).get("messages")):
+        for sent in objects(message.get("content")):
+            if kind_of(sent) == "tool-result" and sent.get("toolCallId") == part.get("toolCallId"):
+                return sent
+    return part

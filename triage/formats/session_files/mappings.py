@@ -153,6 +153,16 @@ def read_row(record: JsonObject, fields: dict[str, str]) -> JsonObject:
     }
 
 
+def is_one_request(record: JsonObject, fields: dict[str, str]) -> bool:
+    """Whether a row has all that a model was sent and its reply, and no id that is sure to be its conversation's."""
+    if "user" not in fields or "reply" not in fields:
+        return False
+    sent = literal(_at(record, fields["user"]))
+    if "id" not in fields:
+        return holds_messages(sent)
+    return _plain(fields["id"]) in ("id", "trace_id") and "model" in object_of(sent) and holds_messages(sent)
+
+
 def is_loose_item(record: JsonObject) -> bool:
     """Whether a record is one item of a framework's history, as each is in a list or a log of them."""
     if "messages" in record:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from triage.core.errors import InvalidInput
 from triage.core.session import SessionData
 from triage.core.values import Json, JsonObject
-from triage.formats.chat.dialects import CLAUDE_BOOKKEEPING, dialect_of
+from triage.formats.chat.dialects import dialect_of, is_bookkeeping
 from triage.formats.chat.payloads import is_message
 from triage.formats.files.decoding import Record
 from triage.formats.files.encrypted_temp import Spool
@@ -122,15 +122,17 @@ class SessionReader:
         session = read_session(record)
         self.formats["conversations"] = None
         if placed := self._threads.place(record, session):
-            key, piece = placed
-            self._spool.add(f"requests {key}", (line, piece))
+            self._keep_request(line, *placed)
         else:
             yield session
+
+    def _keep_request(self, line: int, key: str, piece: JsonObject) -> None:
+        self._spool.add(f"requests {key}", (line, piece))
 
     def _item(self, line: int, item: JsonObject) -> None:
         dialect, file = dialect_of(item), line // LINES_A_FILE
         self.formats[dialect.name if dialect else "messages"] = None
-        if item.get("type") in CLAUDE_BOOKKEEPING:
+        if is_bookkeeping(item):
             return
         named = conversation_id(item)
         if dialect:
@@ -184,7 +186,9 @@ class SessionReader:
             raise InvalidInput('"messages" should be a list' if "messages" in record else _UNKNOWN)
         row = mappings.read_row(record, mapping)
         self.formats["rows"] = None
-        if row["id"] or row["is_message"]:
+        if mappings.is_one_request(record, mapping):
+            self._keep_request(line, *self._threads.place_row(mappings.joined([row])))
+        elif row["id"] or row["is_message"]:
             self._keep_row(line, row)
         else:
             yield mappings.joined([row])

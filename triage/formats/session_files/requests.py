@@ -11,9 +11,10 @@ from triage.core.session import MAX_ID_LENGTH, FlagData, SessionData
 from triage.core.traffic.history import without_repeats
 from triage.core.transcript import Transcript
 from triage.core.values import JsonObject, as_text, digest, dumps
+from triage.formats.chat.calls import without
 from triage.formats.files.fields import first_of, object_of
 from triage.formats.files.times import read_time
-from triage.formats.session_files.whole_records import is_a_request
+from triage.formats.session_files.whole_records import is_a_request, names_its_model
 
 _CONVERSATION_KEYS = (
     "conversation_id", "conversationId", "session_id", "sessionId", "thread_id", "threadId", "chat_id", "chatId",
@@ -41,24 +42,30 @@ class Threads:
 
     def place(self, record: JsonObject, session: SessionData) -> tuple[str, JsonObject] | None:
         """The key to gather a record under and what to keep of it, or None if it is a session by itself."""
-        is_request = is_a_request(record)
-        if not is_request and (session.id or record.keys().isdisjoint(_CONVERSATION_KEYS)):
-            return None
+        if not is_a_request(record):
+            # What a record keeps under "metadata" is only about it. An id among its own fields or lines names it.
+            own_fields = without(session.metadata, object_of(record.get("metadata"))) | without(record, ["metadata"])
+            named = "" if session.id else conversation_id(own_fields)
+            return (f"conversation {named}", _piece(session, named, named)) if named else None
         named = conversation_id(session.metadata | record)
         trace = as_text(first_of(record, "trace_id", "traceId") or "")
         has_own_id = bool(session.id) and not _RESPONSE_ID.match(session.id) and "call_type" not in record
-        if not named and (not is_request or (has_own_id and not trace)):
+        if has_own_id and not (named or trace or names_its_model(record)):
             return None
         key = f"conversation {named}" if named else self._by_history(session, trace)
-        lone_id = session.id if has_own_id else named or session.id
-        return key, {"conversation": named or trace, "lone_id": lone_id, "session": session.to_json()}
+        return key, _piece(session, named or trace, session.id if has_own_id else named or session.id)
+
+    def place_row(self, session: SessionData) -> tuple[str, JsonObject]:
+        """The same for a table's row that is one request. Its id may be the request's or the conversation's."""
+        return self._by_history(session, session.id), _piece(session, session.id, session.id)
 
     def _by_history(self, session: SessionData, trace: str) -> str:
         """Each request is continued once, so two conversations that open alike stay two."""
         self._count += 1
         key = f"trace {trace}" if trace else f"request {self._count}"
         prints = list(_fingerprints(session.transcript))
-        for earlier in reversed(prints[:-1]):
+        history = prints[:-1] if _was_answered(session.transcript) else prints
+        for earlier in reversed(history):
             if keys := self._open.get(earlier):
                 key = keys.pop()
                 if not keys:
@@ -67,6 +74,17 @@ class Threads:
         if prints:
             self._open.setdefault(prints[-1], []).append(key)
         return key
+
+
+def _piece(session: SessionData, conversation: str, lone_id: str) -> JsonObject:
+    """`lone_id` is the session's id if no other request joins it."""
+    return {"conversation": conversation, "lone_id": lone_id, "session": session.to_json()}
+
+
+def _was_answered(request: Transcript) -> bool:
+    """One that failed ends with the user's words or with a tool's result."""
+    last = request.messages[-1]
+    return last.role == "assistant" and all(call.failed is None for call in last.calls)
 
 
 def _fingerprints(transcript: Transcript) -> Iterator[bytes]:

@@ -25,6 +25,10 @@ MAX_UNPACKED = 4096 * MB
 _HEAD = MB // 4
 _GZIP = b"\x1f\x8b"
 _OPENS_JSON = re.compile(r'[\s\ufeff]*(?:\{|\[\s*(?:[]\[{"\d]|$))')
+_INSPECT_ENTRY = b"_journal/start.json"
+_INSPECT_ARCHIVE = (
+    "This is an Inspect log in the .eval form. Send it as JSON: inspect log convert FILE --to json --output-dir FOLDER"
+)
 
 
 class _Joined(io.RawIOBase):
@@ -71,6 +75,8 @@ def stream_records(chunks: Iterable[bytes]) -> Iterator[Record]:
     file = _file_of(unpacked(chunks))
     head = file.read(_HEAD)
     content = chain([head], chunks_of(file))
+    if is_zip(head) and _INSPECT_ENTRY in head:
+        raise InvalidInput(_INSPECT_ARCHIVE)
     if is_zip(head) or head.startswith(OLD_OFFICE):
         return _rows(_file_of(content))
     file = _file_of(text.encode() for text in decode_stream(content))

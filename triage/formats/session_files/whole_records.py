@@ -1,6 +1,8 @@
 """One record that holds a whole conversation: our own form, or a request to a model with its response."""
 
 from datetime import datetime
+from functools import reduce
+from operator import add
 
 from triage.core.errors import InvalidInput
 from triage.core.session import FLAG_REASONS, MAX_ID_LENGTH, FlagData, SessionData
@@ -11,6 +13,7 @@ from triage.formats.chat.dialects import dialect_of, is_ai_sdk_result, translate
 from triage.formats.chat.feedback import Feedback
 from triage.formats.chat.payloads import SYSTEM_KEYS, exchange, is_message, messages_in, plain_message, system_messages
 from triage.formats.chat.transcripts import read_logged
+from triage.formats.chat.usage import read_usage
 from triage.formats.files.fields import first_of, object_of, objects
 from triage.formats.files.times import read_time
 
@@ -21,6 +24,7 @@ _RESPONSES = ("response", "output", "choices", "candidates", "completion")
 #: Lists that are a conversation only if their items are a framework's own.
 _EVENT_LISTS = ("events", "message_thread", "all_messages", "new_messages")
 _REQUESTS = ("request", "body", "request_body", "llm_context")
+_TIMES = ("timestamp", "created_at", "created", "start_time", "startTime", "request_created_at")
 #: Gateways' names for our fields.
 _RENAMED = {"response_body": "response", "error_str": "error"}
 #: What Inspect keeps with a sample that only repeats its messages.
@@ -44,6 +48,11 @@ def is_a_request(data: JsonObject) -> bool:
     if "call_type" in data or "epoch" in data:
         return "call_type" in data
     return any(data.get(key) for key in (*_RESPONSES, *_REQUESTS)) or ("model" in data and bool(data.get("error")))
+
+
+def names_its_model(data: JsonObject) -> bool:
+    """Whether a record has a request as it was sent, rather than an app's own account of a conversation."""
+    return "model" in _opened(data)
 
 
 def read_session(data: JsonObject) -> SessionData:
@@ -77,6 +86,8 @@ def _opened(data: JsonObject) -> JsonObject:
         return _inspect_sample(data)
     if is_ai_sdk_result(data) or is_ai_sdk_result(object_of(data.get("result"))):
         return _ai_sdk_call(data)
+    if data.get("type") == "TeamState":
+        return _autogen_team(data)
     if not data.keys().isdisjoint(_RENAMED):
         data = {_RENAMED.get(key, key): value for key, value in data.items() if value is not None}
     # A gateway's log keeps the request in a field of its own.
@@ -88,13 +99,21 @@ def _opened(data: JsonObject) -> JsonObject:
 
 
 def _inspect_sample(sample: JsonObject) -> JsonObject:
-    """Inspect runs a sample once in each epoch, under one id."""
-    record = without(sample, _INSPECT_REPEATS)
-    if sample["epoch"] != 1 and sample.get("id") is not None:
-        record["id"] = f"{as_text(sample['id'])}-epoch-{as_text(sample['epoch'])}"
+    """A sample's id comes again in each epoch and each log, so it cannot be the session's."""
+    record = without(sample, _INSPECT_REPEATS) | {"id": sample.get("uuid"), "sample_id": sample.get("id")}
+    used = [read_usage(usage) for usage in object_of(sample.get("model_usage")).values()]
+    record["usage"] = reduce(add, used).to_json() if used else None
     messages = sample.get("messages") or messages_in(sample.get("input"), "user")
     record["messages"] = _with_attachments(messages, object_of(sample.get("attachments")))
     return _ending(sample.get("output")) | record
+
+
+def _autogen_team(state: JsonObject) -> JsonObject:
+    """The team's manager has the whole thread. Each agent's own state repeats a part of it."""
+    for agent in object_of(state.get("agent_states")).values():
+        if thread := object_of(agent).get("message_thread"):
+            return without(state, ["agent_states"]) | {"messages": thread}
+    return state
 
 
 def _with_attachments(value: Json, attachments: JsonObject) -> Json:
@@ -180,7 +199,7 @@ def _ending(response: Json) -> JsonObject:
 def _logged_at(data: JsonObject) -> datetime | None:
     """These fields are not ours, so one that is no time is only kept."""
     try:
-        return read_time(first_of(data, "timestamp", "created_at", "created", "start_time", "startTime"))
+        return read_time(first_of(data, *_TIMES))
     except InvalidInput:
         return None
 

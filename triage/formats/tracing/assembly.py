@@ -11,13 +11,13 @@ from triage.core.session import MAX_ID_LENGTH, SessionData
 from triage.core.transcript import Message, Transcript, Usage
 from triage.core.values import Json, JsonObject, as_text, digest
 from triage.formats.chat.feedback import Feedback
-from triage.formats.chat.messages import role_of
+from triage.formats.chat.messages import read_messages, role_of
 from triage.formats.chat.payloads import HIDDEN
 from triage.formats.files.decoding import TOO_DEEP, parsed
 from triage.formats.files.fields import first_of, present
 from triage.formats.files.times import from_nanos
 from triage.formats.tracing import conventions
-from triage.formats.tracing.deduplication import Deduplicator
+from triage.formats.tracing.deduplication import ANSWER_TOOL, Deduplicator
 from triage.formats.tracing.lifecycles import with_runs_folded
 from triage.formats.tracing.spans import NO_TRACE, WHOLE_TRACE, Span
 
@@ -147,14 +147,15 @@ def _read_content(trace: list[_Step]) -> None:
     That comes from the models' spans. If they lack the question or the answer, the outermost span that has it is used.
     """
     models = [step for step in trace if step.kind == "model"]
-    has_question = has_answer = False
+    has_question = False
+    last_reply: list[JsonObject] = []
     for step in models:
         step.sent = conventions.sent(step.span)
         step.received = conventions.received(step.span)
         if not step.is_inside_a_tool:
             has_question = has_question or any(role_of(item) not in ("system", "tool") for item in step.sent)
-            # Only the last reply can be the answer.
-            has_answer = bool(step.received)
+            last_reply = step.received
+    has_answer = _is_an_answer(last_reply)
 
     if not any(step.received for step in models):
         # A handoff's span repeats the call that a model made, so it counts only where no reply was recorded.
@@ -176,6 +177,15 @@ def _read_content(trace: list[_Step]) -> None:
         if step.received:
             # It answers for the whole trace, so it has to come last.
             step.span.end = max(_ended_at(other.span) for other in trace) + 1
+
+
+def _is_an_answer(reply: list[JsonObject]) -> bool:
+    """One that asks for a tool is not: the agent went on, and only a span around it may say how it ended."""
+    try:
+        last = read_messages(reply)[-1:]
+    except InvalidInput:
+        return True
+    return bool(last) and all(call.tool == ANSWER_TOOL for call in last[0].calls)
 
 
 def _ended_at(span: Span) -> int:

@@ -21,7 +21,7 @@ from triage.formats.chat.printed import split_printed_calls
 from triage.formats.tracing.spans import Span
 
 #: Pydantic AI has a model give its structured answer as a call to this, which is never run.
-_ANSWER_TOOL = "final_result"
+ANSWER_TOOL = "final_result"
 #: A model stops short of its stop word, and some frameworks add that word when they repeat the reply.
 _STOP_WORD = re.compile(r"\s*(```)?\s*(</?\w+>|Observation:)?\s*")
 
@@ -67,7 +67,7 @@ class _Piece:
     def as_message(self) -> Message:
         if self.call is None:
             return Message(self.role, self.text)
-        if self.call.tool == _ANSWER_TOOL and self.call.failed is None and not self.run_by:
+        if self.call.tool == ANSWER_TOOL and self.call.failed is None and not self.run_by:
             return Message("assistant", as_text(self.call.args))
         return Message("assistant", None, (self.call,))
 
