@@ -138,3 +138,34 @@ def test_the_command_reads_a_folder_as_one_file(tmp_path):
     result = goldenapp("import-sessions", folder, "--project", "shop", env=env)
     assert (result.returncode, result.stdout) == (1, "2 added, 0 updated, 0 already here, 1 not read.\n")
     assert "chat.jsonl: line 2" in " ".join(result.stderr.split())
+
+
+def partly_read(key, kind="hologram"):
+    reply = {"role": "assistant", "content": [{"type": kind, "data": "x"}, {"type": "text", "text": "Friday."}]}
+    return json.dumps({"id": key, "messages": [{"role": "user", "content": "Where?"}, reply]})
+
+
+def test_the_api_counts_sessions_that_were_read_in_part(team):
+    answer = team.author.post("/sessions", "\n".join([partly_read("a"), partly_read("b"), line("c")]))
+    assert (answer["created"], answer["partly_read"]) == (3, 2)
+    assert answer["not_read"] == [{"what": "a part of type “hologram”", "sessions": 2}]
+
+
+def test_what_was_not_read_shows_in_the_preview_the_result_and_the_session(team):
+    url = upload(team.author, f"{partly_read('a')}\n{line('b')}".encode(), "log.jsonl").url
+    counted = "A part of type “hologram”: in 1 session"
+    assert counted in team.author.web.get(url).text
+    team.author.web.post(f"{url}start/")
+    do_jobs()
+    assert counted in team.author.web.get(url).text
+    page = team.viewer.web.get(team.project.sessions.get(key="a").get_absolute_url()).text
+    assert "Message 2, a part of type “hologram”" in page
+
+
+def test_a_note_of_what_was_not_read_is_redacted(team):
+    url = upload(team.author, partly_read("a", "ann@shop.test").encode(), "log.jsonl").url
+    assert "ann@shop.test" not in team.author.web.get(url).text
+    team.author.web.post(f"{url}start/")
+    do_jobs()
+    (stored,) = SessionImport.objects.values_list("kinds_not_read", flat=True)
+    assert stored and "ann@shop.test" not in str(stored)

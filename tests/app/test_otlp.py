@@ -1,5 +1,6 @@
 import gzip
 import http.client
+import json
 import zlib
 from datetime import timedelta
 
@@ -18,6 +19,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 from tests.support.processes import do_jobs, wait_for
+from tests.support.shared import ROOT
 from tests.support.spans import a_turn, answers, asks, otlp_json, outline, post_spans, span, text
 from triage.actions.erasure import erase_session
 from triage.actions.otlp import wake_for_spans
@@ -31,9 +33,9 @@ HISTORY += [text("assistant", "Friday.")]
 PROTOBUF = "application/x-protobuf"
 
 
-def send(team, spans):
+def send(team, spans, path="/v1/traces"):
     """Send them, and let any wait for a root span pass."""
-    assert post_spans(team.author, spans).json() == {}
+    assert post_spans(team.author, spans, path=path).json() == {}
     SpanBundle.objects.exclude(due_at=None).update(due_at=timezone.now())
     Job.objects.update(not_before=timezone.now())
     do_jobs()
@@ -138,6 +140,47 @@ def test_a_late_span_does_not_bring_back_an_erased_session(team):
     assert not SpanBundle.objects.exists()
     send(team, spans[3:])
     assert "Where?" not in str(sessions(team))
+
+
+@pytest.mark.parametrize("root_first", [False, True])
+def test_a_roots_error_counts_though_it_comes_in_a_batch_of_its_own(team, root_first):
+    *steps, _ = a_turn("Where?", "Friday.")
+    steps[0].attributes["session.id"] = "chat-1"
+    failed = [span(99, {"http.route": "/chat"}, parent=None, at=0, lasts=50, error="Upstream timed out")]
+    for spans in (failed, steps) if root_first else (steps, failed):
+        send(team, spans)
+    (session,) = team.viewer.get("/sessions")["items"]
+    assert (session["id"], outline(session["messages"])) == ("chat-1", FIRST)
+    assert [flag["note"] for flag in session["flags"]] == ["The source reports an error: Upstream timed out"]
+
+
+@pytest.mark.parametrize("logs_first", [False, True])
+@pytest.mark.parametrize("name", ["otel-message-events.jsonl", "otel-details-events.jsonl"])
+def test_content_that_comes_as_log_events_joins_its_spans(team, name, logs_first):
+    spans, logs = (ROOT / "tests/data/producers" / name).read_bytes().splitlines()
+    exports = [(spans, "/v1/traces"), (logs, "/v1/logs")]
+    for body, path in reversed(exports) if logs_first else exports:
+        send(team, body, path)
+    (session,) = team.viewer.get("/sessions")["items"]
+    first = ["Be brief.", "Where is order 41?", "lookup_order()", "It arrives on Friday."]
+    assert outline(session["messages"]) == [*first, "Cancel it.", "cancel_order()", "I could not cancel it."]
+    assert (session["id"], session["usage"]["tokens"]) == ("c1", 40)
+    assert "content_not_captured" not in session["metadata"]
+
+
+def test_other_logs_are_dropped_and_an_event_outside_a_span_is_refused(team):
+    plain = {"traceId": "a" * 32, "spanId": "b" * 16, "body": {"stringValue": "Listening on 8000"}}
+    records = [plain, {"eventName": "gen_ai.user.message"}]
+    body = json.dumps({"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}).encode()
+    answer = post_spans(team.author, body, path="/v1/logs").json()["partialSuccess"]
+    assert answer["rejectedLogRecords"] == "1"
+    assert "Turn on tracing" in answer["errorMessage"]
+    assert not SpanBundle.objects.exists()
+
+
+def test_logs_are_refused_as_spans_are(team):
+    assert post_spans(team.viewer, b"{}", path="/v1/logs").status_code == 403
+    assert post_spans(team.author, b"\xff\xff", PROTOBUF, path="/v1/logs").status_code == 400
 
 
 def test_traffic_that_is_no_agents_is_not_kept(team):

@@ -79,10 +79,10 @@ def otlp_json(spans):
     return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": listed}]}]}).encode()
 
 
-def post_spans(person, body, content_type="application/json", **headers):
+def post_spans(person, body, content_type="application/json", path="/v1/traces", **headers):
     body = body if isinstance(body, bytes) else otlp_json(body)
     headers = {"Authorization": f"Bearer {person.token}"} | {k.replace("_", "-"): v for k, v in headers.items()}
-    return Client().generic("POST", "/v1/traces", body, headers=headers, CONTENT_TYPE=content_type)
+    return Client().generic("POST", path, body, headers=headers, CONTENT_TYPE=content_type)
 
 
 def outline(messages):

@@ -8,7 +8,10 @@ import sys
 
 import pytest
 from click.testing import CliRunner
+from opentelemetry.exporter.otlp.proto.http.log_exporter import OTLPLogExporter
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.logs import LoggerProvider
+from opentelemetry.sdk.logs.export import SimpleLogRecordProcessor
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
@@ -99,6 +102,16 @@ def test_the_upload_and_the_exporters_variables_bring_sessions_in(live_server, t
     provider.get_tracer("docs").start_span("agent", attributes={"session.id": "live", "input.value": "Hi"}).end()
     do_jobs()
     assert {session["id"] for session in team.viewer.get("/sessions")["items"]} == {"filed", "live"}
+
+    for (variable,) in commands("docs/sessions.md", "logs"):
+        monkeypatch.setenv(*here(variable).replace("%20TOKEN", f"%20{team.author.token}").split("=", 1))
+    logs = LoggerProvider(shutdown_on_exit=False)
+    logs.add_log_record_processor(SimpleLogRecordProcessor(OTLPLogExporter()))
+    chat = {"session.id": "logged", "gen_ai.operation.name": "chat"}
+    with provider.get_tracer("docs").start_as_current_span("chat", attributes=chat):
+        logs.get_logger("docs").emit(event_name="gen_ai.user.message", body={"content": "Where?"})
+    do_jobs()
+    assert team.viewer.get("/sessions/logged")["messages"][0]["content"] == "Where?"
 
 
 def test_the_bodies_of_a_run_and_a_suite_are_taken(team, serve_agent):

@@ -8,6 +8,7 @@ from triage.core.redaction import KINDS, Replaced
 from triage.forms.base import cleaned
 from triage.forms.sessions import FilterForm, FlagForm
 from triage.models.people import Role
+from triage.models.sessions import NOTICES
 from triage.queries.flags import flag_rules_of
 from triage.queries.likely_steps import likely_steps_of
 from triage.queries.sessions import LONG_FIELDS, SessionFilter, filter_choices, get_session, list_sessions

@@ -44,7 +44,7 @@ def read_call(data: Json) -> Call:
 
 
 def hosted_call(item: JsonObject) -> JsonObject:
-    """An item of OpenAI's Responses as a call. Each tool that OpenAI runs has its own names for what went in and out."""
+    """An item of OpenAI's Responses as a call. Each hosted tool has its own names for what went in and out."""
     call: JsonObject = {"name": str(item.get("type")).removesuffix("_call")}
     if first_of(item, *ARGS_KEYS) is None:
         whole = first_key(item, ("action", "operation"))
@@ -85,6 +85,9 @@ def call_id(data: JsonObject) -> Json:
 def marked_failed(data: JsonObject) -> bool:
     """Said of the call itself, "failed" is a failure. In a result it may be the state of an order."""
     if marks_failure(data) or any(map(data.get, ("failed", *_ERROR_KEYS))):
+        return True
+    if isinstance(content := data.get("content"), dict) and str(content.get("type")).endswith("_tool_result_error"):
+        # A tool that Anthropic runs itself.
         return True
     return any(str(data.get(key)).lower() in _FAILED_STATES for key in ("status", "state"))
 

@@ -15,6 +15,11 @@ from triage.formats.chat.usage import read_usage
 from triage.formats.files.fields import first_of, object_of, objects, present
 
 
+def unknown_item(what: str, kind: Json) -> JsonObject:
+    """Stands among the messages for something that was not understood, and becomes a note on the session."""
+    return {"type": NOT_READ, "what": f"{what} of type “{as_text(kind)[:60]}”"}
+
+
 @dataclass
 class Log:
     messages: list[Json] = field(default_factory=list)
@@ -32,7 +37,7 @@ class Log:
         self.messages.append(labels | {"result": result, "is_error": failed})
 
     def not_read(self, what: str, kind: Json) -> None:
-        self.messages.append({"type": NOT_READ, "what": f"{what} of type “{as_text(kind)[:60]}”"})
+        self.messages.append(unknown_item(what, kind))
 
     def note(self, **facts: Json) -> None:
         self.facts |= present(facts)

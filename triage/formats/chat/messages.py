@@ -47,6 +47,8 @@ _BODY_KEYS = (*_CONTENT_KEYS, *CALL_LISTS, "function_call")
 _ANSWER_KEYS = ("content", "output", "result", "response", "error", "exception", "parts", "contents", "blocks")
 _DATA_KEYS = ("artifact", "structuredContent")
 _TEXT_ONLY = {"role", "content"}
+#: A message with one of these and no content is a model's empty reply.
+_LABELS_OF_SILENCE = ("finish_reason", "finishReason", "reasoning", "reasoning_content")
 _NOT_SPOKEN = ("reasoning", "compaction", "item_reference", "mcp_list_tools")
 #: The type of an item that stands for something that its translator did not know. Its "what" says what that was.
 NOT_READ = "golden_not_read"
@@ -214,6 +216,8 @@ class Conversation:
         # A name is the speaker's, unless arguments stand beside it.
         is_speaker = isinstance(item.get("name"), str) and item.keys().isdisjoint(ARGS_KEYS)
         self._leave(without(item, ("role", "name" if is_speaker else "", *_BODY_KEYS)))
+        if item.keys().isdisjoint((*_BODY_KEYS, *_LABELS_OF_SILENCE)) and not calls and len(item) > 1:
+            self.not_read.append((self._count, "a message whose words are under no key that Golden knows"))
         for body in bodies:
             self._leave_blocks(body, could_call=role == "assistant")
         texts = texts_by_step(bodies)

@@ -5,7 +5,7 @@ import re
 from triage.core.transcript import Role
 from triage.core.values import MISSING, Json, JsonObject, as_text
 from triage.formats.chat.blocks import CALL_ENDINGS, RESULT_ENDINGS, blocks_of, kind_of, result_of, text_of
-from triage.formats.chat.dialects import ai_sdk_messages, dialect_of, is_ai_sdk_result, translated
+from triage.formats.chat.dialects import ai_sdk_messages, dialect_of, is_ai_sdk_result, translated, unknown_item
 from triage.formats.chat.messages import plain_item, speaker_of
 from triage.formats.files.decoding import parsed, python_literal
 from triage.formats.files.fields import first_of, objects
@@ -22,6 +22,8 @@ _INNER = {
     "assistant": ("output", "message", "completion", "answer", "response", "final_output", "result", "raw"),
 }
 _ALSO_INNER = ("text", "content", "inputs", "outputs", "body", "kwargs", "args")
+#: Where Bedrock's invocation logs have the request and the response.
+_LOGGED_BODIES = ("inputBodyJson", "outputBodyJson")
 _ITEM_TYPES = re.compile(r"message|human|ai|system|tool|reasoning|constructor|\w+Message(Chunk)?")
 _ROLE_NAMES = {"gpt": "assistant", "bot": "assistant", "chatbot": "assistant", "agent": "assistant", "customer": "user"}
 _SPEAKERS = ("user", "human", "system", "assistant", "ai")
@@ -77,9 +79,8 @@ def holds_messages(value: Json) -> bool:
         return False
     if is_message(value) or is_ai_sdk_result(value) or value.get("object") == "response":
         return True
-    return any(
-        holds_messages(value.get(key)) for key in (*_LISTS, *_ALTERNATIVES, "input", "output", "message", "content")
-    )
+    keys = (*_LISTS, *_ALTERNATIVES, *_LOGGED_BODIES, "input", "output", "message", "content")
+    return any(holds_messages(value.get(key)) for key in keys)
 
 
 def _is_content(item: Json) -> bool:
@@ -121,13 +122,15 @@ def _from_object(data: JsonObject, role: Role) -> list[JsonObject]:
         return ai_sdk_messages(data)
     if is_message(data):
         return [] if _offers_a_tool(data) else [plain_message(data)]
+    if data.get("object") == "chat.completion.chunk":
+        return [unknown_item("a piece of a stream", data["object"])]
     if isinstance(options := first_of(data, *_ALTERNATIVES), list):
         return messages_in(options[:1], role)
     system = _system(data) if role == "user" else []
     if first_of(data, "tool_calls", "toolCalls", "function_call") or "parts" in data:
         calls: JsonObject = {key: parsed(data[key]) for key in ("tool_calls", "toolCalls") if key in data}
         return [{"content": data.get("text"), **data, **calls, "role": role}]
-    for key in (*_LISTS, *_INNER[role], *_ALSO_INNER):
+    for key in (*_LISTS, *_INNER[role], *_ALSO_INNER, *_LOGGED_BODIES):
         if data.get(key) and (found := messages_in(data[key], role)):
             latest = messages_in(data.get("input"), role) if key == "chat_history" else []
             return system + found + latest
@@ -155,6 +158,8 @@ def plain_message(item: JsonObject) -> JsonObject:
         item = item | {"role": _ROLE_NAMES.get(role, role)}
     if first_of(item, "content", "parts") is None and (said := first_of(item, "text", "blocks", "contents")):
         item = item | {"content": said}
+    if "content" not in item and isinstance(item.get("message"), str):
+        item = item | {"content": item["message"]}
     if isinstance(item.get("tool_calls"), str):
         item = item | {"tool_calls": literal(item["tool_calls"])}
     return item | {"content": None} if item.get("content") in HIDDEN else item

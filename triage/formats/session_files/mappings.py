@@ -148,6 +148,7 @@ def read_row(record: JsonObject, fields: dict[str, str]) -> JsonObject:
         "is_message": "role" in values,
         "may_repeat": "role" not in values and ("messages" in values or _is_listed(values)),
         "messages": messages,
+        "beside_the_reply": _beside_the_reply(values.get("reply")),
         "values": {part: values[part] for part in ("agent_version", "status", "rating", "error") if part in values},
         "others": {key: value for key, value in record.items() if key not in used and value not in (None, "")},
     }
@@ -180,7 +181,7 @@ def loose_row(item: JsonObject, conversation: str) -> JsonObject:
     """Such an item as a row. It has no time, because the file's order is the conversation's."""
     read_messages([plain_message(one) for one in objects(translated([item]).messages)])
     row: JsonObject = {"id": conversation, "time": None, "is_message": True, "may_repeat": False}
-    return row | {"messages": [item], "values": {}, "others": {}}
+    return row | {"messages": [item], "beside_the_reply": {}, "values": {}, "others": {}}
 
 
 def _are_definitions(calls: Json) -> bool:
@@ -188,6 +189,11 @@ def _are_definitions(calls: Json) -> bool:
     tools = [object_of(tool.get("function")) or tool for tool in objects(literal(calls))]
     is_called = any(key in tool for tool in tools for key in ("args", "arguments", "input", "result", "output"))
     return not is_called and any("description" in tool or "input_schema" in tool for tool in tools)
+
+
+def _beside_the_reply(reply: Json) -> JsonObject:
+    """An object of the app's own, of which only the answer is read, may list calls too."""
+    return {} if holds_messages(reply := literal(reply)) else object_of(reply)
 
 
 def _is_listed(values: JsonObject) -> bool:
@@ -270,8 +276,9 @@ def joined(rows: list[JsonObject]) -> SessionData:
         messages = without_repeats(read_logged({"messages": row["messages"]})[0].messages for row in rows)
         session = replace(session, transcript=replace(session.transcript, messages=messages))
     inner = object_of(others.pop("metadata")) if object_of(others.get("metadata")) else {}
-    unmapped = Leftover("", {key: literal(value) for key, value in others.items()})
-    notes = unread_in_a_log([unmapped], [(None, call) for call in session.transcript.calls])
+    unmapped = [Leftover("", {key: literal(value) for key, value in others.items()})]
+    unmapped += [Leftover("", row["beside_the_reply"]) for row in rows]
+    notes = unread_in_a_log(unmapped, [(None, call) for call in session.transcript.calls])
     flags = tuple(dict.fromkeys((*session.flags, *feedback.flags)))
     metadata = session.metadata | others | inner | feedback.metadata
     return replace(session, metadata=metadata, flags=flags).noting(notes)

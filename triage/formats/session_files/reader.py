@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from triage.core.errors import InvalidInput
 from triage.core.session import SessionData
 from triage.core.values import Json, JsonObject
-from triage.formats.chat.dialects import dialect_of, is_bookkeeping
+from triage.formats.chat.dialects import dialect_of, is_bookkeeping, unknown_item
 from triage.formats.chat.payloads import is_message
 from triage.formats.files.decoding import Record
 from triage.formats.files.encrypted_temp import Spool
@@ -113,10 +113,15 @@ class SessionReader:
             self._item(line, value)
         elif holds_a_conversation(value):
             yield from self._conversation(line, value)
-        elif (mapping := mappings.mapping_for(value, self._saved)) or not (inner := _enclosed(value)):
+        elif mapping := mappings.mapping_for(value, self._saved):
             yield from self._row(line, value, mapping)
-        else:
+        elif inner := _enclosed(value):
             yield from self._each(line, inner)
+        elif "type" in value and conversation_id(value) == (self._last_named.get(line // LINES_A_FILE) or None):
+            # A framework's log has a kind of line that its dialect does not know.
+            self._keep_row(line, mappings.loose_row(unknown_item("a line", value["type"]), conversation_id(value)))
+        else:
+            yield from self._row(line, value, None)
 
     def _conversation(self, line: int, record: JsonObject) -> Iterator[SessionData]:
         session = read_session(record)

@@ -52,7 +52,7 @@ def _error(run: JsonObject) -> str | None:
 
 
 def _attributes(run: JsonObject) -> JsonObject:
-    """A run's own `session_id` is its LangSmith project. The conversation is its thread, or is named in its metadata."""
+    """A run's own `session_id` is its LangSmith project. The conversation is its thread, or is in its metadata."""
     extra = object_of(run.get("extra"))
     metadata = object_of(first_of(run, "metadata", "custom_metadata")) | object_of(extra.get("metadata"))
     thread = run.get("thread_id") or first_of(metadata, "thread_id", "session_id", "conversation_id")

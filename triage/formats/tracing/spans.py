@@ -15,7 +15,7 @@ from triage.formats.files.times import nanos_of
 
 #: The id of the span that stands for a whole trace, where the source keeps the trace as a record of its own.
 WHOLE_TRACE = "trace"
-#: How the trace id begins of a span that belongs to a conversation but to none of its traces, as a session's score does.
+#: How the trace id begins of a span that is in a conversation but in none of its traces, as a session's score is.
 NO_TRACE = "conversation "
 #: The parent of a span that is known only from the log events made in it.
 UNKNOWN_PARENT = "unknown"
