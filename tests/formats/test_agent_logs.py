@@ -55,7 +55,9 @@ def test_what_a_framework_wrote_is_one_whole_conversation(name):
     session = produced(name)
     assert said(session) == FIRST + SECOND
     found, refused = session.transcript.calls
-    assert (found.args, found.result, found.failed) == ({"order_id": "41"}, {"eta": "Friday"}, False)
+    # OpenAI's Agents SDK for Python logs a result as it printed it for the model.
+    result = "{'eta': 'Friday'}" if name == "agents-python.json" else {"eta": "Friday"}
+    assert (found.args, found.result, found.failed) == ({"order_id": "41"}, result, False)
     assert (refused.args, refused.failed) == ({"order_id": "41"}, True)
     assert session.not_read == []
 

@@ -12,6 +12,7 @@ from triage.core.values import Json, JsonObject, as_text
 from triage.formats.chat.blocks import CALL_ENDINGS, RESULT_ENDINGS, blocks_of, kind_of, text_of
 from triage.formats.chat.messages import NOT_READ
 from triage.formats.chat.usage import read_usage
+from triage.formats.files.decoding import python_literal
 from triage.formats.files.fields import first_of, object_of, objects, present
 
 
@@ -288,9 +289,11 @@ def _autogen_calls(calls: list[JsonObject], log: Log) -> None:
 
 def _autogen_results(results: Json, log: Log) -> None:
     for result in objects(results):
-        log.answer(
-            result.get("call_id"), result.get("name"), result.get("content"), failed=bool(result.get("is_error"))
-        )
+        content = result.get("content")
+        # AutoGen keeps what a tool returned as Python prints it.
+        printed = python_literal(content) if isinstance(content, str) and content.startswith(("{'", "[{'")) else None
+        content = printed if isinstance(printed, dict | list) else content
+        log.answer(result.get("call_id"), result.get("name"), content, failed=bool(result.get("is_error")))
 
 
 # OpenAI's Agents SDKs: the items that Responses does not have, or spells as no call.
