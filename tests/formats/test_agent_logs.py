@@ -150,6 +150,18 @@ def test_a_tables_requests_are_joined_though_each_has_an_id():
     assert (session.id, said(session)) == ("r0", ["Hi", "Hello", "Bye", "Bye"])
 
 
+def test_an_id_that_a_spreadsheet_gave_a_point_is_the_whole_number():
+    (session,) = read_sessions(b"session_id,question,answer\n17,Hi,Hello\n17.0,Bye,Bye\n")
+    assert session.id == "17"
+
+
+@pytest.mark.parametrize("first_line", ["// exported today", "```json"])
+def test_json_under_a_stray_line_is_not_taken_for_a_table(first_line):
+    first, *_ = read_sessions(f"{first_line}\n{json.dumps({'messages': OPENING}, indent=1)}".encode())
+    assert first.line == 1
+    assert "not valid JSON" in first.reason
+
+
 def test_a_request_for_embeddings_is_rejected():
     (item,) = read(request(user("A page"), call_type="aembedding"))
     assert item == Rejected(1, "it is a request for embeddings, and no conversation")
@@ -196,6 +208,8 @@ CHUNK = {"object": "chat.completion.chunk", "choices": [{"delta": {"content": "H
         ({"messages": [user("Hi"), {"role": "tool", "tool_call_id": "1", "content": "ok"}]}, "call is not in the log"),
         ({"messages": [user("Hi"), agent("Done") | {"did": [{"name": "refund", "args": {}}]}]}, "under “did”"),
         ({"input": "Hi", "output": {"answer": "Done", "intermediate_steps": [[REFUND, "ok"]]}}, "intermediate_steps"),
+        ({"messages": [user([{"type": "text_delta", "text": "Hi"}])]}, "of type “text_delta”"),
+        ({"input": '[{"role": "user", "content": "Where is ord', "output": "Friday."}, "cut short or broken"),
         (request(user("Hi"), response=[CHUNK, CHUNK]), "a piece of a stream"),
         ({"messages": [user("Hi"), {"kind": "response", "parts": [{"part_kind": "dance"}]}]}, "of type “dance”"),
         ({"messages": [user("Hi"), {"source": "support", "type": "DanceEvent"}]}, "of type “DanceEvent”"),

@@ -69,6 +69,12 @@ def is_understood(block: JsonObject) -> bool:
     return kind_of(block).startswith(_NO_CALL) or block.keys() <= {"type", "id", "index"}
 
 
+def has_unread_words(block: JsonObject) -> bool:
+    """Whether its type only begins as a text's does, so that `text_of` passes over what it says."""
+    is_like_text = kind_of(block).startswith(("text", "input_", "output_text"))
+    return is_like_text and text_of(block) is None and not block.keys() <= {"type", "id", "index"}
+
+
 def is_media(block: JsonObject) -> bool:
     return kind_of(block).startswith(_MEDIA)
 

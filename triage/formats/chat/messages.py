@@ -10,6 +10,7 @@ from triage.formats.chat.blocks import (
     CALL_ENDINGS,
     RESULT_ENDINGS,
     blocks_of,
+    has_unread_words,
     is_media,
     is_understood,
     kind_of,
@@ -267,7 +268,7 @@ class Conversation:
             what = f"a part of type “{kind[:60]}”" if kind else "a part"
             if is_media(block):
                 self.not_read.append((self._count, "an image, a recording or a file, which Golden does not keep"))
-            elif kind and not is_understood(block):
+            elif kind and (not is_understood(block) or has_unread_words(block)):
                 self.not_read.append((self._count, what))
             if kind and not is_understood(block):
                 self._leave(block, what, kind="suspect" if could_call else "extra")

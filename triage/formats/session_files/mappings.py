@@ -12,7 +12,7 @@ from triage.core.transcript import Role, calls_in
 from triage.core.values import MISSING, Json, JsonObject, as_text, at_path
 from triage.formats.chat.dialects import dialect_of, translated
 from triage.formats.chat.feedback import Feedback
-from triage.formats.chat.messages import Leftover, read_messages
+from triage.formats.chat.messages import NOT_READ, Leftover, read_messages
 from triage.formats.chat.payloads import exchange, holds_messages, is_call_item, literal, messages_in, plain_message
 from triage.formats.chat.transcripts import read_logged
 from triage.formats.chat.unread import unread_in_a_log
@@ -60,6 +60,10 @@ PARTS = {
 _CONTENT = ("user", "reply", "calls", "messages", "role", "text", "tool")
 _KNOWN = {name for part in PARTS.values() for name in part.names.split()}
 _MESSAGE_KEYS = ("tool_calls", "tool_call_id", "name", "parts", "is_error")
+#: As a spreadsheet or pandas may write one.
+_WHOLE_NUMBER = re.compile(r"^(\d+)\.0$")
+_LIKE_MESSAGES = re.compile(r'\s*(\[\s*)?\{.*"(role|messages|choices)"\s*:', re.DOTALL)
+_BROKEN = {"type": NOT_READ, "what": "messages whose JSON is cut short or broken, kept as plain text"}
 
 
 def _plain(name: str) -> str:
@@ -143,7 +147,7 @@ def read_row(record: JsonObject, fields: dict[str, str]) -> JsonObject:
     time = cell_time(values.get("started_at"), fields.get("started_at", ""))
     used = {*fields.values(), *(_MESSAGE_KEYS if "role" in values else ())}
     return {
-        "id": as_text(values.get("id", "")).strip(),
+        "id": _WHOLE_NUMBER.sub(r"\1", as_text(values.get("id", "")).strip()),
         "time": time and time.isoformat(),
         "is_message": "role" in values,
         "may_repeat": "role" not in values and ("messages" in values or _is_listed(values)),
@@ -237,7 +241,8 @@ def _said(value: Json, role: Role) -> list[JsonObject]:
         return messages_in(value, role)
     if holds_messages(inner := literal(value)):
         return messages_in(inner, role)
-    return [{"role": role, "content": as_text(value)}]
+    is_broken = isinstance(inner, str) and _LIKE_MESSAGES.match(inner)
+    return [*([_BROKEN] if is_broken else []), {"role": role, "content": as_text(value)}]
 
 
 def _calls(values: JsonObject) -> list[Json]:

@@ -24,7 +24,8 @@ MAX_UNPACKED = 4096 * MB
 
 _HEAD = MB // 4
 _GZIP = b"\x1f\x8b"
-_OPENS_JSON = re.compile(r'[\s\ufeff]*(?:\{|\[\s*(?:[]\[{"\d]|$))')
+#: Also after a comment or a Markdown fence, so that the error is about JSON and not about a table.
+_OPENS_JSON = re.compile(r'[\s\ufeff]*(?:(?://|#|```).*\n\s*)?(?:\{|\[\s*(?:[]\[{"\d]|$))')
 _INSPECT_ENTRY = b"_journal/start.json"
 _INSPECT_ARCHIVE = (
     "This is an Inspect log in the .eval form. Send it as JSON: inspect log convert FILE --to json --output-dir FOLDER"
