@@ -7,6 +7,7 @@ from triage.api.root import api
 urlpatterns = [
     path("api/v1/", api.urls),
     path("", include("triage.views.admission")),
+    path("", include("triage.views.agent_states")),
     path("", include("triage.views.agents")),
     path("", include("triage.views.audit")),
     path("", include("triage.views.case_imports")),
@@ -49,6 +50,7 @@ urlpatterns = [
     path("", include("triage.views.set_health")),
     path("", include("triage.views.set_review")),
     path("", include("triage.views.sign_in")),
+    path("", include("triage.views.span_intake")),
     path("", include("triage.views.sso")),
     path("", include("triage.views.step_suggestions")),
     path("", include("triage.views.suites")),

@@ -33,10 +33,12 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 _OPTIONS = (
     click.option("--agent", metavar="URL_OR_FUNCTION", help="An HTTP endpoint, or module:function."),
     click.option("--recorded", type=_FILE, help="Grade these transcripts, one a line, in place of an agent."),
-    click.option("--model", metavar="PROVIDER:NAME", help="A model as the agent: openai:NAME or anthropic:NAME."),
+    click.option(
+        "--model", metavar="PROVIDER:NAME", help="A model as the agent: openai, openai-responses or anthropic."
+    ),
     click.option("--replay", type=_FILE, help="A script of model replies as the agent, to test the wiring."),
     click.option("--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="A secret header for --agent."),
-    click.option("--agent-options", type=_FILE, help="JSON: a request template and reply paths, or model settings."),
+    click.option("--agent-options", type=_FILE, help="JSON: an endpoint's protocol and template, or model settings."),
     click.option("--model-url", metavar="URL", help="The model's API, if not the provider's own."),
     click.option("--system-prompt", type=_FILE, help="The model's system prompt."),
 )
@@ -74,11 +76,15 @@ def _is_http(given: Given) -> bool:
     return bool((given["agent"] or "").lower().startswith(("http://", "https://")))
 
 
+def http_shape(given: Given) -> HttpShape | None:
+    if not _is_http(given) or not given["agent_options"]:
+        return None
+    return read_from(given["agent_options"], lambda data: HttpShape.from_json(_object(data)))
+
+
 def chosen_agent(given: Given, catalogue: Catalogue) -> AgentClient:
     if _is_http(given):
-        path, secrets = given["agent_options"], read_headers(given["headers"])
-        shape = read_from(path, lambda data: HttpShape.from_json(_object(data))) if path else None
-        return HttpAgent(given["agent"], shape=shape, secret_headers=secrets)
+        return HttpAgent(given["agent"], shape=http_shape(given), secret_headers=read_headers(given["headers"]))
     if given["agent"]:
         return agent_from(given["agent"])
     from triage.clients.model_agent import ModelAgent, replay_agent
@@ -109,7 +115,9 @@ def _object(data: bytes) -> JsonObject:
 def _model(role: str, given: Given, file: Path | None, more: JsonObject) -> tuple[str, ModelSettings, str]:
     provider, _, name = given[role].partition(":")
     if provider not in PROVIDER_URLS or not name:
-        raise InvalidInput(f"--{role} should be openai:NAME, for any compatible server, or anthropic:NAME")
+        raise InvalidInput(
+            f"--{role} should be openai:NAME, for any compatible server, openai-responses:NAME or anthropic:NAME"
+        )
     options = (read_from(file, _object) if file else {}) | more | {"provider": provider, "model": name}
     url = given[f"{role}_url"] or PROVIDER_URLS[provider]
     try:
@@ -121,7 +129,7 @@ def _model(role: str, given: Given, file: Path | None, more: JsonObject) -> tupl
 
 def api_key(role: str, provider: str, url: str, environment: Mapping[str, str]) -> str:
     """A provider's usual variable is read only for the provider's own address."""
-    ours, theirs = f"GOLDEN_{role.upper()}_KEY", f"{provider.upper()}_API_KEY"
+    ours, theirs = f"GOLDEN_{role.upper()}_KEY", f"{provider.removesuffix('-responses').upper()}_API_KEY"
     at_provider = url.rstrip("/") == PROVIDER_URLS[provider]
     key = (environment.get(ours) or (environment.get(theirs, "") if at_provider else "")).strip()
     if at_provider and not key:

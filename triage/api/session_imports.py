@@ -24,6 +24,8 @@ def _counts(upload: SessionImport) -> JsonObject:
     if upload.partly_read_count:
         counts["partly_read"] = upload.partly_read_count
         counts["not_read"] = [{"what": what, "sessions": count} for what, count in upload.kinds_not_read.items()]
+    if upload.erased:
+        counts["erased"] = upload.erased
     return counts | ({"rejected_count": upload.rejected_count} if upload.rejected_count > len(upload.rejected) else {})
 
 

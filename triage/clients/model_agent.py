@@ -32,6 +32,7 @@ class ModelAgent:
         while len(prompt.steps) < self._settings.max_turns:
             completion = await self._model.complete(prompt, turn.deadline)
             prompt.steps.append((completion, [await _answered(call, turn.tools) for call in completion.message.calls]))
+            turn.kept[len(turn.messages) + len(prompt.steps) - 1] = completion
             if completion.cut_off or not (completion.message.calls or completion.paused):
                 return self._reply(prompt, completion.ending, completion.cut_off)
         return self._reply(prompt, "max_turns", f"The model had not finished after {len(prompt.steps)} turns.")
@@ -39,12 +40,13 @@ class ModelAgent:
     def _prompt(self, turn: UserTurn) -> Prompt:
         case = turn.case
         return Prompt(
-            system="\n\n".join(filter(None, [self._settings.system_prompt, *_known(case)])),
+            system="\n\n".join(filter(None, [self._settings.system_prompt, *known_at_start(case)])),
             messages=turn.messages,
             tools=self._catalogue or catalogue_of(ToolSpec(fixture.tool) for fixture in case.fixtures),
             attachments=case.attachments,
             input_end=len(case.messages) - 1,
             case_id=case.id,
+            earlier=turn.kept,
         )
 
     def _reply(self, prompt: Prompt, ending: str, cut_off: str) -> Reply:
@@ -83,7 +85,7 @@ async def _answered(call: Call, tools: ToolCaller) -> Call:
     return tools.seen[-1]
 
 
-def _known(case: CaseSpec) -> list[str]:
+def known_at_start(case: CaseSpec) -> list[str]:
     return [
         f"The time is {case.now}." if case.now else "",
         f"What you know at the start: {dumps(case.entry_state)}" if case.entry_state else "",

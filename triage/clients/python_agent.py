@@ -9,15 +9,18 @@ import json
 import os
 import sys
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Generator
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Mapping
 from concurrent.futures import Future
 from typing import Any
 
 from triage.clients.agents import AgentError, Reply, UserTurn, read_reply
+from triage.clients.trace_context import traced
 from triage.core.errors import InvalidInput
 from triage.core.text import shorten
 from triage.core.values import Json, JsonObject, storable_text
 from triage.formats.files.decoding import loads
+
+_SECONDS_TO_UNWIND = 2
 
 
 def load_function(reference: str) -> Callable[..., Any]:
@@ -48,31 +51,36 @@ class PythonAgent:
         self._function = function
         self._parameters = list(inspect.signature(function).parameters.values())
         self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._run_loop, daemon=True).start()
+        self._thread = threading.Thread(target=self._run_loop, daemon=True)
+        self._thread.start()
 
     def _run_loop(self) -> None:
-        self._loop.run_forever()
-        self._loop.close()
+        """A runner lets cancelled turns unwind. One left half-way would go on keeping this process from its tools."""
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.get_loop().run_forever()
 
     async def reply(self, turn: UserTurn) -> Reply:
         started: Future[Any] = Future()
         fields = copy.deepcopy(turn.to_json())
-        threading.Thread(target=self._call, args=(fields, started), daemon=True).start()
+        headers = turn.headers()
+        threading.Thread(target=self._call, args=(fields, headers, started), daemon=True).start()
         value = await asyncio.wrap_future(started)
         if inspect.isawaitable(value):
-            value = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_awaited(value), self._loop))
+            value = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_awaited(value, headers), self._loop))
         try:
             raw = json.dumps({"final": value} if isinstance(value, str) else value, default=_plain, ensure_ascii=False)
             return read_reply(loads(raw), storable_text(raw), turn.messages)
         except (TypeError, ValueError, RecursionError) as error:
             raise AgentError(f"The agent's reply could not be read: {error}.") from None
 
-    def _call(self, fields: JsonObject, outcome: Future[Any]) -> None:
+    def _call(self, fields: JsonObject, headers: Mapping[str, str], outcome: Future[Any]) -> None:
         if not outcome.set_running_or_notify_cancel():
             return
         try:
             args, kwargs = self._arguments(fields)
-            outcome.set_result(self._function(*args, **kwargs))
+            with traced(headers):
+                value = self._function(*args, **kwargs)
+            outcome.set_result(value)
         except BaseException as error:  # sys.exit(0) in an agent must not end the run green
             outcome.set_exception(_raised(error))
 
@@ -88,11 +96,13 @@ class PythonAgent:
 
     async def aclose(self) -> None:
         self._loop.call_soon_threadsafe(self._loop.stop)
+        await asyncio.to_thread(self._thread.join, _SECONDS_TO_UNWIND)
 
 
-async def _awaited(value: Awaitable[Any]) -> Any:
+async def _awaited(value: Awaitable[Any], headers: Mapping[str, str]) -> Any:
     try:
-        return await value
+        with traced(headers):
+            return await value
     except (Exception, SystemExit) as error:
         raise _raised(error) from None
 

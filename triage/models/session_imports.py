@@ -30,6 +30,8 @@ class SessionImport(models.Model):
     created = models.BigIntegerField(default=0)
     updated = models.BigIntegerField(default=0)
     duplicates = models.BigIntegerField(default=0)
+    #: Sessions that were left out, since an admin had erased them.
+    erased = models.BigIntegerField(default=0)
     rejected_count = models.BigIntegerField(default=0)
     #: The first of them, each a line and a reason.
     rejected = JsonText(default=list)
@@ -47,7 +49,7 @@ class SessionImport(models.Model):
 
     @property
     def session_count(self) -> int:
-        return self.created + self.updated + self.duplicates
+        return self.created + self.updated + self.duplicates + self.erased
 
     @property
     def partly_read(self) -> PartlyRead:
