@@ -35,9 +35,9 @@ class Remote:
         git(self.work, "commit", "--message=Work")
         git(self.work, "push", self.path, f"HEAD:refs/heads/{branch}")
 
-    def handler(self, authorization):
+    def handler(self, authorization, root=None):
         """Serves it over HTTP to those who send this header, and repeats a wrong one, as a careless host might."""
-        root = self.path.parent
+        root = root or self.path.parent
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
@@ -53,6 +53,8 @@ class Remote:
             do_POST = do_GET
 
             def answer(self, status, headers_and_body):
-                self.wfile.write(f"HTTP/1.0 {status} -\r\n".encode() + headers_and_body)
+                """With its length, or over TLS git takes the closed connection for a reply that was cut off."""
+                length = len(headers_and_body.partition(b"\r\n\r\n")[2])
+                self.wfile.write(f"HTTP/1.0 {status} -\r\nContent-Length: {length}\r\n".encode() + headers_and_body)
 
         return Handler
