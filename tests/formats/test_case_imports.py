@@ -297,10 +297,10 @@ def test_a_case_without_an_id_keeps_the_one_it_gets_when_its_checks_or_its_row_c
 
 
 def test_convert_redacts_before_it_makes_an_id_or_a_title(tmp_path):
-    (file := tmp_path / "a.csv").write_text("input,must mention\nMail zelda@corp.test,zelda@corp.test\n")
+    (file := tmp_path / "a.csv").write_text("input,must mention\nMail zelda@hyrule42.test,zelda@hyrule42.test\n")
     result = convert(file, "--redact")
     case = json.loads(result.stdout)
-    assert "zelda" not in result.output and case["expect"]["final_contains"][0] in case["input"]
+    assert "hyrule42" not in result.output and case["expect"]["final_contains"][0] in case["input"]
 
 
 def test_convert_prints_no_case_when_one_is_bad(tmp_path):

@@ -8,7 +8,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('triage', '0015_links_and_heartbeats'),
+        ('triage', '0016_links_and_heartbeats'),
     ]
 
     operations = [

@@ -8,7 +8,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('triage', '0014_imported_fields'),
+        ('triage', '0015_parts_not_read'),
     ]
 
     operations = [
