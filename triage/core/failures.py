@@ -1,5 +1,6 @@
 """Telling from a tool's result that the call failed."""
 
+import ast
 import json
 import re
 
@@ -22,6 +23,9 @@ _WORDINGS = (
 _RAISED = re.compile(rf"\s*({'|'.join(_WORDINGS)})", re.IGNORECASE)
 #: Pydantic AI's wording comes last.
 _RETRY = "Fix the errors and try again."
+#: The OpenAI Agents SDK, among others, logs a tool's dictionary as Python prints it.
+_PRINTED = re.compile(r"\{(?:'.*)?'(?:error|success|ok|isError|is_error|status)': ", re.DOTALL)
+_LONGEST_PRINTED = 100_000
 
 
 def marks_failure(data: JsonObject) -> bool:
@@ -31,6 +35,11 @@ def marks_failure(data: JsonObject) -> bool:
 
 
 def reads_as_failure(result: Json) -> bool:
+    if isinstance(result, str) and len(result) <= _LONGEST_PRINTED and _PRINTED.match(result):
+        try:
+            result = ast.literal_eval(result)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return result.startswith(("{'error': '", '{\'error\': "'))
     if isinstance(result, str):
         return bool(_ERROR_FIRST.match(result) or _RAISED.match(result)) or result.endswith(_RETRY)
     if isinstance(result, dict) and marks_failure(result):
