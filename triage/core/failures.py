@@ -34,12 +34,16 @@ def marks_failure(data: JsonObject) -> bool:
     return bool(data.get("isError") or data.get("is_error")) or str(data.get("status")).lower() == "error"
 
 
+def _printed_failure(text: str) -> bool:
+    try:
+        return reads_as_failure(ast.literal_eval(text))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):  # it holds a date, or some other object
+        return text.startswith(("{'error': '", "{'error': \""))
+
+
 def reads_as_failure(result: Json) -> bool:
     if isinstance(result, str) and len(result) <= _LONGEST_PRINTED and _PRINTED.match(result):
-        try:
-            result = ast.literal_eval(result)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return result.startswith(("{'error': '", '{\'error\': "'))
+        return _printed_failure(result)
     if isinstance(result, str):
         return bool(_ERROR_FIRST.match(result) or _RAISED.match(result)) or result.endswith(_RETRY)
     if isinstance(result, dict) and marks_failure(result):
