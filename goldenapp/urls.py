@@ -28,6 +28,7 @@ urlpatterns = [
     path("", include("triage.views.inbox")),
     path("", include("triage.views.invitations")),
     path("", include("triage.views.judge")),
+    path("", include("triage.views.operations")),
     path("", include("triage.views.otlp")),
     path("", include("triage.views.overview")),
     path("", include("triage.views.people")),

@@ -23,6 +23,7 @@ from triage.actions.pins import pin_example
 from triage.api.root import api
 from triage.models.first_set import Survey
 from triage.models.judge import Judge
+from triage.models.operations import Operation
 from triage.models.people import User
 from triage.models.probes import Probe
 from triage.models.publishing import Publication, Repo
@@ -114,6 +115,7 @@ def everything(demo):
     invite(by=admin, meant_for="Someone", role="viewer")
     issue_password_link(by=admin, member=Person("forgetful", "viewer", slug="demo").member)
     SessionImport.objects.create(project=project, created_by=admin.user, status=ImportStatus.FINISHED)
+    Operation.objects.create(project=project, created_by=admin.user, kind="release")
     Survey.objects.create(project=project, picks=5, is_running=False)
     Repo.objects.create(project=project, url="/nowhere.git")
     Publication.objects.create(release=project.releases.earliest("id"), created_by=admin.user, status="failed")

@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from triage.core.values import Json
 from triage.models.audit import AuditEntry
 from triage.models.people import Member
@@ -11,3 +13,9 @@ def record(by: Member | Project, action: str, subject: str | int, **facts: Json)
     """
     project, actor = (by.project, by.user) if isinstance(by, Member) else (by, None)
     AuditEntry.objects.create(project=project, actor=actor, action=action, subject=str(subject)[:250], facts=facts)
+
+
+def record_each(by: Member, action: str, subjects: Iterable[str]) -> None:
+    """As `record`, for many subjects in one statement."""
+    entries = (AuditEntry(project=by.project, actor=by.user, action=action, subject=one[:250]) for one in subjects)
+    AuditEntry.objects.bulk_create(entries)

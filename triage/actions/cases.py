@@ -1,12 +1,13 @@
 """Writing cases. A draft changes in place; anything submitted is frozen, and an edit makes the next version."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, OuterRef, Subquery
 from django.utils import timezone
 
-from triage.actions.audit import record
+from triage.actions.audit import record, record_each
 from triage.actions.locks import lock
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.search import search_text
@@ -35,24 +36,43 @@ def create_case(
     by.require(Role.AUTHOR)
     project = lock(by.project)
     key = spec.id or free_key(project, suggest_id(spec.title or spec.messages[-1].text))
-    if VARIANT_ID.fullmatch(key):
-        raise InvalidInput(
-            f'"{key}" is the id of a variant, which is made by its case\'s rules. Add that case instead.'
-        )
+    new = new_case(by, spec.replace(id=key))
     if project.cases.filter(key=key).exists():
         raise Conflict(f'There is a case "{key}" already. Edit that one, or choose another id.')
-    case = Case.objects.create(
-        project=project,
-        key=key,
-        house_rule=spec.house_rule,
-        owner=by.user,
-        source=source,
-        needs_admission=needs_admission,
-        mistake=mistake,
-    )
-    _write(by, Version(case=case, number=1), spec)
-    record(by, "case.created", key)
-    return case
+    new.case.source, new.case.needs_admission, new.case.mistake = source, needs_admission, mistake
+    store_new_cases(by, [new])
+    return new.case
+
+
+class NewCase(NamedTuple):
+    case: Case
+    version: Version
+
+
+def new_case(by: Member, spec: CaseSpec) -> NewCase:
+    """A draft's rows, not yet saved. It needs no transaction, so an import does this before it opens one."""
+    if VARIANT_ID.fullmatch(spec.id):
+        raise InvalidInput(
+            f'"{spec.id}" is the id of a variant, which is made by its case\'s rules. Add that case instead.'
+        )
+    case = Case(project=by.project, key=spec.id, house_rule=spec.house_rule, owner=by.user)
+    version = Version(case=case, number=1)
+    _fill(by, version, spec)
+    _copy_for_lists(case, spec)
+    return NewCase(case, version)
+
+
+def store_new_cases(by: Member, new: Sequence[NewCase]) -> None:
+    """Call it with the project locked, and their ids seen to be free."""
+    cases = Case.objects.bulk_create(one.case for one in new)
+    versions = Version.objects.bulk_create(one.version for one in new)
+    editor = Version.editors.through
+    editor.objects.bulk_create(editor(version_id=version.pk, user_id=by.user_id) for version in versions)
+    first = Version.objects.filter(case=OuterRef("pk")).values("pk")
+    Case.objects.filter(pk__in=[case.pk for case in cases]).update(latest=Subquery(first))
+    for case, version in new:
+        case.latest = version
+    record_each(by, "case.created", [case.key for case in cases])
 
 
 @transaction.atomic
@@ -171,10 +191,14 @@ def _body(version: Version, spec: CaseSpec) -> str:
     return dumps(spec.replace(id=version.case.key, version=version.number, known_failing=None).to_json())
 
 
-def _write(by: Member, version: Version, spec: CaseSpec) -> None:
+def _fill(by: Member, version: Version, spec: CaseSpec) -> None:
     version.body, version.fingerprint = _body(version, spec), spec.fingerprint
     version.last_editor, version.revision = by.user, version.revision + 1
     version.forget_spec()
+
+
+def _write(by: Member, version: Version, spec: CaseSpec) -> None:
+    _fill(by, version, spec)
     version.save()
     version.editors.add(by.user)
     version.case.latest = version
@@ -183,12 +207,15 @@ def _write(by: Member, version: Version, spec: CaseSpec) -> None:
 
 def save_case(case: Case) -> None:
     """Save a locked case, with the copies that lists read."""
-    spec = case.latest.spec
     case.state = State.RETIRED if case.retirement_id else case.latest.state
+    _copy_for_lists(case, case.latest.spec)
+    case.save()
+
+
+def _copy_for_lists(case: Case, spec: CaseSpec) -> None:
     case.title, case.severity, case.bucket = spec.title, spec.severity, spec.bucket or ""
     case.provenance = spec.provenance.kind if spec.provenance else ""
     case.tags, case.search_text = list(dict.fromkeys((*spec.safety, *spec.tags))), search_text(spec)
-    case.save()
 
 
 def close_version(version: Version, state: State) -> None:

@@ -14,7 +14,7 @@ from triage.models.projects import Project
 from triage.models.releases import Release
 from triage.models.runs import Purpose, Run
 from triage.models.suites import Suite
-from triage.queries.cases import cases_in_force
+from triage.queries.cases import cases_in_force, get_case
 from triage.queries.house_rules import rule_cases_in_force
 from triage.queries.releases import get_release, released_cases
 from triage.queries.runs import results_of
@@ -64,6 +64,14 @@ def plan_release(release: Release) -> RunPlan:
     versions = {version.case.key: version for version in release.versions.select_related("case")}
     cases = [Planned(versions.get(spec.id) or versions[spec.parent], spec) for spec in released_cases(release)]
     return RunPlan(f"Release {release.name}", cases, release, whole_set=True)
+
+
+def plan_named(project: Project, what: str) -> RunPlan:
+    """`what` is `in_force`, `release:NAME` or `case:ID`."""
+    kind, _, name = what.partition(":")
+    if kind == "release":
+        return plan_release(get_release(project, name))
+    return plan_newest([get_case(project, name)]) if kind == "case" else plan_in_force(project)
 
 
 def plan_suite(suite: Suite) -> RunPlan:

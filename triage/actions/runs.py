@@ -1,6 +1,8 @@
 """Starting and cancelling runs. What a run will play is fixed when it is asked for."""
 
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from django.db import transaction
 from django.utils import timezone
@@ -9,13 +11,15 @@ from triage.actions.audit import record
 from triage.actions.jobs import enqueue
 from triage.actions.locks import lock
 from triage.actions.plans import Planned, RunPlan, plan_in_force, plan_newest, plan_release, plan_rerun
+from triage.actions.prepared_rows import PreparedRows, still_exist
+from triage.actions.progress import UNWATCHED, Progress
 from triage.actions.run_notes import first_warnings
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.results.gate import DEFAULT_TRIALS, trials_to_run
 from triage.core.results.summary import digests_of
 from triage.core.values import dumps
 from triage.models.agents import Agent, AgentKind
-from triage.models.cases import State
+from triage.models.cases import State, Version
 from triage.models.jobs import PLAY_RUN
 from triage.models.people import Member, Role
 from triage.models.runs import Purpose, Result, Run, RunStatus
@@ -50,20 +54,26 @@ def start_run(
     block_at: str | None = None,
     min_score: float | None = None,
     cache: bool = False,
+    progress: Progress = UNWATCHED,
 ) -> Run:
     """With no `block_at`, it blocks at the project's bar."""
     by.require(Role.AUTHOR)
-    block_at = block_at or by.project.block_at
-    return queue_run(by=by, agent=agent, plan=plan, trials=trials, block_at=block_at, min_score=min_score, cache=cache)
+    prepared = prepare_run(agent, plan, trials, progress=progress)
+    with progress.step():
+        run = store_run(by, prepared, block_at=block_at or by.project.block_at, min_score=min_score, cache=cache)
+        progress.keep(runs=[run.pk])
+    return run
 
 
-def rerun_failed(*, by: Member, run: Run) -> Run:
+def rerun_failed(*, by: Member, run: Run, progress: Progress = UNWATCHED) -> Run:
     """On the agent as it is now, and never from the cache."""
     by.require(Role.AUTHOR)
-    return queue_run(by=by, agent=run.agent, plan=plan_rerun(run), trials=run.trials_asked, block_at=run.block_at)
+    plan = plan_rerun(run)
+    return start_run(
+        by=by, agent=run.agent, plan=plan, trials=run.trials_asked, block_at=run.block_at, progress=progress
+    )
 
 
-@transaction.atomic
 def queue_run(
     *,
     by: Member | None,
@@ -76,8 +86,42 @@ def queue_run(
     cache: bool = False,
 ) -> Run:
     """`by` is None for a run that starts by itself."""
+    return store_run(by, prepare_run(agent, plan, trials, purpose), block_at=block_at, min_score=min_score, cache=cache)
+
+
+@dataclass(frozen=True)
+class PreparedRun:
+    """All that is slow about starting a run, worked out. None of it is stored yet."""
+
+    agent: Agent
+    plan: RunPlan
+    trials_asked: int
+    purpose: Purpose
+    #: The agent's `recorded_trials`, from which the trials were counted.
+    recorded: dict[str, int] | None
+    trials_planned: int
+    results: PreparedRows
+
+
+def prepare_run(
+    agent: Agent, plan: RunPlan, trials: int, purpose: Purpose = Purpose.REGULAR, progress: Progress = UNWATCHED
+) -> PreparedRun:
+    """For a large run, call it with no transaction open."""
     _check(plan, agent)
-    results = _results(plan, agent, trials, purpose)
+    recorded = recorded_trials(agent)
+    counts = _trial_counts(plan.cases, recorded, trials, purpose)
+    cases = progress.counting("Preparing the cases and their variants", plan.cases)
+    results = (planned_result(planned, count, live=plan.live) for planned, count in zip(cases, counts, strict=True))
+    return PreparedRun(agent, plan, trials, purpose, recorded, sum(counts), PreparedRows(Result, results, "run_id"))
+
+
+@transaction.atomic
+def store_run(by: Member | None, prepared: PreparedRun, *, block_at: str, min_score: float | None, cache: bool) -> Run:
+    """The run, all its cases and its job appear together."""
+    agent, plan, purpose = prepared.agent, prepared.plan, prepared.purpose
+    _check_still_stands(prepared)
+    if purpose == Purpose.REGULAR:
+        agent.refresh_from_db()  # the run must name the version that it will call
     use_cache = cache and purpose == Purpose.REGULAR and not plan.live and bool(cache_version(agent))
     run = Run.objects.create(
         project=agent.project,
@@ -100,17 +144,23 @@ def queue_run(
         block_at=block_at,
         min_score=min_score,
         max_jump_percent=plan.suite.max_jump_percent if plan.suite else None,
-        trials_asked=trials,
-        trials_planned=sum(result.trials_planned for result in results),
+        trials_asked=prepared.trials_asked,
+        trials_planned=prepared.trials_planned,
         started_by=by.user if by else None,
     )
-    for result in results:
-        result.run = run
-    Result.objects.bulk_create(results, batch_size=500)
+    prepared.results.insert(run.pk)
     enqueue(PLAY_RUN, run.pk, lane=lane_of(agent, run.urgency))
-    facts = {"agent": agent.label, "purpose": purpose, "cases": len(results)} | ({"live": True} if plan.live else {})
+    facts = {"agent": agent.label, "purpose": purpose, "cases": len(plan.cases)} | ({"live": True} if plan.live else {})
     record(by or agent.project, "run.started", run.pk, **facts)
     return run
+
+
+def _check_still_stands(prepared: PreparedRun) -> None:
+    agent = prepared.agent
+    if not still_exist(Version, [version.pk for version, _ in prepared.plan.cases]):
+        raise Conflict("A case was purged while the run was being prepared. Start it again.")
+    if not still_exist(Agent, [agent.pk]) or recorded_trials(agent) != prepared.recorded:
+        raise Conflict(f"{agent.name} was changed while the run was being prepared. Start it again.")
 
 
 def _is_behind(plan: RunPlan) -> bool:
@@ -133,9 +183,9 @@ def _check(plan: RunPlan, agent: Agent) -> None:
         raise InvalidInput(f"{agent.name} has no tools of its own, so it cannot be run live.")
 
 
-def _results(plan: RunPlan, agent: Agent, trials: int, purpose: Purpose) -> list[Result]:
-    recorded = recorded_trials(agent)
-
+def _trial_counts(
+    cases: Sequence[Planned], recorded: dict[str, int] | None, trials: int, purpose: Purpose
+) -> list[int]:
     def count(planned: Planned) -> int:
         if planned.spec.house_rule:
             return 0
@@ -143,7 +193,7 @@ def _results(plan: RunPlan, agent: Agent, trials: int, purpose: Purpose) -> list
             return recorded.get(planned.spec.id, 1)  # with no line, the one trial is an error
         return trials_to_run(planned.spec, trials) if purpose == Purpose.REGULAR else trials
 
-    return [planned_result(planned, count(planned), live=plan.live) for planned in plan.cases]
+    return [count(planned) for planned in cases]
 
 
 def planned_result(planned: Planned, trials: int, *, live: bool = False) -> Result:

@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from triage.actions.audit import record
 from triage.actions.locks import lock
 from triage.actions.plans import RunPlan, plan_suite
-from triage.actions.runs import queue_run
+from triage.actions.progress import UNWATCHED, Progress
+from triage.actions.runs import PreparedRun, prepare_run, store_run
 from triage.core.cases.case import MAX_TRIALS, Bucket, Severity
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.results.gate import DEFAULT_TRIALS
@@ -103,23 +104,28 @@ def delete_suite(*, by: Member, suite: Suite) -> None:
     lock(suite).delete()
 
 
-@transaction.atomic
-def start_suite(*, by: Member, suite: Suite, agent: Agent | None = None, trials: int | None = None) -> list[Run]:
-    """A run on each of its agents, or on the one given."""
+def start_suite(
+    *, by: Member, suite: Suite, agent: Agent | None = None, trials: int | None = None, progress: Progress = UNWATCHED
+) -> list[Run]:
+    """A run on each of its agents, or on the one given. All start, or none."""
     by.require(Role.AUTHOR)
-    plan, agents = plan_suite(lock(suite)), [agent] if agent else agents_of(suite)
+    suite.refresh_from_db()
+    plan, agents = plan_suite(suite), [agent] if agent else agents_of(suite)
     if not agents:
         raise Conflict("This suite has no agent left. Edit it and choose one.")
-    return [queue_suite_run(by, suite, one, plan, trials) for one in agents]
+    prepared = [prepare_run(one, plan, trials or suite.trials, progress=progress) for one in agents]
+    with progress.step(), transaction.atomic():
+        unchanged = Suite.objects.select_for_update(no_key=True).filter(pk=suite.pk, defined_at=suite.defined_at)
+        if not unchanged.exists():
+            raise Conflict("The suite was changed while its run was being prepared. Start it again.")
+        runs = [store_suite_run(by, suite, one) for one in prepared]
+        progress.keep(runs=[run.pk for run in runs])
+    return runs
 
 
 def queue_suite_run(by: Member | None, suite: Suite, agent: Agent, plan: RunPlan, trials: int | None = None) -> Run:
-    return queue_run(
-        by=by,
-        agent=agent,
-        plan=plan,
-        trials=trials or suite.trials,
-        block_at=suite.block_at,
-        min_score=suite.min_score,
-        cache=suite.cache,
-    )
+    return store_suite_run(by, suite, prepare_run(agent, plan, trials or suite.trials))
+
+
+def store_suite_run(by: Member | None, suite: Suite, prepared: PreparedRun) -> Run:
+    return store_run(by, prepared, block_at=suite.block_at, min_score=suite.min_score, cache=suite.cache)

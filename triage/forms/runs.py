@@ -2,15 +2,14 @@ from typing import Any
 
 from django import forms
 
-from triage.actions.runs import RunPlan, plan_in_force, plan_newest, plan_release
+from triage.actions.plans import RunPlan, plan_named
 from triage.core.cases.case import MAX_TRIALS
 from triage.core.results.gate import DEFAULT_TRIALS
 from triage.forms.base import SEVERITIES, cleaned
 from triage.models.projects import Project
 from triage.queries.agents import list_agents
-from triage.queries.cases import get_case
 from triage.queries.comparisons import comparable_runs
-from triage.queries.releases import get_release, standing_releases
+from triage.queries.releases import standing_releases
 
 
 def agent_choices(project: Project) -> list[tuple[int, str]]:
@@ -64,10 +63,7 @@ class RunForm(GateForm):
         self.fields["agent"] = forms.TypedChoiceField(coerce=int, choices=agent_choices(project))
 
     def plan(self) -> RunPlan:
-        kind, _, name = cleaned(self)["what"].partition(":")
-        if kind == "release":
-            return plan_release(get_release(self._project, name))
-        return plan_newest([get_case(self._project, name)]) if kind == "case" else plan_in_force(self._project)
+        return plan_named(self._project, cleaned(self)["what"])
 
 
 class CompareForm(forms.Form):

@@ -15,6 +15,7 @@ from triage.models import (  # noqa: F401
     invitations,
     jobs,
     judge,
+    operations,
     otlp,
     password_links,
     people,

@@ -18,10 +18,12 @@ from triage.models.cases import Case
 from triage.models.projects import Project, TeamSize
 from triage.models.releases import Release, ReleaseFile
 from triage.models.reviews import Kind, Proposal, Status
-from triage.queries.cases import cases_in_force, retired_cases
 from triage.queries.lookup import one
 from triage.queries.reviews import tally, with_reviews
 from triage.queries.tools import project_catalogue
+
+#: Their reviews are asked for by id, and SQLite limits how much one statement may name.
+_PROPOSALS_AT_ONCE = 500
 
 
 def list_releases(project: Project) -> QuerySet[Release]:
@@ -96,15 +98,31 @@ def released_cases(release: Release) -> list[CaseSpec]:
 
 def next_contents(project: Project) -> Contents:
     """What a release made now would hold."""
+    return contents_of(project, approved_cases(project))
+
+
+def approved_cases(project: Project) -> list[Case]:
+    """Those in force and those retired, in one statement, so that they are the set as it was at one moment."""
+    cases = project.cases.filter(in_force__isnull=False).defer("search_text").order_by("id")
+    return list(cases.select_related("in_force", "mark__owner", "retirement__successor"))
+
+
+def contents_of(project: Project, cases: Iterable[Case]) -> Contents:
+    """The cases must be read already: what was accepted stays so, and is then found here without a lock."""
     accepted = with_reviews(Proposal.objects.filter(case__project=project, status=Status.ACCEPTED))
     by_case: dict[int, list[Proposal]] = defaultdict(list)
-    for proposal in accepted:
+    for proposal in accepted.defer("version__body").iterator(_PROPOSALS_AT_ONCE):
         by_case[proposal.case_id].append(proposal)
+    in_force: list[ReleasedCase] = []
+    retired: list[ReleasedCase] = []
+    for case in cases:
+        if case.pk in by_case:  # unless it has just been purged
+            (retired if case.retirement_id else in_force).append(_entry(case, by_case[case.pk]))
     return Contents(
         project=project.slug,
         policy={"team_size": project.team_size, "rule": TeamSize(project.team_size).label},
-        cases=[_entry(case, by_case[case.pk]) for case in cases_in_force(project)],
-        retired=[_entry(case, by_case[case.pk]) for case in retired_cases(project)],
+        cases=in_force,
+        retired=retired,
         catalogue=project_catalogue(project),
     )
 

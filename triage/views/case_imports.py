@@ -1,5 +1,6 @@
 """Importing cases. The files stay in the browser's form between preview and import, so nothing waits on the server."""
 
+import base64
 from collections import Counter
 from typing import Any
 
@@ -7,17 +8,20 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.actions.case_imports import import_cases
+from triage.actions.operations import is_large
 from triage.core.errors import InvalidInput
 from triage.formats.case_imports.files import read_import
-from triage.formats.case_imports.reading import ImportReading
+from triage.formats.case_imports.reading import Choices, ImportReading
 from triage.formats.release_files.contents import sha256
 from triage.forms.base import cleaned
 from triage.forms.case_imports import TARGETS, ImportForm, chosen, sent_files
 from triage.models.cases import State
+from triage.models.operations import OperationKind
 from triage.models.people import Role
 from triage.queries.case_imports import PlannedImport
 from triage.queries.tools import project_catalogue
 from triage.views.base import BOTH, Request, route
+from triage.views.operations import hand_over
 
 SHOWN = 100
 
@@ -25,26 +29,42 @@ SHOWN = 100
 def cases_import(request: Request) -> HttpResponse:
     if request.method != "POST":
         return render(request, "case_imports/import.html")
-    return render(request, f"case_imports/{'_preview' if request.htmx else 'import'}.html", _attempt(request))
-
-
-def _attempt(request: Request) -> dict[str, Any]:
-    """A refusal takes the preview's place, so that an older preview cannot be mistaken for this one."""
     form, catalogue = cleaned(ImportForm(request.POST)), project_catalogue(request.project)
     files = sent_files(request.FILES) | ({"pasted text": form["text"].encode()} if form["text"].strip() else {})
     if not files:
-        return {"refusal": "Choose a file, or paste a case."}
+        return _show(request, {"refusal": "Choose a file, or paste a case."})
+    choices = chosen(request.POST, form["sheet"], catalogue)
     try:
-        reading = read_import(files, chosen(request.POST, form["sheet"], catalogue))
+        reading = read_import(files, choices)
     except InvalidInput as error:
-        return {"refusal": f"Nothing can be imported: {error}"}
+        return _show(request, {"refusal": f"Nothing can be imported: {error}"})
     # Only what was previewed is saved, and a proposed tool is confirmed by being sent back.
     seen = sha256(b"".join(files.values()))
     saving = "save" in request.POST and form["seen"] == seen and not any(d.unconfirmed for d in reading.drafts)
+    if saving and is_large(OperationKind.IMPORT, len(reading.drafts)):
+        return _hand_over(request, files, choices, form)
     steps = import_cases(
         by=request.member, reading=reading, reason=form["reason"], overwrite=form["overwrite"], dry_run=not saving
     )
-    return {"form": form, "seen": seen, "saved": saving, "tools": list(catalogue), **_summary(reading, steps)}
+    context = {"form": form, "seen": seen, "saved": saving, "tools": list(catalogue)}
+    return _show(request, context | _summary(reading, steps))
+
+
+def _show(request: Request, context: dict[str, Any]) -> HttpResponse:
+    """A refusal takes the preview's place, so that an older preview cannot be mistaken for this one."""
+    return render(request, f"case_imports/{'_preview' if request.htmx else 'import'}.html", context)
+
+
+def _hand_over(request: Request, files: dict[str, bytes], choices: Choices, form: dict[str, Any]) -> HttpResponse:
+    asked = {
+        "files": {name: base64.b64encode(data).decode() for name, data in files.items()},
+        "columns": choices.columns,
+        "fixtures": choices.fixtures,
+        "sheet": choices.sheet,
+        "reason": form["reason"],
+        "overwrite": form["overwrite"],
+    }
+    return hand_over(request, OperationKind.IMPORT, asked)
 
 
 def _summary(reading: ImportReading, steps: list[PlannedImport]) -> dict[str, Any]:

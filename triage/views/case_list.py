@@ -11,20 +11,23 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 from django_htmx.http import replace_url
 
-from triage.actions.bulk import MAX_CASES, BulkResult, Pick, assign_cases, submit_cases, tag_cases
+from triage.actions.bulk import MAX_CASES, BulkResult, Pick, act_on_cases, check_picks, in_words
+from triage.actions.operations import is_large
 from triage.core.errors import Conflict
-from triage.core.text import counted, shorten
+from triage.core.text import counted
 from triage.formats.case_files.csv_export import write_cases_csv
 from triage.forms.base import cleaned
 from triage.forms.case_list import BulkForm, CaseFilterForm
 from triage.models.cases import Case, State
+from triage.models.operations import OperationKind
 from triage.models.people import Role
 from triage.models.reviews import Kind
 from triage.queries.cases import CaseFilter, count_by_state, list_cases, newest_specs, tags_in
-from triage.queries.people import member_named, members_of
+from triage.queries.people import members_of
 from triage.queries.recent_results import Recent, recent_results
 from triage.queries.reviews import unseen_by
 from triage.views.base import POST, Request, done, download, page_of, route
+from triage.views.operations import hand_over
 
 _REFUSALS_SHOWN = 8
 _DONE = {"tag": "Tagged", "untag": "Untagged", "assign": "Assigned", "submit": "Submitted"}
@@ -99,11 +102,17 @@ def cases_export(request: Request) -> HttpResponse:
 
 def cases_bulk(request: Request) -> HttpResponse:
     listing, values = _listing(request), cleaned(BulkForm(request.POST))
-    outcome = _act(request, _picks(listing, values), values)
+    picks, how = _picks(listing, values), {name: values[name] for name in ("action", "tags", "reason", "owner")}
+    check_picks(picks)
+    verb, url = _DONE[values["action"]], request.project.url("cases") + listing.query
     note = (
         " Those that had been submitted are now new drafts." if values["reason"] and "tag" in values["action"] else ""
     )
-    return report(request, outcome, _DONE[values["action"]], request.project.url("cases") + listing.query, note)
+    if is_large(OperationKind.BULK, len(picks)):
+        return hand_over(
+            request, OperationKind.BULK, {"picks": picks, "how": how, "verb": verb, "url": url, "note": note}
+        )
+    return report(request, act_on_cases(by=request.member, picks=picks, **how), verb, url, note)
 
 
 def _picks(listing: Listing, values: dict[str, Any]) -> list[Pick]:
@@ -115,27 +124,12 @@ def _picks(listing: Listing, values: dict[str, Any]) -> list[Pick]:
     return picks
 
 
-def _act(request: Request, picks: list[Pick], values: dict[str, Any]) -> BulkResult:
-    by, action = request.member, values["action"]
-    if action == "submit":
-        return submit_cases(by=by, picks=picks)
-    if action == "assign":
-        owner = member_named(request.project, values["owner"]) if values["owner"] else None
-        return assign_cases(by=by, picks=picks, owner=owner)
-    tags: list[str] = values["tags"].split(",")
-    add, remove = (tags, []) if action == "tag" else ([], tags)
-    return tag_cases(by=by, picks=picks, add=add, remove=remove, reason=values["reason"])
-
-
 def report(request: Request, outcome: BulkResult, verb: str, url: str, note: str = "") -> HttpResponse:
     """Say what was done and what was not. If nothing was, the page stays, with its ticks and what was typed."""
-    refusals = [f"{key}: {shorten(why, 240)}" for key, why in outcome.refused.items()]
-    if (more := len(refusals) - _REFUSALS_SHOWN) > 0:
-        refusals[_REFUSALS_SHOWN:] = [f"And {more:,} more could not be {verb.lower()}."]
+    message, refusals = in_words(outcome, verb, note, _REFUSALS_SHOWN)
     if refusals and not outcome.done:
         raise Conflict("\n".join(refusals))
-    same = f" {len(outcome.unchanged):,} needed no change." if outcome.unchanged else ""
-    messages.success(request, f"{verb} {counted(len(outcome.done), 'case')}.{same}{note if outcome.done else ''}")
+    messages.success(request, message)
     for refusal in refusals:
         messages.warning(request, refusal)
     return done(request, url)

@@ -5,8 +5,11 @@ from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.actions.releases import make_release
+from triage.actions.operations import is_large
+from triage.actions.releases import make_release, release_in_words
+from triage.models.operations import OperationKind
 from triage.models.people import Role
+from triage.queries.cases import cases_in_force
 from triage.queries.publishing import publications_here, repo_of
 from triage.queries.release_changes import changes_between, preview_release, release_to_compare
 from triage.queries.release_summaries import preview_summary, summary_between
@@ -20,6 +23,7 @@ from triage.queries.releases import (
     standing_releases,
 )
 from triage.views.base import POST, Request, done, download, page_of, route, server_url
+from triage.views.operations import hand_over
 from triage.views.publishing import publishing_context
 
 
@@ -46,9 +50,10 @@ def release_changes(request: Request, name: str) -> HttpResponse:
 
 
 def release_make(request: Request) -> HttpResponse:
+    if is_large(OperationKind.RELEASE, cases_in_force(request.project).count()):
+        return hand_over(request, OperationKind.RELEASE, {})
     made, is_new = make_release(by=request.member)
-    message = f"{made.name} is released." if is_new else f"Nothing has changed since {made.name}, so it stands."
-    return done(request, made.get_absolute_url(), message)
+    return done(request, made.get_absolute_url(), release_in_words(made, is_new))
 
 
 def release(request: Request, name: str) -> HttpResponse:

@@ -3,13 +3,14 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.actions.runs import accept_jumps, cancel_run, rerun_failed, start_run
+from triage.actions.run_requests import RunRequest
+from triage.actions.runs import accept_jumps, cancel_run
 from triage.core.results.house_rules import applied_to
 from triage.forms.base import cleaned
 from triage.forms.runs import RunForm
 from triage.models.people import Role
 from triage.models.runs import Result, Run
-from triage.queries.agents import get_agent, list_agents
+from triage.queries.agents import list_agents
 from triage.queries.cases import get_case
 from triage.queries.history import breaks_of
 from triage.queries.run_results import (
@@ -22,6 +23,7 @@ from triage.queries.run_results import (
 from triage.queries.runs import case_history, get_result, get_run, list_runs, telling_trial, trial_at_fault
 from triage.queries.suites import get_suite
 from triage.views.base import BOTH, CARDS_A_PAGE, POST, Request, done, number_in, page_of, route
+from triage.views.operations import start_or_hand_over
 
 _INTENTS_SHOWN = 8
 
@@ -34,10 +36,9 @@ def runs(request: Request) -> HttpResponse:
 
 def run_new(request: Request) -> HttpResponse:
     if request.method == "POST":
-        form = RunForm(request.project, request.POST)
-        values = {name: value for name, value in cleaned(form).items() if name != "what"}
-        agent = get_agent(request.project, values.pop("agent"))
-        return done(request, start_run(by=request.member, agent=agent, plan=form.plan(), **values).get_absolute_url())
+        values = cleaned(RunForm(request.project, request.POST))
+        what, agent = values.pop("what"), values.pop("agent")
+        return start_or_hand_over(request, RunRequest(what=what, agent=agent, settings=values))
     form = RunForm(request.project, wanted=request.GET.get("what", ""))
     return render(request, "runs/new.html", {"form": form, "agents": list_agents(request.project)})
 
@@ -69,7 +70,7 @@ def _figures(run: Run) -> dict[str, Any]:
 
 
 def run_again(request: Request, pk: int) -> HttpResponse:
-    return done(request, rerun_failed(by=request.member, run=get_run(request.project, pk)).get_absolute_url())
+    return start_or_hand_over(request, RunRequest(rerun_of=get_run(request.project, pk).pk))
 
 
 def run_accept_jumps(request: Request, pk: int) -> HttpResponse:

@@ -1,13 +1,15 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.actions.suites import delete_suite, save_suite, start_suite
+from triage.actions.run_requests import RunRequest
+from triage.actions.suites import delete_suite, save_suite
 from triage.core.schedule import zone_names
 from triage.forms.suites import SuiteForm
 from triage.models.people import Role
 from triage.queries.agents import list_agents
 from triage.queries.suites import get_suite, grid_keys, grid_rows, grid_runs, list_suites, state_of
 from triage.views.base import BOTH, POST, Request, done, page_of, route, rows_needed
+from triage.views.operations import start_or_hand_over
 
 
 def suites(request: Request) -> HttpResponse:
@@ -40,9 +42,7 @@ def suite_edit(request: Request, pk: int | None) -> HttpResponse:
 
 
 def suite_start(request: Request, pk: int) -> HttpResponse:
-    found = get_suite(request.project, pk)
-    runs = start_suite(by=request.member, suite=found)
-    return done(request, (runs[0] if len(runs) == 1 else found).get_absolute_url())
+    return start_or_hand_over(request, RunRequest(suite=get_suite(request.project, pk).pk))
 
 
 def suite_delete(request: Request, pk: int) -> HttpResponse:
