@@ -200,6 +200,7 @@ NAMES = {
     "triage.forms.editor.situation": {"Attachment": "AttachmentControl", "Conversation": "ConversationControl"},
     "triage.models.agents": {"Kind": "AgentKind"},
     "triage.queries.case_imports": {"Step": "PlannedImport"},
+    "triage.queries.cases": {"retired_cases": "triage._retired.cases:retired_cases"},
     "triage.queries.comparisons": {"compare_sheets": "compare_columns"},
     "triage.queries.evidence": {"Evidence": "CaseQuality"},
     "triage.queries.groups": {"Evidence": "Likeness", "Mark": "CoverageMark", "Row": "QueueRow"},

@@ -51,7 +51,7 @@ class Operation(models.Model):
 
 
 class OperationInput(models.Model):
-    """What was asked, compressed and encrypted. It may be large, so it is kept out of the row that progress rewrites."""
+    """What was asked, compressed and encrypted. It may be large, so it is not in the row that progress rewrites."""
 
     operation = models.OneToOneField(Operation, models.CASCADE, related_name="input")
     sealed = models.BinaryField()

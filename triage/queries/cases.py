@@ -68,10 +68,5 @@ def cases_in_force(project: Project) -> QuerySet[Case]:
     return cases.select_related("in_force", "mark__owner").order_by("id")
 
 
-def retired_cases(project: Project) -> QuerySet[Case]:
-    cases = project.cases.filter(retirement__isnull=False)
-    return cases.select_related("in_force", "retirement__successor").order_by("id")
-
-
 def free_key(project: Project, wanted: str) -> str:
     return first_free(wanted, set(project.cases.filter(key__startswith=wanted[:90]).values_list("key", flat=True)))
