@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import count
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
 from tests.support.agents import careful
@@ -84,6 +84,7 @@ def kill_at_each_write(after_each=lambda: None):
             with connection.execute_wrapper(dying):
                 do_job(job.pk)
         except Killed:
+            transaction.set_rollback(False)  # a write outside any transaction marks the test's own as broken
             Job.objects.filter(pk=job.pk).update(lease_until=timezone.now() - timedelta(seconds=1), attempts=0)
             after_each()
         else:
@@ -124,7 +125,7 @@ def test_a_large_import_that_is_killed_at_any_write_ends_with_each_case_once(tea
     assert team.project.audit.filter(action="case.created").count() == 249
     page = team.author.web.get(response.url, headers=HTMX).text
     assert "248 added, 0 updated, 1 already here, 1 not imported." in page
-    assert "Not imported (pasted text, line 8): severity" in page
+    assert "Not imported (line 8): severity" in page
     assert not OperationInput.objects.exists()
 
 

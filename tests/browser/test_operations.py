@@ -20,7 +20,7 @@ def test_an_author_watches_a_large_import_and_a_large_bulk_action_to_their_ends(
     page.screenshot(path="/tmp/bulk_1.png")  # SHOT
     do_jobs()
     expect(page.get_by_role("status")).to_contain_text("210 added")
-    expect(page.get_by_text("Not imported (all.jsonl, line 211)")).to_be_visible()
+    expect(page.get_by_text("Not imported (line 211)")).to_be_visible()
     page.screenshot(path="/tmp/bulk_2.png")  # SHOT
 
     page.get_by_role("link", name="See the result").click()
