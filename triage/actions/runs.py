@@ -97,8 +97,9 @@ class PreparedRun:
     plan: RunPlan
     trials_asked: int
     purpose: Purpose
-    #: The agent's `recorded_trials`, from which the trials were counted.
-    recorded: dict[str, int] | None
+    #: The agent's file that the trials were counted from.
+    agent_file: int | None
+    behind_the_set: bool
     trials_planned: int
     results: PreparedRows
 
@@ -108,11 +109,17 @@ def prepare_run(
 ) -> PreparedRun:
     """For a large run, call it with no transaction open."""
     _check(plan, agent)
-    recorded = recorded_trials(agent)
-    counts = _trial_counts(plan.cases, recorded, trials, purpose)
+    agent_file = _file_of(agent)
+    counts = _trial_counts(plan.cases, recorded_trials(agent), trials, purpose)
     cases = progress.counting("Preparing the cases and their variants", plan.cases)
     results = (planned_result(planned, count, live=plan.live) for planned, count in zip(cases, counts, strict=True))
-    return PreparedRun(agent, plan, trials, purpose, recorded, sum(counts), PreparedRows(Result, results, "run_id"))
+    rows = PreparedRows(Result, results, "run_id")
+    return PreparedRun(agent, plan, trials, purpose, agent_file, _is_behind(plan), sum(counts), rows)
+
+
+def _file_of(agent: Agent) -> int | None:
+    """Changes when a recording is replaced, since all its rows are then made anew."""
+    return agent.canned.order_by("-id").values_list("id", flat=True).first()
 
 
 @transaction.atomic
@@ -134,7 +141,7 @@ def store_run(by: Member | None, prepared: PreparedRun, *, block_at: str, min_sc
         purpose=purpose,
         release=plan.release,
         whole_set=plan.whole_set,
-        behind_the_set=_is_behind(plan),
+        behind_the_set=prepared.behind_the_set,
         agent_fingerprint=agent.fingerprint,
         suite=plan.suite,
         scheduled=bool(plan.suite) and by is None,
@@ -159,7 +166,7 @@ def _check_still_stands(prepared: PreparedRun) -> None:
     agent = prepared.agent
     if not still_exist(Version, [version.pk for version, _ in prepared.plan.cases]):
         raise Conflict("A case was purged while the run was being prepared. Start it again.")
-    if not still_exist(Agent, [agent.pk]) or recorded_trials(agent) != prepared.recorded:
+    if not still_exist(Agent, [agent.pk]) or _file_of(agent) != prepared.agent_file:
         raise Conflict(f"{agent.name} was changed while the run was being prepared. Start it again.")
 
 
