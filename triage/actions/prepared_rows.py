@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import Model
 
 from triage.core.batches import batched
@@ -22,8 +22,9 @@ class PreparedRows:
         self._start = f"INSERT INTO {connection.ops.quote_name(model._meta.db_table)} ({', '.join(columns)}) VALUES "
         self._width = len(columns)
         self._rows = []
+        database = connections[DEFAULT_DB_ALIAS]
         for row in rows:
-            self._rows.append([field.get_db_prep_save(field.pre_save(row, True), connection) for field in own])
+            self._rows.append([field.get_db_prep_save(field.pre_save(row, True), database) for field in own])
 
     def insert(self, parent_id: int) -> None:
         """Many rows a statement. With `executemany`, SQLite would wait its turn behind other threads after each row."""
