@@ -44,6 +44,6 @@ def test_an_admin_says_what_the_agent_is_built_with_and_is_shown_the_lines(team,
     assert requests[0].body["model"] == "agent"
 
 
-@pytest.mark.parametrize("key", ["langgraph", "openai-agents", "ai-sdk", "mcp"])
+@pytest.mark.parametrize("key", ["langgraph", "openai-agents", "pydantic-ai", "autogen", "ai-sdk", "mcp"])
 def test_the_lines_on_screen_are_those_that_the_docs_tests_run(key):
     assert any(FRAMEWORKS[key].lines in page.read_text() for page in (ROOT / "docs").glob("*.md"))

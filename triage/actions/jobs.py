@@ -8,6 +8,7 @@ import logging
 import secrets
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from celery import current_app
 from django.db import IntegrityError, transaction
@@ -139,7 +140,8 @@ def _is_empty(queue: str) -> bool:
         return False
     try:
         with current_app.connection_for_write() as broker:
-            return not broker.default_channel.queue_declare(queue).message_count
+            channel: Any = broker.default_channel
+            return not channel.queue_declare(queue).message_count
     except Exception as error:  # as in `_wake`
         logger.warning("The sweep waits for the broker: %s", error)
         redis_failed.note()

@@ -6,6 +6,7 @@ from triage.actions.audit import record
 from triage.actions.locks import lock
 from triage.actions.prepared_rows import PreparedRows, still_exist
 from triage.actions.progress import UNWATCHED, Progress
+from triage.actions.publishing import publish_if_automatic
 from triage.core.errors import Conflict
 from triage.formats.release_files.contents import release_files, release_hash
 from triage.models.cases import Case
@@ -62,5 +63,6 @@ def _try_release(by: Member, progress: Progress) -> tuple[Release, bool] | None:
         versions.insert(release.pk)
         ReleaseFile.objects.bulk_create(ReleaseFile(release=release, name=n, text=text) for n, text in files.items())
         record(by, "release.made", release.name, hash=release.hash, cases=release.case_count)
+        publish_if_automatic(by=by, release=release)
         progress.keep(release=release.name)
     return release, True

@@ -73,9 +73,14 @@ def import_now(*, by: Member, data: bytes, mapping: dict[str, str] | None = None
 
 def store_batch(*, by: Member, batch: Batch, counts: SessionImport) -> None:
     intake = store_sessions(by=by, sessions=batch.sessions) if batch.sessions else Intake()
+    counts.erased += intake.erased
     counts.created += intake.created
     counts.updated += intake.updated
     counts.duplicates += intake.duplicates
+    partly_read = counts.partly_read
+    for one in batch.sessions:
+        partly_read.count(one.session)
+    counts.partly_read_count, counts.kinds_not_read = partly_read.sessions, partly_read.kinds
     counts.rejected_count += len(batch.rejected)
     counts.rejected += [line._asdict() for line in batch.rejected[: MAX_LISTED - len(counts.rejected)]]
 

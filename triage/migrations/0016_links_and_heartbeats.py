@@ -8,7 +8,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('triage', '0010_span_intake'),
+        ('triage', '0015_parts_not_read'),
     ]
 
     operations = [
