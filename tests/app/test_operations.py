@@ -12,6 +12,8 @@ from tests.support.agents import careful
 from tests.support.people import a_case
 from tests.support.processes import do_jobs
 from triage.actions.case_imports import import_cases
+from triage.actions.copies import Choices as Remedies
+from triage.actions.copies import remove_copies
 from triage.actions.operations import MOST_IN_A_REQUEST, expire_operations
 from triage.actions.plans import plan_in_force
 from triage.actions.progress import Progress
@@ -256,6 +258,14 @@ def test_it_is_not_done_for_someone_whose_access_has_ended(team, approved, all_a
     do_jobs()
     assert Operation.objects.get().status == "failed"
     assert not Release.objects.exists()
+
+
+def test_a_name_that_an_imports_report_quotes_can_be_removed(team, all_are_large):
+    url = ask_to_import(team.author, lines([a_case("a"), a_case("b", severity="Zofia Wren")])).url
+    do_jobs()
+    assert "Zofia Wren" in team.author.web.get(url).text
+    remove_copies(by=team.admin.member, text="Zofia Wren", choices=Remedies(notes=True))
+    assert "Zofia Wren" not in team.author.web.get(url).text
 
 
 def test_an_operation_is_forgotten_a_day_after_it_ends(team, approved, all_are_large):

@@ -129,6 +129,7 @@ def store_run(by: Member | None, prepared: PreparedRun, *, block_at: str, min_sc
     _check_still_stands(prepared)
     if purpose == Purpose.REGULAR:
         agent.refresh_from_db()  # the run must name the version that it will call
+        agent.require_in_use()
     use_cache = cache and purpose == Purpose.REGULAR and not plan.live and bool(cache_version(agent))
     run = Run.objects.create(
         project=agent.project,

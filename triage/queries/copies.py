@@ -19,6 +19,7 @@ from triage.models.cases import ENDED, Case, Version
 from triage.models.comments import Comment
 from triage.models.failure_modes import FailureMode
 from triage.models.first_set import Intent
+from triage.models.operations import Operation
 from triage.models.probes import Probe
 from triage.models.projects import Project
 from triage.models.releases import Release, ReleaseFile
@@ -43,6 +44,7 @@ NOTES: dict[type[Model], list[str]] = {
     SessionImport: ["name", "rejected", "error"],
     Probe: ["message", "entry_state", "tool_result", "outcome"],
     Run: ["warnings"],
+    Operation: ["message", "url", "notes"],
 }
 #: What a house rule's result says of other cases: their ids.
 RULE_RESULT_COLUMNS = ["summary", "faults"]
@@ -66,6 +68,7 @@ _PLACES: dict[type[Model], str] = {
     Probe: "Connection tests",
     Result: "House rules' results",
     SessionImport: "Imports of sessions",
+    Operation: "Reports of large imports and bulk actions",
     CannedCase: "Agents' recordings",
     ReleaseFile: "Withdrawn releases' tool catalogues",
 }
