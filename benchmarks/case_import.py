@@ -86,7 +86,9 @@ def measured(server: Server, folder: str, name: str, work: Callable[[], Any]) ->
         finally:
             stop.set()
         seconds, cpu = time.perf_counter() - began, server.cpu_seconds() - cpu
-    print(f"{name}: {seconds:.1f} s, {cpu:.1f} s of CPU; another writer waited {waits.result():.2f} s at most", flush=True)
+    print(
+        f"{name}: {seconds:.1f} s, {cpu:.1f} s of CPU; another writer waited {waits.result():.2f} s at most", flush=True
+    )
     return answer, cpu
 
 

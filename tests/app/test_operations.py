@@ -74,7 +74,7 @@ class Killed(BaseException):
 def kill_at_each_write(after_each=lambda: None):
     """Let each attempt at the operation write once more than the last, until one gets through. Gives the kills."""
     job = Job.objects.get(name="do_operation")
-    for allowed in count():
+    for allowed in range(200):
         writes = count()
 
         def dying(execute, sql, params, many, context, allowed=allowed, writes=writes):
@@ -91,6 +91,7 @@ def kill_at_each_write(after_each=lambda: None):
             after_each()
         else:
             return allowed
+    raise AssertionError("The operation never got through.")
 
 
 class Meanwhile(Progress):
@@ -261,7 +262,7 @@ def test_it_is_not_done_for_someone_whose_access_has_ended(team, approved, all_a
 
 
 def test_a_name_that_an_imports_report_quotes_can_be_removed(team, all_are_large):
-    url = ask_to_import(team.author, lines([a_case("a"), a_case("b", severity="Zofia Wren")])).url
+    url = ask_to_import(team.author, lines([a_case("a"), a_case("b", now="Zofia Wren")])).url
     do_jobs()
     assert "Zofia Wren" in team.author.web.get(url).text
     remove_copies(by=team.admin.member, text="Zofia Wren", choices=Remedies(notes=True))
