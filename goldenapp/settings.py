@@ -89,7 +89,7 @@ EMAIL_URL = setting("GOLDEN_EMAIL_URL", "", url_of("smtp", "smtp+tls", "smtp+ssl
 if EMAIL_URL:
     require("GOLDEN_URL", because="GOLDEN_EMAIL_URL")
     _mail = environ.Env.email_url_config(EMAIL_URL)
-    EMAIL_BACKEND = "goldenapp.mail.EmailBackend"
+    EMAIL_BACKEND = "goldenapp.mail.EmailBackend" if private_ca() else "django.core.mail.backends.smtp.EmailBackend"
     EMAIL_HOST = _mail["EMAIL_HOST"]
     EMAIL_PORT = _mail["EMAIL_PORT"]
     EMAIL_HOST_USER = _mail["EMAIL_HOST_USER"]

@@ -11,8 +11,6 @@ from typing import Any, NoReturn
 from urllib.parse import quote
 from weakref import WeakKeyDictionary
 
-from triage.clients.network import post_json
-
 _TIMEOUT = 60
 #: The outcome of a call that the agent made and no person has approved.
 HELD = {"result": "Error: the call waits for approval", "failed": True}
@@ -93,6 +91,8 @@ class Turn:
         raise BrokenTrial(fault) from None
 
     def _post(self, tool: str, args: Any) -> tuple[int, dict[str, Any]]:
+        from triage.clients.network import post_json  # an agent that only loads its adapter needs none of triage
+
         url = f"{(self.tools_url or '').rstrip('/')}/{quote(tool, safe='')}"
         status, body = post_json(url, to_json(args), _TIMEOUT)
         return status, json.loads(body)

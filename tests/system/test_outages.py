@@ -171,7 +171,7 @@ start_django(migrate=False)
 from triage.actions.jobs import _wake
 from triage.queries.outages import redis_failed
 from triage.views.limits import within
-woken = _wake(1)
+woken = _wake(1, "store_spans")
 redis_failed.forget()
 within("1/hour", "someone")
 print(json.dumps([woken, not redis_failed]))

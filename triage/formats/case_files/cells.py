@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import TypeAlias, get_args
 
 from triage.core.cases.case import ProvenanceKind
@@ -33,6 +34,7 @@ _YES, _NO = ("true", "yes", "y", "1", "1.0", "x"), ("false", "no", "n", "0", "0.
 _SOURCES = {"prod": "production", "edge": "edge_case", "known_failure": "known_failure_mode", "synth": "synthetic"}
 
 
+@lru_cache(maxsize=1024)
 def key_of(name: str) -> str:
     """ "Must call", "must-call" and "mustCall" as `must_call`."""
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).casefold()))
