@@ -81,7 +81,7 @@ def running(url: str, peers_python: str | None) -> None:
             server.api(
                 "/agents", json.dumps({"name": name, "url": f"{url}/{name}", "concurrency": CONCURRENCY}).encode()
             )
-        show("through the server", timed(lambda: through(server, "plain")), "(target: 1.3 x)")
+        show("through the server", timed(lambda: through(server, "plain")), "(target: 1.15 x)")
         show("through the server, three fixture calls", timed(lambda: through(server, "tools")), "(target: 1.6 x)")
         show("through the server, three MCP calls", timed(lambda: through(server, "mcp")), "(target: 1.6 x)")
 

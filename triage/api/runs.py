@@ -24,7 +24,7 @@ from triage.models.people import Member
 from triage.models.projects import Project
 from triage.models.runs import Result, Run, RunStatus
 from triage.queries.agents import get_agent
-from triage.queries.cases import get_case
+from triage.queries.cases import get_case, get_cases
 from triage.queries.gate import project_gate
 from triage.queries.history import breaks_of
 from triage.queries.releases import get_release
@@ -71,7 +71,7 @@ class RunBody(Body):
         if self.release is not None:
             return plan_release(get_release(project, self.release))
         if self.cases is not None:
-            return plan_newest([get_case(project, key) for key in self.cases])
+            return plan_newest(get_cases(project, self.cases))
         return plan_in_force(project)
 
 

@@ -113,7 +113,9 @@ def _play(lease: Lease, share: Share, run: Run, results: Sequence[Result], first
             holding.difference_update((result.pk, trial.number) for result, trial in played)
             check_stopping()
             ended += len(played)
-            spare = int(ended / (time.monotonic() - began) * 2 * BATCH_SECONDS)
+            # When the first trial ends, the other slots are about to end theirs.
+            pace = max(ended, share.slots_held) / (time.monotonic() - began) if ended else 0
+            spare = int(pace * 2 * BATCH_SECONDS)
             supply(deal(lease, share, run, holding=sorted(holding), playing=feed.most_out, spare=spare))
             if not holding and not share.slots_wanted and leave_run(lease, run):
                 has_left = True

@@ -1,8 +1,10 @@
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import Count, Q, QuerySet
 
+from triage.core.batches import batched
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.search import search_terms
 from triage.core.naming import first_free
@@ -12,6 +14,7 @@ from triage.queries.lookup import one
 
 #: As a filter's value: cases that have no such thing. No username can be spelt so.
 NONE = "(none)"
+_WITH_A_CASE = ("latest", "in_force", "owner", "mark__owner")
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,14 @@ def tags_in(project: Project) -> list[str]:
 
 
 def get_case(project: Project, key: str) -> Case:
-    return one(project.cases.select_related("latest", "in_force", "owner", "mark__owner"), f'case "{key}"', key=key)
+    return one(project.cases.select_related(*_WITH_A_CASE), f'case "{key}"', key=key)
+
+
+def get_cases(project: Project, keys: Sequence[str]) -> list[Case]:
+    """In the order asked for, or a 404 for the first that is missing."""
+    cases = project.cases.select_related(*_WITH_A_CASE)
+    found = {case.key: case for some in batched(keys, 500) for case in cases.filter(key__in=some)}
+    return [found.get(key) or get_case(project, key) for key in keys]
 
 
 def get_version(case: Case, number: int) -> Version:

@@ -8,6 +8,7 @@ import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from aiohttp import web
 
@@ -56,7 +57,7 @@ class TrialTools:
     #: Why `seen` may lack a call.
     fault: str = ""
 
-    @property
+    @cached_property
     def tool_names(self) -> tuple[Collection[str], ...]:
         """Those of the fixtures, the checks and the catalogue. Where they spell a tool differently, the first wins."""
         if self.case is None:

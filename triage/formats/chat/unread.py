@@ -101,7 +101,7 @@ class _Search:
                 if names and isinstance(item, str) and len(name_words(item[:100])) > 1:
                     yield from self._named(item, place)
                 yield from self.within(item, place, names=names)
-        elif isinstance(value, dict):
+        elif isinstance(value, dict) and value:
             if self.repeats(value):
                 yield from self._keys(beside_the_call(value), place, names=names)
                 yield from self.within_data([value.get(key) for key in (*ARGS_KEYS, *RESULT_KEYS)], place)
