@@ -14,6 +14,7 @@ from tests.support.sessions import a_session, send
 from triage.actions.erasure import erase_session
 from triage.models.jobs import Job
 from triage.models.runs import Result
+from triage.models.session_imports import ImportStatus
 
 REFUND = ("refund", {"order": 7}, "done")
 
@@ -144,6 +145,23 @@ def test_only_a_rule_in_force_flags_and_only_what_arrives(team):
     backtest(team, "no-refunds")
     assert team.author.post("/cases/no-refunds/backtest/flag") == {"flagged": 2}
     assert flagged(team) == {"no-refunds": ["old", "in-review", "new"]}
+
+
+@pytest.mark.parametrize("ending", [ImportStatus.FINISHED, ImportStatus.FAILED])
+def test_checks_give_way_to_a_long_import_however_long_it_takes(team, ending):
+    team.approved(a_rule())
+    uploads = team.project.session_imports
+    uploads.create(created_by=team.author.member.user, status=ImportStatus.RUNNING, created=499)
+    send(team.author, a_session("early", calls=[REFUND]))
+    do_jobs()
+    uploads.update(created=500)
+    send(team.author, a_session("late", calls=[REFUND]))
+    for _ in range(10):
+        do_jobs()
+    assert flagged(team) == {"no-refunds": ["early"]}
+    uploads.update(status=ending)
+    do_jobs()
+    assert flagged(team) == {"no-refunds": ["early", "late"]}
 
 
 def test_a_session_is_checked_again_as_it_grows(team):

@@ -12,7 +12,7 @@ from triage.core.results.grading import Grade
 from triage.core.results.house_rules import RuleTally, breach_in, breaches, grade_rule
 from triage.core.transcript import Transcript
 from triage.jobs.judge import judge_client
-from triage.jobs.leases import check_stopping
+from triage.jobs.leases import NotYet, check_stopping
 from triage.jobs.registry import job
 from triage.models.house_rules import Backtest, Judgement
 from triage.models.judge import Judge
@@ -20,6 +20,7 @@ from triage.models.projects import Project
 from triage.queries.backtests import backtest_basis
 from triage.queries.house_rules import backlog_of, rule_cases_in_force
 from triage.queries.judge import judge_of
+from triage.queries.session_imports import is_in_a_long_import
 from triage.queries.tools import project_catalogue
 from triage.runner.house_rules import judged
 
@@ -28,9 +29,12 @@ _BATCH = 250
 
 @job(give_up=check_again_later)
 def check_arrivals(lease: Lease) -> None:
+    """A long import goes first: in one process, checking beside it would take a third of its speed."""
     project = Project.objects.get(pk=lease.subject)
-    while check_waiting(lease, project):
-        pass
+    while not is_in_a_long_import(project):
+        if not check_waiting(lease, project):
+            return
+    raise NotYet
 
 
 def check_waiting(lease: Lease, project: Project) -> bool:

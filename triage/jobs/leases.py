@@ -49,6 +49,10 @@ class NoRoom(Exception):
     """This worker holds as much as it may, so the job is left for another."""
 
 
+class NotYet(Exception):
+    """Other work goes first, so the job is left for the sweep."""
+
+
 def check_stopping() -> None:
     if stopping.is_set():
         raise Stopping
@@ -66,7 +70,7 @@ def do_job(job_id: int, refusals: int = 0) -> None:
             _attempt(lease)
     except LeaseLost:
         logger.warning("Job %s was taken over by another worker", job_id)
-    except Stopping:
+    except (Stopping, NotYet):
         hand_back(lease, counts=False)
     except NoRoom:
         pass_on(lease, refusals + 1)

@@ -20,6 +20,7 @@ from triage.queries.sessions import redactor_for
 SHOWN = 3
 _PREVIEW_RECORDS = 500
 _PREVIEW_BYTES = 8 * MB
+_LONG_IMPORT = 500
 
 
 @dataclass
@@ -99,3 +100,7 @@ def _first_records(upload: SessionImport, preview: ImportPreview) -> Iterator[Re
         if upload.bytes_read > _PREVIEW_BYTES:
             break
     preview.is_whole_file = next(records, None) is None
+
+
+def is_in_a_long_import(project: Project) -> bool:
+    return project.session_imports.filter(status=ImportStatus.RUNNING, created__gte=_LONG_IMPORT).exists()
