@@ -35,5 +35,6 @@ class SpanBundle(models.Model):
             models.Index(fields=["project", "trace"]),
             models.Index(fields=["project", "conversation"]),
             models.Index(fields=["project", "due_at"]),
+            models.Index(fields=["project", "expires_at"]),
             models.Index(fields=["project"], condition=models.Q(is_unreadable=True), name="spans_unreadable"),
         ]
