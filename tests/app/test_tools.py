@@ -5,8 +5,11 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from tests.support import sessions
 from tests.support.examples import a_session
 from tests.support.forms import form_values
+from triage.actions.erasure import erase_session
+from triage.actions.redaction import redact_selection
 
 SCHEMA = {"type": "object", "properties": {"order_id": {"type": "string"}}, "required": ["order_id"]}
 MCP = {"name": "refund", "inputSchema": SCHEMA, "annotations": {"readOnlyHint": True}}
@@ -110,3 +113,21 @@ def test_the_api_sets_kinds_one_by_one_or_all_at_once(team):
     assert listed(team)["refund"]["kind"] == "writes"
     team.reviewer.put("/tool-kinds", {"kinds": {"refund": "looks_up"}})
     assert listed(team)["refund"]["writes"] is False
+
+
+def test_proposed_tools_follow_a_session_that_grows_is_redacted_or_is_erased(team):
+    def arguments():
+        seen = team.viewer.get("/tools")["only_in_sessions"]
+        return {tool["name"]: list(tool["schema"]["properties"]) for tool in seen}
+
+    look_up, rate = ("lookup", {"order": 7}, "found"), ("rate", {"Quillfeather": 5}, "ok")
+    assert arguments() == {}
+    sessions.send(team.author, sessions.a_session(calls=[look_up]))
+    assert arguments() == {"lookup": ["order"]}
+    sessions.send(team.author, sessions.a_session(calls=[look_up, rate]))
+    assert arguments() == {"lookup": ["order"], "rate": ["Quillfeather"]}
+    session = team.project.sessions.get()
+    redact_selection(by=team.author.member, session=session, text="Quillfeather")
+    assert "Quillfeather" not in str(arguments())
+    erase_session(by=team.admin.member, session=session)
+    assert arguments() == {}

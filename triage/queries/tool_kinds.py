@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.core.cache import cache
+from django.db.models import QuerySet
+
 from triage.core.cases.catalogue import MAX_NAME_LENGTH, Catalogue, ToolSpec, catalogue_of
 from triage.core.cases.tool_kinds import KindProposal, known_tools
 from triage.core.transcript import Transcript
+from triage.core.values import digest
 from triage.models.projects import Project
 from triage.models.sessions import Session
 from triage.models.tools import Tool
@@ -29,17 +33,27 @@ class KnownTool:
         return self.row.free_text is not None or self.proposal.kind != "free_text"
 
 
+def _recent(project: Project) -> QuerySet[Session]:
+    return project.sessions.filter(call_count__gt=0).order_by("-id")[:_RECENT]
+
+
 def recent_transcripts(project: Project) -> list[Transcript]:
     """Those of the newest sessions that called a tool."""
-    recent = project.sessions.filter(call_count__gt=0).only("project", "body").order_by("-id")[:_RECENT]
-    return [session.transcript for session in recent]
+    return [session.transcript for session in _recent(project).only("project", "body")]
 
 
 def list_known_tools(project: Project, also: Sequence[Transcript] = ()) -> list[KnownTool]:
-    """The catalogue's tools and those of recent sessions, by name."""
+    """The catalogue's tools and those of recent sessions, by name.
+
+    Reading the sessions is most of the time of several pages, so the answer is kept until anything in it changes.
+    """
     rows = {row.name: row for row in list_tools(project)}
     catalogue = catalogue_of(row.to_core() for row in rows.values())
-    known = known_tools(catalogue, [*also, *recent_transcripts(project)])
+    sessions = list(_recent(project).values_list("content_hash", "selections"))
+    key = "known-tools:" + digest([project.pk, sessions, repr(catalogue), [one.to_json() for one in also]])
+    if (known := cache.get(key)) is None:
+        known = known_tools(catalogue, [*also, *recent_transcripts(project)])
+        cache.set(key, known)
     return [KnownTool(*known[name], rows.get(name)) for name in sorted(known)]
 
 
