@@ -51,7 +51,8 @@ def list_known_tools(project: Project, also: Sequence[Transcript] = ()) -> list[
     catalogue = catalogue_of(row.to_core() for row in rows.values())
     sessions = list(_recent(project).values_list("content_hash", "selections"))
     key = "known-tools:" + digest([project.pk, sessions, repr(catalogue), [one.to_json() for one in also]])
-    if (known := cache.get(key)) is None:
+    known: dict[str, tuple[ToolSpec, KindProposal]] | None = cache.get(key)
+    if known is None:
         known = known_tools(catalogue, [*also, *recent_transcripts(project)])
         cache.set(key, known)
     return [KnownTool(*known[name], rows.get(name)) for name in sorted(known)]
