@@ -72,18 +72,21 @@ def running(url: str, peers_python: str | None) -> None:
         show("goldenapp run", timed(lambda: command(*run)), f"{command(*run)} MB (targets: 1.15 x, 100 MB)")
         over_mcp = [f"{url}/mcp" if word == url else word for word in run]
         show("goldenapp run, three MCP calls", timed(lambda: command(*over_mcp)), "(target: 1.6 x)")
+        listing = [f"{url}/listing" if word == url else word for word in run]
+        show("the same, listing the tools first", timed(lambda: command(*listing)))
     if peers_python:
         show("pydantic-evals", timed(lambda: command(peers_python, PEERS, "pydantic_evals", url)))
     with empty_server() as server:
         for case in CASES:
             server.api("/cases", json.dumps(case).encode())
-        for name in ("plain", "tools", "mcp"):
+        for name in ("plain", "tools", "mcp", "listing"):
             server.api(
                 "/agents", json.dumps({"name": name, "url": f"{url}/{name}", "concurrency": CONCURRENCY}).encode()
             )
         show("through the server", timed(lambda: through(server, "plain")), "(target: 1.15 x)")
         show("through the server, three fixture calls", timed(lambda: through(server, "tools")), "(target: 1.6 x)")
         show("through the server, three MCP calls", timed(lambda: through(server, "mcp")), "(target: 1.6 x)")
+        show("the same, listing the tools first", timed(lambda: through(server, "listing")))
 
 
 def grading(peers_python: str | None) -> None:

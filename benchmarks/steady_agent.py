@@ -1,7 +1,7 @@
 """An agent that takes 100 ms: `python steady_agent.py PORT`.
 
-On /tools it first makes three fixture calls, and on /mcp it makes them over MCP, after listing the tools. On
-/order it looks up the order that it is asked about. On /slow it takes a second.
+On /tools it first makes three fixture calls, on /mcp it makes them over MCP, and on /listing it lists the tools
+before that. On /order it looks up the order that it is asked about. On /slow it takes a second.
 """
 
 import asyncio
@@ -30,13 +30,13 @@ async def answer(request: web.Request) -> web.Response:
     for tool in TOOLS if request.path == "/tools" else ():
         async with request.app["client"].post(f"{turn['tools_url']}/{tool}", json={"order_id": "7"}) as response:
             steps.append({"tool": tool, "args": {"order_id": "7"}, **await response.json()})
-    if request.path == "/mcp":
+    if request.path in ("/mcp", "/listing"):
         ask = partial(over_mcp, request.app["client"], turn["mcp_url"])
-        for tool in (await ask("tools/list"))["tools"]:
-            if tool["name"] in TOOLS:
-                result = await ask("tools/call", name=tool["name"], arguments={"order_id": "7"})
-                steps.append({"tool": tool["name"], "args": {"order_id": "7"}, "result": result["structuredContent"]})
-        assert len(steps) == len(TOOLS)
+        if request.path == "/listing":
+            assert {tool["name"] for tool in (await ask("tools/list"))["tools"]}.issuperset(TOOLS)
+        for tool in TOOLS:
+            result = await ask("tools/call", name=tool, arguments={"order_id": "7"})
+            steps.append({"tool": tool, "args": {"order_id": "7"}, "result": result["structuredContent"]})
     await asyncio.sleep(1 if request.path == "/slow" else 0.1)
     if request.path == "/order":
         order = turn["input"].split()[-1].rstrip("?")
