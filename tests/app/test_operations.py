@@ -223,6 +223,24 @@ def test_two_releases_at_once_make_one(team, approved):
     assert (release, is_new) == (Release.objects.get(), False)
 
 
+def test_a_release_is_never_refused_for_being_overtaken(team, approved):
+    others = [a_case(f"other-{number}") for number in range(8)]
+
+    class Overtaken(Progress):
+        def step(self):
+            if others:
+                team.approved(others.pop())
+                team.admin.post("/releases")
+            return super().step()
+
+        def report(self, stage, done=0, total=0):
+            if stage == "Reading the cases" and not total:
+                team.approved(a_case(f"mine-{len(others)}"))
+
+    release, is_new = make_release(by=team.author.member, progress=Overtaken())
+    assert (release.name, is_new, release.case_count) == ("v9", True, 3 + 8 + 9)
+
+
 def test_a_case_approved_while_a_release_is_prepared_goes_in_the_next(team, approved):
     release, _ = make_release(by=team.author.member, progress=Meanwhile(lambda: team.approved(a_case("d"))))
     assert release.case_count == release.versions.count() == 3

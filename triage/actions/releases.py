@@ -14,8 +14,6 @@ from triage.models.people import Member, Role
 from triage.models.releases import Release, ReleaseFile
 from triage.queries.releases import approved_cases, contents_of, get_release, is_held_by, list_releases
 
-_ATTEMPTS = 5
-
 
 def make_release(*, by: Member, progress: Progress = UNWATCHED) -> tuple[Release, bool]:
     """The release of the cases in force, and whether it is new: if nothing changed, it is the last one.
@@ -25,10 +23,10 @@ def make_release(*, by: Member, progress: Progress = UNWATCHED) -> tuple[Release
     by.require(Role.AUTHOR)
     if name := progress.checkpoint.get("release"):
         return get_release(by.project, name), True
-    for _ in range(_ATTEMPTS):
+    # A try fails only when someone else's work got through, so it needs no limit.
+    while True:
         if made := _try_release(by, progress):
             return made
-    raise Conflict("Other releases or purges kept coming while this one was being made. Try again.")
 
 
 def release_in_words(release: Release, is_new: bool) -> str:
