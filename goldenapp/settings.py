@@ -148,6 +148,7 @@ TEMPLATES = [
                 "django.contrib.humanize.templatetags.humanize",
                 "template_partials.templatetags.partials",
                 "triage.templatetags.common",
+                "triage.templatetags.posting",
             ],
         },
     }

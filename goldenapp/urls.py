@@ -55,6 +55,7 @@ urlpatterns = [
     path("", include("triage.views.span_intake")),
     path("", include("triage.views.sso")),
     path("", include("triage.views.step_suggestions")),
+    path("", include("triage.views.suite_form")),
     path("", include("triage.views.suites")),
     path("", include("triage.views.tokens")),
     path("", include("triage.views.tools")),

@@ -212,8 +212,13 @@ NAMES = {
     "triage.queries.sessions": {"Filters": "SessionFilter", "example_results": "triage.queries.gaps:example_results"},
     "triage.queries.set_upkeep.monthly_review": {"Item": "ReviewItem"},
     "triage.runner.slots": {"in_lanes": "triage._retired.lanes:in_lanes"},
+    "triage.templatetags.common": {"post": "triage.templatetags.posting:post"},
     "triage.views.case_list": {"Row": "CaseRow"},
     "triage.views.editor_draft": {"Draft": "EditorDraft"},
+    "triage.views.suites": {
+        "suite_edit": "triage.views.suite_form:suite_edit",
+        "suite_new": "triage.views.suite_form:suite_new",
+    },
 }
 
 

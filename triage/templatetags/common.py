@@ -11,7 +11,7 @@ from typing import Any
 from django import template
 from django.template import RequestContext
 from django.utils import timezone
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from triage.core.cases import sentences
@@ -200,24 +200,6 @@ def tab(context: RequestContext, label: str, name: str, *args: str | int, also: 
     match = context.request.resolver_match
     current = "page" if match and match.url_name in (name, *also.split()) else "false"
     return format_html('<a href="{}" aria-current="{}">{}</a>', to(context, name, *args), current, label)
-
-
-@register.simple_block_tag(takes_context=True)
-def post(context: RequestContext, content: str, name: str, *args: str | int, **attrs: str) -> SafeString:
-    """A form that posts to a route in the current project. A refusal shows inside it, and what was typed stays.
-
-    Keywords become attributes: `hx_confirm="Sure?"` is `hx-confirm`. It does not use `hx-boost`, which would put the
-    route in the address bar, where it cannot be reloaded, and load the form's links without their scripts.
-    """
-    attrs = {"hx_target": "body", "hx_swap": "innerHTML show:window:top"} | attrs
-    return format_html(
-        '<form method="post" action="{0}" hx-post="{0}" hx-disinherit="*"{1}>'
-        '<input type="hidden" name="csrfmiddlewaretoken" value="{2}">{3}</form>',
-        to(context, name, *args),
-        format_html_join("", ' {}="{}"', ((key.replace("_", "-"), value) for key, value in attrs.items() if value)),
-        context["csrf_token"],
-        content,
-    )
 
 
 @register.inclusion_tag("shared/transcript.html")

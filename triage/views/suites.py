@@ -2,13 +2,10 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.actions.run_requests import RunRequest
-from triage.actions.suites import delete_suite, save_suite
-from triage.core.schedule import zone_names
-from triage.forms.suites import SuiteForm
+from triage.actions.suites import delete_suite
 from triage.models.people import Role
-from triage.queries.agents import list_agents
 from triage.queries.suites import get_suite, grid_keys, grid_rows, grid_runs, list_suites, state_of
-from triage.views.base import BOTH, POST, Request, done, page_of, route, rows_needed
+from triage.views.base import POST, Request, done, page_of, route, rows_needed
 from triage.views.operations import start_or_hand_over
 
 
@@ -27,20 +24,6 @@ def suite(request: Request, pk: int) -> HttpResponse:
     return render(request, "suites/detail.html#body" if request.htmx else "suites/detail.html", context)
 
 
-def suite_new(request: Request) -> HttpResponse:
-    return suite_edit(request, None)
-
-
-def suite_edit(request: Request, pk: int | None) -> HttpResponse:
-    found = None if pk is None else get_suite(request.project, pk)
-    if request.method == "POST":
-        form = SuiteForm(request.project, found, request.POST)
-        saved = save_suite(by=request.member, settings=form.settings(), agents=form.chosen_agents(), suite=found)
-        return done(request, saved.get_absolute_url(), "The suite was saved.")
-    context = {"form": SuiteForm(request.project, found), "suite": found, "zones": zone_names()}
-    return render(request, "suites/edit.html", context | {"has_agents": list_agents(request.project).exists()})
-
-
 def suite_start(request: Request, pk: int) -> HttpResponse:
     return start_or_hand_over(request, RunRequest(suite=get_suite(request.project, pk).pk))
 
@@ -52,9 +35,7 @@ def suite_delete(request: Request, pk: int) -> HttpResponse:
 
 urlpatterns = [
     route("suites/", suites),
-    route("suites/new/", suite_new, Role.AUTHOR, BOTH),
     route("suites/<int:pk>/", suite),
-    route("suites/<int:pk>/edit/", suite_edit, Role.AUTHOR, BOTH),
     route("suites/<int:pk>/start/", suite_start, Role.AUTHOR, POST),
     route("suites/<int:pk>/delete/", suite_delete, Role.AUTHOR, POST),
 ]
