@@ -12,7 +12,7 @@ loaded on first use, and need neither Django nor Celery. See docs/python-api.md.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["CaseSet", "Grade", "InvalidInput", "Report", "grade", "load_set", "run"]
 
 if TYPE_CHECKING:
