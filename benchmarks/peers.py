@@ -1,4 +1,4 @@
-"""What Golden's runner is measured beside: `python peers.py NAME [ARGUMENTS]`. Each imports only its own library."""
+"""What Golden is measured beside: `python peers.py NAME [ARGUMENTS]`. Each imports only its own library."""
 
 import asyncio
 import json
@@ -56,6 +56,16 @@ def agentevals() -> None:
     began = time.perf_counter()
     assert all(match(outputs=did, reference_outputs=wanted)["score"] for did, wanted in pairs)
     print(len(pairs) / (time.perf_counter() - began))
+
+
+def phoenix() -> None:
+    """`phoenix serve`, less its gRPC receiver, which listens on every interface whatever host it is given."""
+    from phoenix.server.grpc_server import GrpcServer
+    from phoenix.server.main import main
+
+    GrpcServer.__aenter__ = lambda _: asyncio.sleep(0)
+    sys.argv = ["phoenix", "serve"]
+    main()
 
 
 def trajectory(number: int) -> list[dict[str, object]]:

@@ -1,7 +1,7 @@
 """The runner and the grader beside their peers: `python benchmarks/runner.py [PEERS_PYTHON]`.
 
 1,000 trials of a 100 ms agent, 32 at once; the median of three. Commands are timed whole, start-up included, and
-the server from the request until the run reads as finished. PEERS_PYTHON has pydantic-evals, agentevals and aiohttp.
+the server from the request until the run reads as finished. PEERS_PYTHON has the packages in peers.txt.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""The processes that benchmarks measure against: a real server, and an agent."""
+"""The processes that benchmarks measure against: a real server, its peer, and an agent."""
 
 import json
 import os
@@ -9,7 +9,7 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -62,14 +62,32 @@ def steady_agent() -> Iterator[str]:
             process.kill()
 
 
-@contextmanager
-def serving(**settings: str) -> Iterator[Server]:
+def serving(*flags: str, **settings: str) -> AbstractContextManager[Server]:
     """`goldenapp serve` with these settings, from the moment that it is ready."""
-    port, env = free_port(), os.environ | settings
-    with subprocess.Popen([*GOLDENAPP, "serve", f"--port={port}"], env=env, cwd=ROOT, stdout=subprocess.DEVNULL) as one:
+    port = free_port()
+    return _started([*GOLDENAPP, "serve", f"--port={port}", *flags], port, settings)
+
+
+def phoenix(peers_python: str, folder: str) -> AbstractContextManager[Server]:
+    """Arize Phoenix on SQLite in that folder, with everything that would call outward turned off."""
+    port = free_port()
+    settings = {
+        "PHOENIX_HOST": "127.0.0.1",
+        "PHOENIX_PORT": str(port),
+        "PHOENIX_WORKING_DIR": folder,
+        "PHOENIX_TELEMETRY_ENABLED": "false",
+        "PHOENIX_ALLOW_EXTERNAL_RESOURCES": "false",
+        "PHOENIX_DISABLE_AGENT_ASSISTANT": "true",
+    }
+    return _started([peers_python, str(ROOT / "benchmarks/peers.py"), "phoenix"], port, settings)
+
+
+@contextmanager
+def _started(command: list[str], port: int, settings: dict[str, str]) -> Iterator[Server]:
+    with subprocess.Popen(command, env=os.environ | settings, cwd=ROOT, stdout=subprocess.DEVNULL) as one:
         try:
             server = Server(f"http://127.0.0.1:{port}", "", one.pid)
-            deadline = time.monotonic() + 60
+            deadline = time.monotonic() + 180
             while not _is_up(server):
                 assert one.poll() is None and time.monotonic() < deadline, "the server did not start"
                 time.sleep(0.05)
@@ -80,7 +98,8 @@ def serving(**settings: str) -> Iterator[Server]:
 
 def _is_up(server: Server) -> bool:
     with suppress(OSError):
-        return bool(server.send("/healthz"))
+        server.send("/healthz")
+        return True
     return False
 
 

@@ -1,22 +1,25 @@
-"""How fast live spans become redacted, visible sessions: `python benchmarks/spans.py [TRACES]`.
+"""How fast live spans become redacted, visible sessions: `python benchmarks/spans.py [TRACES [PEERS_PYTHON]]`.
 
 Traces of five spans are sent as OTLP protobuf, 500 spans a request, to a server on SQLite. The clock runs from
 the first request until the API lists every session. Each trace has its own text, so no cache can help.
+PEERS_PYTHON has Arize Phoenix (see peers.txt), which gets the same bytes and is timed until its table holds them.
 """
 
 import json
+import sqlite3
 import sys
+import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
-from servers import CONVERSATIONS, empty_server
+from servers import CONVERSATIONS, Server, empty_server, phoenix
 
 Attributes = dict[str, str]
 
 TRACES_A_REQUEST = 100
-PEER = "Arize Phoenix 20.26 stored 71 to 87 of the small spans a second on a two-core machine."
 
 
 def _chat(sent: list[Any], received: Any) -> Attributes:
@@ -69,8 +72,8 @@ def requests(make: Callable[[int], list[Attributes]], count: int) -> list[bytes]
         for number in range(first, min(first + TRACES_A_REQUEST, count + 1)):
             agent = {"gen_ai.operation.name": "invoke_agent", "gen_ai.conversation.id": f"chat-{number}"}
             for place, attributes in enumerate([*make(number), agent], 1):
-                span = spans.add(trace_id=number.to_bytes(16), span_id=place.to_bytes(8), name="step")
-                span.parent_span_id = b"" if attributes is agent else (5).to_bytes(8)
+                span = spans.add(trace_id=number.to_bytes(16), span_id=(number * 5 + place).to_bytes(8), name="step")
+                span.parent_span_id = b"" if attributes is agent else (number * 5 + 5).to_bytes(8)
                 span.start_time_unix_nano = (1_790_000_000 + place % 5) * 10**9
                 span.end_time_unix_nano = (1_790_000_000 + place) * 10**9 + 10**8
                 for key, value in attributes.items():
@@ -79,23 +82,32 @@ def requests(make: Callable[[int], list[Attributes]], count: int) -> list[bytes]
     return bodies
 
 
-def measure(name: str, bodies: list[bytes], traces: int, target: int) -> None:
-    with empty_server() as server:
-        began, cpu = time.perf_counter(), server.cpu_seconds()
-        for body in bodies:
-            server.send("/v1/traces", body, {"Content-Type": "application/x-protobuf"})
-        while server.api("/sessions?limit=1")["count"] < traces:
-            time.sleep(0.1)
-        seconds, cpu, spans = time.perf_counter() - began, server.cpu_seconds() - cpu, traces * 5
-        assert server.api("/sessions/chat-1")["messages"] and "@shop.test" not in str(server.api("/sessions"))
+def report(name: str, bodies: list[bytes], traces: int, server: Server, is_stored: Callable[[], bool]) -> None:
+    began, cpu = time.perf_counter(), server.cpu_seconds()
+    for body in bodies:
+        server.send("/v1/traces", body, {"Content-Type": "application/x-protobuf"})
+    while not is_stored():
+        assert time.perf_counter() - began < 900, f"{name}: some spans were never stored"
+        time.sleep(0.1)
+    seconds, cpu, spans = time.perf_counter() - began, server.cpu_seconds() - cpu, traces * 5
     print(
         f"{name}: {spans:,} spans of {sum(map(len, bodies)) // spans:,} bytes in {seconds:.1f} s: "
-        f"{spans / seconds:,.0f} a second (target {target:,}); {spans / cpu:,.0f} a second of the server's CPU"
+        f"{spans / seconds:,.0f} a second; {spans / cpu:,.0f} a second of the server's CPU"
     )
 
 
+def measure(name: str, bodies: list[bytes], traces: int, peers_python: str | None) -> None:
+    with empty_server() as ours:
+        report(f"Golden, {name}", bodies, traces, ours, lambda: ours.api("/sessions?limit=1")["count"] == traces)
+        assert ours.api("/sessions/chat-1")["messages"] and "@shop.test" not in str(ours.api("/sessions"))
+    if peers_python:
+        with tempfile.TemporaryDirectory() as folder, phoenix(peers_python, folder) as theirs:
+            count = partial(sqlite3.connect(f"{folder}/phoenix.db").execute, "SELECT count(*) FROM spans")
+            report(f"Phoenix, {name}", bodies, traces, theirs, lambda: count().fetchall() == [(traces * 5,)])
+
+
 if __name__ == "__main__":
-    count = min(int(sys.argv[1]), 10_000) if sys.argv[1:] else 2000
-    measure("small", requests(small, count), count, 2000)
-    measure("real", requests(real(), count), count, 500)
-    print(PEER)
+    count, peers = min(int(sys.argv[1]), 10_000) if sys.argv[1:] else 2000, sys.argv[2] if sys.argv[2:] else None
+    print("Golden's targets: 2,000 small spans a second, and 500 real ones.")
+    measure("small", requests(small, count), count, peers)
+    measure("real", requests(real(), count), count, peers)

@@ -1,24 +1,31 @@
-"""An empty embedded server, from its command to ready, and its memory when idle: `python benchmarks/startup.py`."""
+"""Empty servers, from their command to ready, and their memory: `python benchmarks/startup.py [PEERS_PYTHON]`.
 
+PEERS_PYTHON has Arize Phoenix; see peers.txt.
+"""
+
+import sys
 import tempfile
 import time
+from contextlib import AbstractContextManager
 
-from servers import embedded, serving
-
-PEER = "Arize Phoenix 20.26 took about 20 s and 445 MB on a two-core machine."
+from servers import Server, embedded, phoenix, serving
 
 
-def start(name: str, folder: str) -> None:
+def start(name: str, starting: AbstractContextManager[Server], page: str) -> None:
     began = time.perf_counter()
-    with serving(**embedded(folder)) as server:
+    with starting as server:
         seconds = time.perf_counter() - began
-        server.send("/sign-in/")
+        server.send(page)
         time.sleep(4)
-        print(f"{name}: ready in {seconds:.1f} s, then {server.peak_megabytes()} MB (targets: 5 s, 150 MB)")
+        print(f"{name}: ready in {seconds:.1f} s, then {server.peak_megabytes()} MB")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as data:
-        start("first start, with its migrations", data)
-        start("second start", data)
-    print(PEER)
+    print("Golden's targets: 5 s and 150 MB, and 15 s for the demo.")
+    with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
+        for which in ("first start, with its migrations", "second start"):
+            start(f"Golden, {which}", serving(**embedded(ours)), "/sign-in/")
+            for peers_python in sys.argv[1:2]:
+                start(f"Phoenix, {which}", phoenix(peers_python, theirs), "/")
+    with tempfile.TemporaryDirectory() as demo:
+        start("Golden's demo, first start", serving("--demo", **embedded(demo)), "/sign-in/")
