@@ -120,9 +120,7 @@ def tag_case(
     if old.state in (State.DISPUTED, State.WITHDRAWN):
         raise Conflict(f"Version {old.number} is {old.state}, and a change of tags must not end that. Edit the card.")
     why = "" if old.state == State.DRAFT else reason  # a draft keeps the reason that it has
-    _keep_editors(
-        old, edit_case(by=by, case=case, spec=old.spec.replace(tags=tags), base_version=old.number, reason=why)
-    )
+    edit_case(by=by, case=case, spec=old.spec.replace(tags=tags), base_version=old.number, reason=why)
     return True
 
 
@@ -199,10 +197,16 @@ def _fill(by: Member, version: Version, spec: CaseSpec) -> None:
 
 def _write(by: Member, version: Version, spec: CaseSpec) -> None:
     _fill(by, version, spec)
+    case, writers = version.case, {by.user_id}
+    if version.pk is None:
+        # A withdrawn version counts too: its text stays readable, and may come back by anyone's hand.
+        since_approval = case.versions.filter(number__gt=case.in_force.number if case.in_force else 0)
+        edits = Version.editors.through.objects.filter(version__in=since_approval)
+        writers.update(edits.values_list("user", flat=True))
     version.save()
-    version.editors.add(by.user)
-    version.case.latest = version
-    save_case(version.case)
+    version.editors.add(*writers)
+    case.latest = version
+    save_case(case)
 
 
 def save_case(case: Case) -> None:

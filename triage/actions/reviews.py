@@ -6,6 +6,7 @@ from django.utils import timezone
 from triage.actions.admission import admit_if_safe
 from triage.actions.audit import record
 from triage.actions.cases import close_proposal, close_version, latest_to_change, save_case
+from triage.actions.comments import reply_in_dispute
 from triage.actions.locks import lock
 from triage.core.cases.slips import slips_in
 from triage.core.errors import Conflict, InvalidInput
@@ -15,9 +16,10 @@ from triage.models.projects import TeamSize
 from triage.models.reviews import Ending, Kind, Proposal, Review, Status
 from triage.queries.admission import admission_of
 from triage.queries.cases import get_version
+from triage.queries.dead_ends import dead_end
 from triage.queries.proof import repairer_of
 from triage.queries.recent_results import last_result
-from triage.queries.reviews import tally
+from triage.queries.reviews import ReviewTally, tally
 
 
 @transaction.atomic
@@ -64,8 +66,12 @@ def review_case(
         raise Conflict("The proposal that you read was replaced by another. Reload the card.")
     if verdict == Review.DISPUTE and not comment.strip():
         raise InvalidInput("A dispute needs a comment: say what is wrong, so that the author can answer it.")
-    if refusal := _why_not(by, proposal, verdict):
+    standing = tally(proposal, by.project.team_size)
+    if refusal := _why_not(by, standing, verdict):
         raise Conflict(refusal)
+    if verdict == Review.APPROVE and by.user_id in standing.barred:
+        _withdraw_dispute(by, proposal, comment)
+        return
     past_hole = _reason_past_hole(by, proposal, past_hole) if verdict == Review.APPROVE else ""
     for each in (proposal, *_riding_marks(by, proposal, verdict)):
         _add_review(by, each, verdict, comment.strip(), past_hole if each is proposal else "")
@@ -85,17 +91,28 @@ def _under_review(case: Case, version: Version, kind: str) -> Proposal:
     return proposal
 
 
-def _why_not(by: Member, proposal: Proposal, verdict: str) -> str | None:
-    standing = tally(proposal, by.project.team_size)
+def _why_not(by: Member, standing: ReviewTally, verdict: str) -> str | None:
+    proposal = standing.proposal
     if verdict == Review.DISPUTE:
         mine = standing.standing_review_of(by.user)
         return "You are disputing this already." if mine and mine.is_open_dispute else None
     if refusal := standing.why_not_approve(by.user):
-        return refusal
+        return f"{refusal} {dead_end(standing, by.project)}".strip() if proposal.status == Status.OPEN else refusal
     needs_evidence = proposal.kind == Kind.VERSION and proposal.status == Status.OPEN
     if needs_evidence and not admission_of(proposal.version).allows_approval:
         return "This case came from triage, and has not been seen to fail on the current agent. Run it, or waive that."
     return None
+
+
+def _withdraw_dispute(by: Member, proposal: Proposal, comment: str) -> None:
+    """A writer cannot approve, so their approval only ends their own dispute."""
+    dispute = proposal.reviews.get(reviewer=by.user, ending=Ending.STANDING)
+    if comment.strip():
+        reply_in_dispute(by=by, dispute=dispute, text=comment)
+    dispute.ending, dispute.ended_at = Ending.CHANGED, timezone.now()
+    dispute.save()
+    record(by, "dispute.withdrawn", proposal.case.key, version=proposal.version.number)
+    _settle_state(by, proposal)
 
 
 def _reason_past_hole(by: Member, proposal: Proposal, reason: str | None) -> str:

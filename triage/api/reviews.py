@@ -11,6 +11,7 @@ from triage.core.values import JsonObject
 from triage.models.people import Member
 from triage.models.reviews import Kind, Proposal, Review
 from triage.queries.cases import get_case, get_version
+from triage.queries.dead_ends import dead_end
 from triage.queries.inbox import inbox_item, inbox_of
 from triage.queries.reviews import ReviewTally, baseline_of, tallies_on
 
@@ -27,8 +28,9 @@ class ReviewBody(Body):
 @router.post("/cases/{case_id}/submit")
 def submit(request: ApiRequest, case_id: str) -> JsonObject:
     case = get_case(request.project, case_id)
-    submit_case(by=request.member, case=case)
-    return case_json(case)
+    version = submit_case(by=request.member, case=case)
+    stuck = dead_end(tallies_on(version)[0], request.project)
+    return case_json(case) | ({"warnings": [stuck]} if stuck else {})
 
 
 @router.post("/cases/{case_id}/reviews")

@@ -4,6 +4,7 @@ from django.http import QueryDict
 
 from triage.forms.base import cleaned
 from triage.models.audit import AuditEntry
+from triage.models.people import Member
 from triage.models.projects import Project
 from triage.queries.audit import audit_log
 from triage.queries.people import everyone_in
@@ -22,5 +23,5 @@ class AuditFilterForm(forms.Form):
         people = [(member.user.username, str(member.user)) for member in everyone_in(project)]
         self.fields["actor"].widget = forms.Select(choices=[("", "Anyone"), *people])
 
-    def entries(self) -> QuerySet[AuditEntry]:
-        return audit_log(self._project, **cleaned(self))
+    def entries(self, seen_by: Member | None = None) -> QuerySet[AuditEntry]:
+        return audit_log(self._project, seen_by=seen_by, **cleaned(self))

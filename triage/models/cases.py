@@ -115,6 +115,7 @@ class Version(models.Model):
     reason = models.TextField(blank=True)
     #: Counts a draft's saves, so that an edit made from a stale copy is refused.
     revision = models.PositiveIntegerField(default=0)
+    #: Whoever wrote any of it, here or in an earlier version since the last approved one.
     editors = models.ManyToManyField(User, related_name="+")
     last_editor = models.ForeignKey(User, models.PROTECT, related_name="+")
     #: Why it may be approved without having failed on the current agent.
@@ -142,3 +143,14 @@ class Version(models.Model):
         """Have `spec` read again, after `body` has changed."""
         with suppress(AttributeError):  # it had not been read
             del self.spec
+
+
+class DraftRead(models.Model):
+    """The save of a colleague's draft that the API last gave someone. It stands in for a `base_revision` left out."""
+
+    version = models.ForeignKey(Version, models.CASCADE, related_name="reads", db_index=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    revision = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["version", "user"], name="draft_read_once")]

@@ -16,6 +16,8 @@ class Project(models.Model):
     team_size = models.CharField(max_length=4, choices=TeamSize, default=TeamSize.TEAM)
     #: No version can be approved, by any route, unless its proof holds.
     requires_proof = models.BooleanField(default=False)
+    #: Whoever could approve a change sees the others' verdicts only after giving their own.
+    blind_review = models.BooleanField(default=True)
     #: The lowest severity that blocks the project's own gate.
     block_at = models.CharField(max_length=10, default="medium")
     created_at = models.DateTimeField(auto_now_add=True)

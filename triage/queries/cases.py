@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,9 @@ from triage.core.cases.case import CaseSpec
 from triage.core.cases.search import search_terms
 from triage.core.naming import first_free
 from triage.models.cases import Case, State, Version
+from triage.models.people import Member
 from triage.models.projects import Project
+from triage.queries.blind_review import is_disputed_unseen
 from triage.queries.lookup import one
 
 #: As a filter's value: cases that have no such thing. No username can be spelt so.
@@ -38,9 +41,16 @@ class CaseFilter:
         return Q(*(Q(search_text__contains=term) for term in search_terms(self.q, self.tag)), **exact)
 
 
-def list_cases(project: Project, *, state: str = "", matching: CaseFilter | None = None) -> QuerySet[Case]:
+def list_cases(
+    project: Project, *, state: str = "", matching: CaseFilter | None = None, seen_by: Member | None = None
+) -> QuerySet[Case]:
+    """A screen says whom it is `seen_by`, and `state` is then the one that this person is shown."""
     cases = project.cases.select_related("latest", "in_force", "owner", "mark__owner").defer("search_text")
     cases = cases.filter(matching.condition if matching else Q()).order_by("-updated_at", "-id")
+    if seen_by and state == State.IN_REVIEW:
+        return cases.filter(Q(state=state) | is_disputed_unseen(seen_by))
+    if seen_by and state == State.DISPUTED:
+        cases = cases.exclude(is_disputed_unseen(seen_by))
     return cases.filter(state=state) if state else cases.exclude(state=State.WITHDRAWN)
 
 
@@ -48,9 +58,15 @@ def newest_specs(cases: QuerySet[Case]) -> list[CaseSpec]:
     return [CaseSpec.from_json(json.loads(body)) for body in cases.values_list("latest__body", flat=True).iterator()]
 
 
-def count_by_state(project: Project, matching: CaseFilter) -> list[tuple[str, int]]:
-    counts = dict(project.cases.filter(matching.condition).values_list("state").annotate(Count("id")))
-    return [(state, counts[state]) for state in State.values if state in counts]
+def count_by_state(project: Project, matching: CaseFilter, seen_by: Member | None = None) -> list[tuple[str, int]]:
+    """A screen says whom it is `seen_by`, and a dispute that is hidden from them then counts as in review."""
+    cases = project.cases.filter(matching.condition)
+    counts = Counter(dict(cases.values_list("state").annotate(Count("id"))))
+    if seen_by and counts[State.DISPUTED]:
+        hidden = cases.filter(is_disputed_unseen(seen_by)).count()
+        counts[State.DISPUTED] -= hidden
+        counts[State.IN_REVIEW] += hidden
+    return [(state, counts[state]) for state in State.values if counts[state] > 0]
 
 
 def tags_in(project: Project) -> list[str]:

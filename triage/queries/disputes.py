@@ -6,7 +6,7 @@ from triage.core.errors import Forbidden
 from triage.models.cases import Version
 from triage.models.people import Member
 from triage.models.reviews import Ending, Kind, Review
-from triage.queries.reviews import get_dispute, tally
+from triage.queries.reviews import get_dispute, tally, unseen_by
 
 
 @dataclass(frozen=True)
@@ -17,16 +17,21 @@ class Story:
     approval: Review | None
     #: The version that took the disputed one's place.
     replacement: Version | None
+    #: Its reviewer wrote the change, and so can withdraw the dispute but not approve.
+    is_by_writer: bool = False
 
 
 def story_of(member: Member, pk: int) -> Story:
+    # Asked before the dispute is looked for, so that a hidden approval gets the same answer.
+    if not member.is_admin and unseen_by(member).filter(reviews=pk).exists():
+        raise Forbidden("Give your own verdict on this change first. The other reviews show after that.")
     dispute = get_dispute(member.project, pk)
     standing = tally(dispute.proposal, member.project.team_size)
-    if standing.is_hidden_from(member) and not member.is_admin:
-        raise Forbidden("Give your own verdict on this change first. The other reviews show after that.")
     later = (r for r in standing.reviews if r.reviewer_id == dispute.reviewer_id and r.pk > dispute.pk)
-    approval = next(later, None) if dispute.ending == Ending.CHANGED else None
-    return Story(dispute, standing.may_settle(member, dispute), approval, _replacement(dispute))
+    approvals = (review for review in later if review.verdict == Review.APPROVE)
+    approval = next(approvals, None) if dispute.ending == Ending.CHANGED else None
+    is_by_writer = dispute.reviewer_id in standing.barred
+    return Story(dispute, standing.may_settle(member, dispute), approval, _replacement(dispute), is_by_writer)
 
 
 def _replacement(dispute: Review) -> Version | None:

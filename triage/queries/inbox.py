@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 
 from triage.core.cases.sentences import describe_trials
 from triage.core.edits.describe import Change, Effect, describe_changes
@@ -10,7 +10,7 @@ from triage.models.cases import Case, Version
 from triage.models.people import Member
 from triage.models.reviews import Kind, Proposal, Review, Status
 from triage.queries.lookup import loaded
-from triage.queries.reviews import ReviewTally, tally, waiting_for
+from triage.queries.reviews import ReviewTally, tally, unseen_by, waiting_for
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ def inbox_of(member: Member) -> QuerySet[Proposal]:
     """Loads all that `inbox_item` reads."""
     # Prefetched, not joined: the database would join every waiting proposal before it took a page of them.
     marks = Proposal.objects.filter(with_version=True, status=Status.OPEN).select_related("owner")
-    return waiting_for(member).prefetch_related(
+    waiting = waiting_for(member).annotate(is_unseen=Exists(unseen_by(member).filter(pk=OuterRef("pk"))))
+    return waiting.prefetch_related(
         Prefetch("case", Case.objects.select_related("in_force").defer("search_text")),
         "version__editors",
         Prefetch("version__proposals", marks, to_attr="marks"),

@@ -39,10 +39,17 @@ class ReviewTally:
         return self.is_met and proposal.status == Status.OPEN and not waits_for_version
 
     def is_hidden_from(self, member: Member) -> bool:
-        """Whoever could still approve it sees the others' verdicts only after giving their own."""
-        if self.proposal.status != Status.OPEN or not member.can_review or member.user_id in self.barred:
+        """Whether it has verdicts that this person may not see yet. A mark that rides with a version shares its."""
+        proposal = self.proposal
+        if proposal.status != Status.OPEN:
             return False
-        return bool(self.reviews) and all(review.reviewer_id != member.user_id for review in self.reviews)
+        if proposal.with_version and not proposal.version.approved_at:
+            return unseen_by(member).filter(version=proposal.version_id, reviews__isnull=False).exists()
+        if not self.reviews:
+            return False
+        if hasattr(proposal, "is_unseen"):  # a list asked for all its rows at once
+            return bool(proposal.is_unseen)
+        return unseen_by(member).filter(pk=proposal.pk).exists()
 
     def may_settle(self, member: Member, dispute: Review) -> bool:
         parties = {dispute.reviewer_id, self.proposal.proposed_by_id, *self.authors}
@@ -56,7 +63,7 @@ class ReviewTally:
         if mine and mine.is_open_dispute:
             return None  # approving is how a reviewer ends their own dispute
         if user.pk in self.barred:
-            return "You wrote this change, so others must approve it."
+            return "You wrote this change, or part of it, so others must approve it."
         if mine and not self._awaits_confirmation:
             return "You have approved this already, and one person counts once."
         return None if self.proposal.status == Status.OPEN else "This is approved already."
@@ -70,12 +77,17 @@ def tally(proposal: Proposal, team_size: str) -> ReviewTally:
     editors = list(version.editors.all()) if is_version else []
     authors = frozenset(user.pk for user in editors) if is_version else frozenset({last})
     barred = {TeamSize.TEAM: authors, TeamSize.PAIR: frozenset({last})}.get(TeamSize(size), frozenset())
-    reviews = list(proposal.reviews.all())
+    reviews = list(proposal.reviews.all()) if proposal.pk else []
     approvals = (r for r in reviews if r.verdict == Review.APPROVE and r.ending in (Ending.STANDING, Ending.SIGNED))
     signers = list(dict.fromkeys(review.reviewer for review in approvals if review.reviewer_id not in barred))
     if size == TeamSize.PAIR and proposal.proposed_by_id == last:
         signers.insert(0, proposal.proposed_by)
     return ReviewTally(proposal, reviews, authors, barred, signers, 1 if size == TeamSize.SOLO else 2)
+
+
+def tally_once_submitted(draft: Version) -> ReviewTally:
+    proposal = Proposal(case=draft.case, version=draft, kind=Kind.VERSION, proposed_by=draft.last_editor)
+    return tally(proposal, draft.case.project.team_size)
 
 
 def with_reviews(proposals: QuerySet[Proposal]) -> QuerySet[Proposal]:
@@ -112,10 +124,15 @@ def waiting_for(member: Member) -> QuerySet[Proposal]:
     proposals = open_proposals(member.project).filter(~Exists(_reviews_by(user).filter(ending=Ending.STANDING)))
     if size == TeamSize.SOLO:
         return proposals
+    return proposals.filter(_by_others(user, only_last_edit=size == TeamSize.PAIR))
+
+
+def _by_others(user: User, *, only_last_edit: bool = False) -> Q:
+    """The proposals that this person did not write."""
     edited = Version.objects.filter(pk=OuterRef("version"), last_editor=user)
     edits = Version.editors.through.objects.filter(version=OuterRef("version"), user=user)
-    is_version, wrote_it = Q(kind=Kind.VERSION), Exists(edits if size == TeamSize.TEAM else edited)
-    return proposals.filter(is_version & ~wrote_it | ~is_version & ~Q(proposed_by=user))
+    is_version, wrote_it = Q(kind=Kind.VERSION), Exists(edited if only_last_edit else edits)
+    return is_version & ~wrote_it | ~is_version & ~Q(proposed_by=user)
 
 
 def _reviews_by(user: User) -> QuerySet[Review]:
@@ -123,8 +140,13 @@ def _reviews_by(user: User) -> QuerySet[Review]:
 
 
 def unseen_by(member: Member) -> QuerySet[Proposal]:
-    """Open proposals whose verdicts are hidden from this person: `ReviewTally.is_hidden_from`, as a query."""
-    return waiting_for(member).filter(~Exists(_reviews_by(member.user)))
+    """Open proposals whose verdicts are hidden from this person. Blind review is decided here, and nowhere else.
+
+    A reviewer sees the others' verdicts after giving their own. A writer sees them at once, to answer them.
+    """
+    if not (member.project.blind_review and member.can_review):
+        return Proposal.objects.none()
+    return open_proposals(member.project).filter(_by_others(member.user), ~Exists(_reviews_by(member.user)))
 
 
 def next_waiting(member: Member, after: int) -> Proposal | None:

@@ -1,15 +1,22 @@
 """Sentences about proposals, their reviews and disputes, and what changed between versions."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from django import template
+from django.template import RequestContext
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
 from triage.core.edits.word_diff import Piece
-from triage.core.text import as_label, counted
+from triage.core.text import as_label
 from triage.models.cases import Case, Version
+from triage.models.people import Member
+from triage.models.projects import TeamSize
 from triage.models.reviews import Kind, Proposal, Status
+from triage.queries.dead_ends import reviewers_lacking, why_stuck
+from triage.queries.reviews import ReviewTally
+from triage.templatetags.common import badge
 
 register = template.Library()
 
@@ -71,7 +78,19 @@ def proposal_with_version(proposal: Proposal) -> str:
     return f"{proposal_label(proposal)}, proposed at version {proposal.version.number}"
 
 
-@register.filter
-def hidden_disputes(count: int) -> str:
-    verb = "is" if count == 1 else "are"
-    return f"{counted(count, 'dispute')} {verb} hidden until you have given your own verdict."
+@register.simple_tag(takes_context=True)
+def state_badge(context: RequestContext, case: Case) -> str:
+    """A case's state as this person is shown it. `case.state` itself would give a verdict away."""
+    return badge(context["states_seen"].of(case))
+
+
+register.filter(why_stuck)
+
+
+@register.simple_tag
+def is_last_to_spare(standing: ReviewTally, member: Member, people: Iterable[Member]) -> bool:
+    """Whether the change could be approved now, but not once this person had edited it too."""
+    if standing.proposal.kind != Kind.VERSION or member.project.team_size != TeamSize.TEAM:
+        return False
+    edited = replace(standing, barred=standing.barred | {member.user_id}, signers=[])
+    return bool(reviewers_lacking(edited, people)) and not reviewers_lacking(replace(standing, signers=[]), people)

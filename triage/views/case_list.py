@@ -21,11 +21,10 @@ from triage.forms.case_list import BulkForm, CaseFilterForm
 from triage.models.cases import Case, State
 from triage.models.operations import OperationKind
 from triage.models.people import Role
-from triage.models.reviews import Kind
+from triage.queries.blind_review import StatesSeen
 from triage.queries.cases import CaseFilter, count_by_state, list_cases, newest_specs, tags_in
 from triage.queries.people import members_of
 from triage.queries.recent_results import Recent, recent_results
-from triage.queries.reviews import unseen_by
 from triage.views.base import POST, Request, done, download, page_of, route
 from triage.views.operations import hand_over
 
@@ -65,28 +64,26 @@ def _listing(request: Request) -> Listing:
     form = CaseFilterForm(request.GET, auto_id="filter-%s")
     params = {name: value for name, value in cleaned(form).items() if value}
     state, matching = params.get("state", ""), CaseFilter(**{k: v for k, v in params.items() if k != "state"})
-    cases = list_cases(request.project, state=state, matching=matching)
+    cases = list_cases(request.project, state=state, matching=matching, seen_by=request.member)
     return Listing(form, state, matching, cases, QueryDict(urlencode(params)))
 
 
-def _rows(request: Request, cases: list[Case], state: str) -> list[CaseRow]:
-    """A dispute on a version that waits for this person is shown only when they ask for disputed cases."""
+def _rows(request: Request, cases: list[Case]) -> list[CaseRow]:
     results = recent_results(request.project, [case.key for case in cases])
-    disputed = [case.pk for case in cases if case.state == State.DISPUTED != state]
-    hidden = set(unseen_by(request.member).filter(case__in=disputed, kind=Kind.VERSION).values_list("case", flat=True))
-    return [CaseRow(case, State.IN_REVIEW if case.pk in hidden else case.state, results[case.key]) for case in cases]
+    states = StatesSeen(request.member)
+    return [CaseRow(case, states.of(case), results[case.key]) for case in cases]
 
 
 def cases(request: Request) -> HttpResponse:
     listing, people, tags = _listing(request), members_of(request.project), tags_in(request.project)
     listing.form.offer(tags, people)
     page = page_of(request, listing.cases.defer("latest__body", "in_force__body"))
-    states = count_by_state(request.project, listing.matching)
+    states = count_by_state(request.project, listing.matching, request.member)
     listed = [listing.state] if listing.state else set(State) - {State.WITHDRAWN}
     context = {
         "listing": listing,
         "page": page,
-        "rows": _rows(request, page.rows, listing.state),
+        "rows": _rows(request, page.rows),
         "total": sum(count for state, count in states if state in listed),
         "states": states,
         "people": people,

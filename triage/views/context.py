@@ -6,6 +6,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils.functional import SimpleLazyObject
 
+from triage.queries.blind_review import StatesSeen
 from triage.queries.overview import waiting_counts
 from triage.queries.people import demo_members
 from triage.queries.server_health import server_health
@@ -21,5 +22,6 @@ def project_context(request: HttpRequest) -> dict[str, Any]:
         "project": member.project,
         "memberships": member.everywhere,
         "server_health": SimpleLazyObject(lambda: server_health(member.project)),
+        "states_seen": StatesSeen(member),
         "waiting": SimpleLazyObject(lambda: waiting_counts(member)),
     }

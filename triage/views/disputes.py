@@ -13,22 +13,22 @@ from triage.forms.reviews import ReplyForm, SettlementForm
 from triage.models.people import Role
 from triage.queries.comments import replies_in
 from triage.queries.disputes import story_of
-from triage.queries.reviews import count_open_disputes, disputes_seen_by, get_dispute
-from triage.views.base import POST, Request, done, page_of, route, rows_needed
+from triage.queries.reviews import count_open_disputes, disputes_seen_by, get_dispute, unseen_by
+from triage.views.base import POST, Request, done, page_of, route
 
 
 def disputes_context(request: Request, first: int) -> dict[str, Any]:
-    count, unseen = count_open_disputes(request.member)
+    count, _ = count_open_disputes(request.member)
     rows = disputes_seen_by(request.member)[:first] if count else []
-    return {"disputes": rows, "open_count": count, "unseen": unseen}
+    return {"disputes": rows, "open_count": count}
 
 
 def disputes(request: Request) -> HttpResponse:
     ended, to_settle = "ended" in request.GET, "settle" in request.GET
-    counts = {} if ended or to_settle else disputes_context(request, first=rows_needed(request))
-    rows = counts["disputes"] if counts else disputes_seen_by(request.member, ended=ended, to_settle=to_settle)
-    page = page_of(request, rows)
-    return render(request, "reviews/disputes.html", counts | {"page": page, "disputes": page.rows, "ended": ended})
+    page = page_of(request, disputes_seen_by(request.member, ended=ended, to_settle=to_settle))
+    is_blind = not (to_settle and request.member.is_admin) and unseen_by(request.member).exists()
+    context = {"page": page, "disputes": page.rows, "ended": ended, "is_blind": is_blind}
+    return render(request, "reviews/disputes.html", context)
 
 
 def dispute(request: Request, pk: int) -> HttpResponse:

@@ -7,7 +7,9 @@ from triage.actions.bulk import approve_cases
 from triage.forms.base import cleaned
 from triage.forms.case_list import BatchForm
 from triage.models.people import Role
+from triage.queries.dead_ends import stuck_changes
 from triage.queries.inbox import batch_for, inbox_item, inbox_of
+from triage.queries.people import members_of
 from triage.views.base import BOTH, CARDS_A_PAGE, Request, page_of, route
 from triage.views.case_list import report
 from triage.views.disputes import disputes_context
@@ -15,8 +17,11 @@ from triage.views.disputes import disputes_context
 
 def reviews(request: Request) -> HttpResponse:
     page = page_of(request, inbox_of(request.member))
+    people = list(members_of(request.project))
     context = {
         "page": page,
+        "people": people,
+        "stuck": stuck_changes(request.project, people),
         "items": [inbox_item(request.member, proposal) for proposal in page.rows],
         **disputes_context(request, first=10),
     }
