@@ -17,6 +17,7 @@ from triage.actions.cases import create_case
 from triage.actions.erasure import erase_session, leave_no_trace, purge_case, withdraw_release
 from triage.actions.locks import lock
 from triage.actions.redaction import redact_sessions
+from triage.actions.session_states import follow_cases
 from triage.core.cases.case import CaseSpec
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.redaction.selection import Hiding
@@ -130,7 +131,7 @@ def _deal_with_cases(by: Member, copies: Copies, remedies: Mapping[str, Remedy],
             redrafts.append(_redraft(case, copies, hide))
     for case in chosen:
         if by.project.cases.filter(pk=case.pk).exists():
-            purge_case(by=by, case=case, confirm=case.key)
+            purge_case(by=by, case=case, confirm=case.key, free_source=False)
     removed.purged = len(doomed)
     new_keys = {}
     for case in doomed:
@@ -138,6 +139,8 @@ def _deal_with_cases(by: Member, copies: Copies, remedies: Mapping[str, Remedy],
             new_keys[case.key] = free_key(by.project, hidden[:90])
             _rename_in_records(by.project, case.key, new_keys[case.key])
     removed.drafts = [_draft(by, redraft, new_keys) for redraft in redrafts]
+    for source_id in {case.source_id for case in doomed}:
+        follow_cases(source_id)
 
 
 def _hider(project: Project, text: str) -> Callable[[Json], Json]:

@@ -3,17 +3,19 @@
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from triage.actions.audit import record
 from triage.actions.failure_modes import mode_named
 from triage.actions.locks import lock
 from triage.actions.rounds import round_to_change, save_round
-from triage.core.errors import Conflict, Forbidden, InvalidInput
+from triage.core.errors import Conflict, InvalidInput
 from triage.models.failure_modes import FailureMode, Sighting
 from triage.models.people import Member
 from triage.models.rounds import Decision, Entry, Group, Lack, Outcome, Round
 from triage.models.sessions import Session, Triage
+from triage.queries.rounds import undo_refusal, undoable_entries
+from triage.queries.sessions import has_case
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def cover(by: Member, round_: Round, entries: QuerySet[Entry], ruling: Ruling) -
     )
     entries.update(decision=decision)
     if ruling.outcome != Outcome.LATER:
-        _sessions(decision).filter(triage=Triage.OPEN).update(triage=Triage.DISMISSED)
+        settle(Session.objects.filter(pk__in=decision.entries.values("session")))
     if ruling.mode:
         seen = decision.entries.values_list("session", "happened_at")
         sightings = [Sighting(mode=ruling.mode, session_id=pk, happened_at=at, decision=decision) for pk, at in seen]
@@ -78,26 +80,34 @@ def cover(by: Member, round_: Round, entries: QuerySet[Entry], ruling: Ruling) -
     return decision
 
 
-def _sessions(decision: Decision) -> QuerySet[Session]:
-    return Session.objects.filter(pk__in=decision.entries.values("session"))
+def settle(sessions: QuerySet[Session]) -> None:
+    """They wait for triage no longer. One that was flagged again after it became a case is still that."""
+    waiting = sessions.filter(triage=Triage.OPEN)
+    waiting.filter(has_case()).update(triage=Triage.PROMOTED)
+    waiting.update(triage=Triage.DISMISSED)
 
 
 @transaction.atomic
 def undo_decision(*, by: Member, decision: Decision) -> int:
-    """Gives the id of the group that is undecided again. A session that became a case stays decided."""
+    """Gives the id of the group that is undecided again. The session that it made a case of stays decided."""
     round_ = round_to_change(by, decision.round)
-    if decision.by_id != by.user_id and not by.is_admin:
-        raise Forbidden(f"That was {decision.by}'s decision. Only they, or an admin, can undo it.")
-    promoted = Session.objects.filter(pk=OuterRef("session"), triage=Triage.PROMOTED)
-    entries = Entry.objects.filter(~Exists(promoted), decision=decision.pk)
-    if (first := entries.first()) is None:
-        raise Conflict("There is nothing to undo: it was undone already, or it made a case, which can be withdrawn.")
-    _sessions(decision).filter(triage=Triage.DISMISSED).update(triage=Triage.OPEN)
-    decision.sightings.filter(~Exists(promoted)).delete()
-    record(by, "round.undone", round_.number, decision=decision.pk, sessions=entries.update(decision=None))
-    shrink(decision)
+    if refusal := undo_refusal(by, decision):
+        raise refusal
+    entries = undoable_entries().filter(decision=decision)
+    group_id = entries.earliest("id").group_id
+    record(by, "round.undone", round_.number, decision=decision.pk, sessions=entries.count())
+    reopen(decision, entries)
     save_round(round_)
-    return first.group_id
+    return group_id
+
+
+def reopen(decision: Decision, entries: QuerySet[Entry]) -> None:
+    """Take these of a decision's entries back into the queue of their round, which is locked."""
+    sessions = entries.values("session")
+    Session.objects.filter(pk__in=sessions, flagged_at__isnull=False).update(triage=Triage.OPEN)
+    decision.sightings.filter(session__in=sessions).delete()
+    entries.update(decision=None)
+    shrink(decision)
 
 
 def shrink(decision: Decision) -> None:

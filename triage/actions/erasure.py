@@ -11,6 +11,7 @@ from triage.actions.derived_text import forget_rule_search, intents_of, rename_i
 from triage.actions.jobs import Lease, enqueue, hold
 from triage.actions.locks import lock
 from triage.actions.runs import cancel_run
+from triage.actions.session_states import follow_cases
 from triage.core.batches import batched
 from triage.core.errors import InvalidInput
 from triage.models.agents import CannedCase
@@ -105,8 +106,11 @@ def erase_session(*, by: Member, session: Session) -> None:
 
 
 @transaction.atomic
-def purge_case(*, by: Member, case: Case, confirm: str, erase_source: bool = False) -> Purge:
-    """The one way to delete what was approved. It takes no review, so its audit entry says what went."""
+def purge_case(*, by: Member, case: Case, confirm: str, erase_source: bool = False, free_source: bool = True) -> Purge:
+    """The one way to delete what was approved. It takes no review, so its audit entry says what went.
+
+    `free_source` is off for a case that is about to be drafted again, whose session need not go back to triage.
+    """
     by.require(Role.ADMIN)
     if confirm.strip() != case.key:
         raise InvalidInput(f'To confirm, give the case\'s id: "{case.key}". Nothing was purged.')
@@ -118,6 +122,9 @@ def purge_case(*, by: Member, case: Case, confirm: str, erase_source: bool = Fal
     _delete(Case, [one.pk for one in purge.cases])
     # An agent's recorded trials and scripts name their case by its id, with no relation to follow.
     CannedCase.objects.filter(agent__project=by.project, key__in=[one.key for one in purge.cases]).delete()
+    if free_source:
+        for source_id in {one.source_id for one in purge.cases}:
+            follow_cases(source_id)
     if erase_source and purge.source:
         erase_session(by=by, session=purge.source)
     elif connection.vendor == "sqlite":

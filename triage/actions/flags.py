@@ -23,7 +23,7 @@ from triage.models.sealing import seal, unseal
 from triage.models.sessions import Flag, Session, Triage
 from triage.queries.erasure import erased_among
 from triage.queries.flags import flag_rules_of, recent_sessions
-from triage.queries.sessions import find_session, redactor_for
+from triage.queries.sessions import find_session, has_case, redactor_for
 
 MAX_NOTE_LENGTH = 10_000
 EARLY_FLAGS_WAIT = timedelta(days=7)
@@ -37,12 +37,15 @@ def _check(by: Member, reason: str, note: str) -> None:
 
 
 @transaction.atomic
-def flag_session(*, by: Member, session: Session, reason: str, note: str = "") -> None:
+def flag_session(*, by: Member, session: Session, reason: str, note: str = "") -> bool:
+    """False if it had that very flag already, which changes nothing."""
     _check(by, reason, note)
     flag = FlagData(reason, _redacted_note(redactor_for(lock(by.project)), lock(session), note))
-    if attach_flags([_row(session, flag, user_id=by.user_id)]):
-        session.refresh_from_db(fields=["flagged_at", "triage"])
-        record(by, "session.flagged", session.key, reason=reason)
+    if not attach_flags([_row(session, flag, user_id=by.user_id)]):
+        return False
+    session.refresh_from_db(fields=["flagged_at", "triage"])
+    record(by, "session.flagged", session.key, reason=reason)
+    return True
 
 
 @transaction.atomic
@@ -90,8 +93,7 @@ def attach_flags(flags: Sequence[Flag]) -> set[int]:
             new.append(flag)
     Flag.objects.bulk_create(new)
     sessions = Session.objects.filter(pk__in=(ids := {flag.session_id for flag in new}))
-    sessions.update(flagged_at=timezone.now())
-    sessions.exclude(triage=Triage.PROMOTED).update(triage=Triage.OPEN)
+    sessions.update(flagged_at=timezone.now(), triage=Triage.OPEN)
     return ids
 
 
@@ -145,7 +147,9 @@ def drop_flags(flags: Sequence[Flag]) -> None:
     """A session that is left with no flag leaves triage."""
     stale = {flag.pk: flag.session_id for flag in flags}
     Flag.objects.filter(pk__in=stale).delete()
-    Session.objects.filter(pk__in=stale.values(), flags=None).update(flagged_at=None, triage=Triage.UNFLAGGED)
+    unflagged = Session.objects.filter(pk__in=stale.values(), flags=None)
+    unflagged.update(flagged_at=None, triage=Triage.UNFLAGGED)
+    unflagged.filter(has_case()).update(triage=Triage.PROMOTED)
 
 
 @transaction.atomic

@@ -5,7 +5,7 @@ from django.db import transaction
 from triage.actions.admission import admit_if_safe
 from triage.actions.audit import record
 from triage.actions.cases import create_case
-from triage.actions.decisions import Ruling, cover, shrink
+from triage.actions.decisions import Ruling, cover, settle, shrink
 from triage.actions.failure_modes import mode_named
 from triage.actions.locks import lock
 from triage.actions.rounds import save_round
@@ -18,6 +18,7 @@ from triage.models.rounds import Decision, Entry, Outcome
 from triage.models.sessions import Session, Triage
 from triage.queries.promotion import draft_from, happy_path_from
 from triage.queries.rounds import open_entry
+from triage.queries.sessions import cases_made
 
 NOT_CAUGHT = "That check passes on what the agent did here, so it would not catch the mistake."
 
@@ -32,13 +33,19 @@ def promote_session(
     cut: int | None = None,
     failure_mode: str = "",
     whole_group: bool = False,
+    beside: int | None = None,
 ) -> Case:
-    """`failure_mode` is a name, new or known. With `whole_group`, the session's group is filed under it too."""
+    """`failure_mode` is a name, new or known. With `whole_group`, the session's group is filed under it too.
+
+    `beside` is the row id of the newest case from this session that its promoter knows of, or 0 for none. If it is
+    given, a newer case is a conflict.
+    """
     by.require(Role.AUTHOR)
     draft = draft_from(session, mistake, cut)
     if not draft.catches_the_mistake:
         raise InvalidInput(f"{NOT_CAUGHT} Check the step and the wording.")
     with transaction.atomic():
+        _check_known(by, session, beside)
         spec = draft.case.replace(title=title, severity=severity)
         place = {"kind": mistake.kind, "cut": draft.cut, "message": mistake.message, "call": mistake.call}
         case = create_case(by=by, spec=spec, source=session, needs_admission=True, mistake=place)
@@ -47,13 +54,29 @@ def promote_session(
     return case
 
 
-def promote_happy_path(*, by: Member, session: Session, title: str, severity: Severity = "medium") -> Case:
+def promote_happy_path(
+    *, by: Member, session: Session, title: str, severity: Severity = "medium", beside: int | None = None
+) -> Case:
     by.require(Role.AUTHOR)
     spec = happy_path_from(session).case.replace(title=title, severity=severity)
     with transaction.atomic():
+        _check_known(by, session, beside)
         case = create_case(by=by, spec=spec, source=session)
         _file(by, session, case)
     return case
+
+
+def _check_known(by: Member, session: Session, beside: int | None) -> None:
+    if beside is None:
+        return
+    lock(by.project)
+    if first := cases_made().filter(source=session, pk__gt=beside).first():
+        raise Conflict(f'{already_a_case(first)} For a second one, tick "Make another case from this session".')
+
+
+def already_a_case(case: Case) -> str:
+    owned = f", which {case.owner} owns" if case.owner else ""
+    return f'This session already has the case "{case.name}"{owned}.'
 
 
 def _file(by: Member, session: Session, case: Case, name: str = "", *, whole_group: bool = False) -> None:
@@ -63,8 +86,7 @@ def _file(by: Member, session: Session, case: Case, name: str = "", *, whole_gro
         mode.cases.add(case)
         ruling = Ruling(Outcome.NEW_MODE if is_new else Outcome.KNOWN_MODE, mode)
     if entry := open_entry(session):
-        decision = _decide(by, entry, ruling, whole_group=whole_group and ruling.mode is not None)
-        Decision.objects.filter(pk=decision.pk, case=None).update(case=case)
+        _record_case(by, entry, ruling, case, whole_group=whole_group and ruling.mode is not None)
         save_round(entry.round)
     if ruling.mode:
         happened_at = session.started_at or session.received_at
@@ -73,16 +95,27 @@ def _file(by: Member, session: Session, case: Case, name: str = "", *, whole_gro
     record(by, "session.promoted", session.key, case=case.key)
 
 
+def _record_case(by: Member, entry: Entry, ruling: Ruling, case: Case, *, whole_group: bool) -> None:
+    """The round's record says who made the session a case, and under which failure mode."""
+    decision = entry.decision
+    if decision and cases_made().filter(pk=decision.case_id or 0, source=entry.session_id).exists():
+        return  # its first case keeps the place
+    agrees = decision and ruling.mode and (decision.by_id, decision.mode_id) == (by.user_id, ruling.mode.pk)
+    if decision is None or decision.case_id or not agrees:
+        decision = _decide(by, entry, ruling, whole_group=whole_group)
+    decision.case = case
+    decision.save(update_fields=["case"])
+
+
 def _decide(by: Member, entry: Entry, ruling: Ruling, *, whole_group: bool = False) -> Decision:
-    """The round's record of it. An earlier decision stands, unless it only put the session off."""
+    """The session leaves any earlier decision, which stands for the rest. It stays under that one's failure mode."""
     earlier = entry.decision
-    if earlier and earlier.outcome != Outcome.LATER:
-        return earlier
     entries = entry.group.entries.filter(pk=entry.pk)
     if whole_group:
         entries |= entry.group.entries.filter(decision=None)
     decision = cover(by, entry.round, entries, ruling)
     if earlier:
+        earlier.sightings.filter(session=entry.session_id).update(decision=None)
         shrink(earlier)
     return decision
 
@@ -93,8 +126,9 @@ def dismiss_session(*, by: Member, session: Session) -> None:
     lock(by.project)
     if lock(session).triage != Triage.OPEN:
         raise Conflict("This session is not waiting for triage. Someone may have just decided it.")
-    if entry := open_entry(session):
+    entry = open_entry(session)
+    if entry and (entry.decision is None or entry.decision.outcome == Outcome.LATER):
         _decide(by, entry, Ruling(Outcome.NOT_WORTH))
-    session.triage = Triage.DISMISSED
-    session.save(update_fields=["triage"])
+    settle(Session.objects.filter(pk=session.pk))
+    session.refresh_from_db(fields=["triage"])
     record(by, "session.dismissed", session.key)

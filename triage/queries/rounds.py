@@ -1,12 +1,16 @@
 """Rounds, and what was decided in them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Aggregate, Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from triage.core.errors import Conflict, Forbidden, Refusal
 from triage.models.people import Member
 from triage.models.projects import Project
 from triage.models.rounds import Decision, Entry, Group, Outcome, Round, Schedule
@@ -77,9 +81,32 @@ def decisions_of(round_: Round) -> QuerySet[Decision]:
     )
 
 
+def undoable_entries() -> QuerySet[Entry]:
+    """All but those that became a case by their decision, which only withdrawing the case takes back."""
+    made_its_case = Decision.objects.filter(pk=OuterRef("decision"), case__source=OuterRef("session"))
+    return Entry.objects.filter(~Exists(made_its_case))
+
+
+def undoable_by(member: Member) -> QuerySet[Decision]:
+    """What this person can undo now. Every button that offers it asks here, and so does the action."""
+    left = undoable_entries().filter(decision=OuterRef("pk"))
+    decisions = Decision.objects.filter(Exists(left), round__project=member.project, round__closed_at=None)
+    if not member.can_write:
+        return decisions.none()
+    return decisions if member.is_admin else decisions.filter(by=member.user)
+
+
+def undo_refusal(member: Member, decision: Decision) -> Refusal | None:
+    """Why a decision is not among those."""
+    if undoable_by(member).filter(pk=decision.pk).exists():
+        return None
+    if decision.by_id != member.user_id and not member.is_admin:
+        return Forbidden(f"That was {decision.by}'s decision. Only they, or an admin, can undo it.")
+    return Conflict("There is nothing to undo: it was undone already, or it made a case, which can be withdrawn.")
+
+
 def last_to_undo(member: Member, round_: Round) -> Decision | None:
-    undoable = Entry.objects.filter(decision=OuterRef("pk")).exclude(session__triage=Triage.PROMOTED)
-    return round_.decisions.filter(Exists(undoable), by=member.user).order_by("-id").first()
+    return undoable_by(member).filter(round=round_, by=member.user).select_related("mode").order_by("-id").first()
 
 
 @dataclass(frozen=True)
@@ -95,7 +122,22 @@ class RoundTally:
         return self.total - self.later - self.undecided
 
 
+def tallies_of(rounds: Iterable[Round]) -> dict[int, RoundTally]:
+    """By round. A decision counts the sessions that it covered, so that erasing them does not change the record."""
+    decisions = Decision.objects.filter(round=OuterRef("pk")).values("round")
+    undecided = Entry.objects.filter(round=OuterRef("pk"), decision=None).values("round")
+    figures = Round.objects.filter(pk__in=[round_.pk for round_ in rounds]).values_list(
+        "pk",
+        _figure(decisions, Sum("size")),
+        _figure(decisions.filter(outcome=Outcome.LATER), Sum("size")),
+        _figure(undecided, Count("id")),
+    )
+    return {pk: RoundTally(covered + left, later, left) for pk, covered, later, left in figures}
+
+
+def _figure(rows: QuerySet[Any, Any], aggregate: Aggregate) -> Coalesce:
+    return Coalesce(Subquery(rows.annotate(figure=aggregate).values("figure")), 0)
+
+
 def tally_of(round_: Round) -> RoundTally:
-    later, undecided = Q(decision__outcome=Outcome.LATER), Q(decision=None)
-    counts = {"total": Count("id"), "later": Count("id", filter=later), "undecided": Count("id", filter=undecided)}
-    return RoundTally(**round_.entries.aggregate(**counts))
+    return tallies_of([round_])[round_.pk]

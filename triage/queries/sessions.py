@@ -8,6 +8,7 @@ from django.utils.crypto import salted_hmac
 
 from triage.core.redaction import Redactor, Rules
 from triage.core.traffic.search_words import facet, words_in
+from triage.models.cases import Case, State
 from triage.models.projects import Project
 from triage.models.search import count_with, has_words
 from triage.models.sessions import Flag, Session
@@ -113,3 +114,13 @@ def session_by_key(project: Project, key: str) -> Session:
     if found := find_session(project, key):
         return found
     raise Http404(f'There is no session "{key}".')
+
+
+def cases_made() -> QuerySet[Case]:
+    """The cases by which their sessions count as promoted. A retired one does count; a withdrawn one does not."""
+    return Case.objects.exclude(state=State.WITHDRAWN).defer("search_text").order_by("id")
+
+
+def has_case() -> Exists:
+    """A filter on sessions."""
+    return Exists(cases_made().filter(source=OuterRef("pk")))

@@ -1,4 +1,3 @@
-from django.db.models import Sum
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -16,14 +15,17 @@ from triage.queries.rounds import (
     list_rounds,
     next_opening,
     schedule_of,
+    tallies_of,
     tally_of,
 )
 from triage.views.base import POST, Request, done, page_of, route
 
 
 def rounds(request: Request) -> HttpResponse:
-    page = page_of(request, list_rounds(request.project).annotate(decided=Sum("decisions__size")))
-    return render(request, "rounds/list.html", {"page": page})
+    page = page_of(request, list_rounds(request.project))
+    tallies = tallies_of(page.rows)
+    rows = [(round_, tallies[round_.pk]) for round_ in page.rows]
+    return render(request, "rounds/list.html", {"page": page, "rows": rows})
 
 
 def round_record(request: Request, number: int) -> HttpResponse:
