@@ -41,5 +41,27 @@ def test_an_imported_set_is_filtered_submitted_and_approved_by_keyboard_and_at_o
     reviewer.get_by_label("All 3 on this page").check()
     reviewer.get_by_label("Parcel a").uncheck()
     reviewer.get_by_role("button", name="Approve the 2 ticked").click()
-    expect(reviewer.get_by_text("Approved 2 cases.")).to_be_visible()
+    expect(reviewer.get_by_text("Recorded your 2 reviews. 2 cases still wait for another review.")).to_be_visible()
     assert [item["case"] for item in team.reviewer.get("/reviews")["items"]] == ["a"]
+
+
+def test_ticks_last_from_page_to_page_and_go_once_they_are_sent(team, page_as):
+    for number in range(12):
+        team.submitted(a_proven_case(f"c{number}", title=f"Parcel {number:02}"))
+    page = page_as(team.reviewer)
+    page.goto("/p/shop/reviews/several/")
+    page.get_by_label("Parcel 00").check()
+    page.get_by_role("link", name="Next").click()
+    page.get_by_label("Parcel 11").check()
+    page.get_by_role("button", name="Untick the 1 not on this page").click()
+    page.go_back()
+    expect(page.get_by_role("button", name="Approve the 1 ticked")).to_be_visible()
+    expect(page.get_by_label("Parcel 00")).not_to_be_checked()
+    page.get_by_label("Parcel 01").check()
+    page.reload()
+    expect(page.get_by_label("Parcel 01")).to_be_checked()
+    page.get_by_role("button", name="Approve the 2 ticked").click()
+    expect(page.get_by_text("Recorded your 2 reviews.")).to_be_visible()
+    expect(page.get_by_role("button", name="Approve the 0 ticked")).to_be_visible()
+    waiting = {item["case"] for item in team.reviewer.get("/reviews")["items"]}
+    assert waiting == {f"c{number}" for number in range(12)} - {"c1", "c11"}

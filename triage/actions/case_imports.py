@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from django.db import transaction
 
 from triage.actions.audit import record
-from triage.actions.cases import NewCase, edit_case, new_case, store_new_cases
+from triage.actions.cases import NewCase, edit_case, new_case, reason_in_bulk, store_new_cases
 from triage.actions.locks import lock
 from triage.actions.progress import UNWATCHED, Progress
 from triage.actions.tools import import_tools
@@ -16,7 +16,6 @@ from triage.core.errors import InvalidInput
 from triage.core.text import counted, shorten
 from triage.formats.case_imports.reading import ImportedCase, ImportReading
 from triage.models.case_imports import CaseImport
-from triage.models.cases import State
 from triage.models.people import Member, Role
 from triage.queries.case_imports import PlannedImport, batches, plan_import
 from triage.queries.tools import project_catalogue
@@ -162,5 +161,5 @@ def _brought_up_to_date(by: Member, ready: list[_Ready], overwrite: bool) -> lis
 def _update(by: Member, step: PlannedImport, reason: str) -> None:
     assert step.case and step.spec
     latest = step.case.latest
-    why = "" if latest.state == State.DRAFT else reason  # a draft keeps the reason that it has
+    why = reason_in_bulk(latest, reason)
     edit_case(by=by, case=step.case, spec=step.spec, base_version=latest.number, reason=why)

@@ -1,6 +1,6 @@
 """Writing cases. A draft changes in place; anything submitted is frozen, and an edit makes the next version."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
@@ -16,11 +16,12 @@ from triage.core.drafting.rule_from_case import rule_from
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.naming import suggest_id
 from triage.core.values import JsonObject, dumps
-from triage.models.cases import Case, State, Version
+from triage.models.cases import Case, DraftRead, State, Version
 from triage.models.people import Member, Role
-from triage.models.reviews import Ending, Proposal, Review, Status
+from triage.models.reviews import Ending, Kind, Proposal, Review, Status
 from triage.models.sessions import Session
 from triage.queries.cases import free_key, get_version
+from triage.queries.reviews import unseen_by
 
 
 @transaction.atomic
@@ -117,11 +118,27 @@ def tag_case(
     tags = [tag for tag in dict.fromkeys((*old.spec.tags, *add)) if tag not in remove]
     if set(tags) == set(old.spec.tags):
         return False
+    if unseen_by(by).filter(kind=Kind.VERSION, version=old, reviews__isnull=False).exists():
+        # Refused whatever the verdict was, or the answer would tell it.
+        raise Conflict(f"Someone has reviewed version {old.number}. Give your own verdict first, or edit the card.")
     if old.state in (State.DISPUTED, State.WITHDRAWN):
         raise Conflict(f"Version {old.number} is {old.state}, and a change of tags must not end that. Edit the card.")
-    why = "" if old.state == State.DRAFT else reason  # a draft keeps the reason that it has
+    why = reason_in_bulk(old, reason)
     edit_case(by=by, case=case, spec=old.spec.replace(tags=tags), base_version=old.number, reason=why)
     return True
+
+
+def reason_in_bulk(old: Version, reason: str) -> str:
+    """The reason for an edit that is made to many cases at once. It never replaces one that reviewers have yet to read.
+
+    A draft keeps the reason that it has. A version that was not approved hands its reason on, with its changes.
+    """
+    reason = reason.strip()
+    if old.state == State.DRAFT:
+        return ""
+    if old.approved_at or not reason:
+        return reason
+    return old.reason if reason in old.reason.splitlines() else f"{old.reason}\n{reason}".strip()
 
 
 @transaction.atomic
@@ -149,10 +166,10 @@ def edit_case(
     if spec.house_rule != case.house_rule:
         kind, other = ("a house rule", "a case") if case.house_rule else ("a case", "a house rule")
         raise InvalidInput(f"{case.key} is {kind}, and cannot become {other}. Add that under another id.")
-    if base_revision not in (None, version.revision):
-        raise Conflict(f"{version.last_editor} saved this draft while you were editing it. Nothing was overwritten.")
     if _body(version, spec) == version.body and version.state != State.WITHDRAWN:
         return version
+    if base_revision not in (None, version.revision):
+        raise Conflict(f"{version.last_editor} saved this draft while you were editing it. Nothing was overwritten.")
     if version.state != State.DRAFT:
         version = _next_version(version, reason)
     elif reason.strip() and version.number > 1:
@@ -160,6 +177,18 @@ def edit_case(
     _write(by, version, spec)
     record(by, "case.edited", case.key, version=version.number)
     return version
+
+
+def note_drafts_read(*, by: Member, versions: Iterable[Version]) -> None:
+    """Keep which save of a colleague's draft the API gave out. It changes no case, and so has no audit entry."""
+    reads = []
+    for version in versions:
+        if version.state == State.DRAFT and version.revision > 1 and version.last_editor_id != by.user_id:
+            reads.append(DraftRead(version=version, user=by.user, revision=version.revision))
+    if reads and by.can_write:
+        DraftRead.objects.bulk_create(
+            reads, update_conflicts=True, unique_fields=["version", "user"], update_fields=["revision"]
+        )
 
 
 def latest_to_change(case: Case, expected: int | None = None) -> Version:

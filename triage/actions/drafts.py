@@ -6,7 +6,7 @@ from typing import Literal
 
 from django.db import transaction
 
-from triage.actions.cases import create_case, edit_case
+from triage.actions.cases import create_case, edit_case, reason_in_bulk
 from triage.actions.locks import lock
 from triage.actions.reviews import submit_case
 from triage.core.cases.case import CaseSpec
@@ -49,7 +49,8 @@ def _send(by: Member, spec: CaseSpec) -> Sent:
         return Sent(case.key, "unchanged", f"Golden has it already: {State(case.state).label.lower()}.", case)
     else:
         _require_own(by, case)
-        edit_case(by=by, case=case, spec=spec, base_version=case.latest.number, reason=_REASON)
+        why = reason_in_bulk(case.latest, _REASON)
+        edit_case(by=by, case=case, spec=spec, base_version=case.latest.number, reason=why)
     version = submit_case(by=by, case=case)
     return Sent(case.key, "submitted", f"Version {version.number} is in review.", case)
 

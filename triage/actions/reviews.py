@@ -187,6 +187,7 @@ def _accept(by: Member, proposal: Proposal) -> None:
         _retire(case, proposal)
     else:
         if case.in_force:
+            _carry_over_proposals(by, case.in_force, version)
             close_version(case.in_force, State.SUPERSEDED)
         case.in_force, version.approved_at = version, proposal.accepted_at
         last = last_result(version)
@@ -194,6 +195,21 @@ def _accept(by: Member, proposal: Proposal) -> None:
         for mark in version.proposals.filter(kind=Kind.KNOWN_FAILURE, status=Status.OPEN):
             mark.case = case
             _settle_state(by, mark)
+
+
+def _carry_over_proposals(by: Member, old: Version, new: Version) -> None:
+    """A retirement or a known failure is proposed for the case, so it goes on waiting when a new version is approved.
+
+    Its disputes stand. Its approvals do too, unless the case now tests something else or weighs differently.
+    """
+    is_alike = (old.fingerprint, old.spec.severity) == (new.fingerprint, new.spec.severity)
+    for proposal in old.proposals.filter(status=Status.OPEN):
+        proposal.version, proposal.with_version = new, False
+        proposal.save(update_fields=["version", "with_version"])
+        if not is_alike:
+            approvals = proposal.reviews.filter(verdict=Review.APPROVE, ending=Ending.STANDING)
+            approvals.update(ending=Ending.REPLACED, ended_at=timezone.now())
+        record(by, f"{proposal.kind}.carried_over", new.case.key, version=new.number, keeps_approvals=is_alike)
 
 
 def _retire(case: Case, proposal: Proposal) -> None:

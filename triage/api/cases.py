@@ -1,4 +1,5 @@
 import json
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 from django.db.models import QuerySet
@@ -6,8 +7,8 @@ from django.http import HttpResponse
 from ninja import Query, Router, Schema
 from pydantic import Field
 
-from triage.actions.cases import create_case, duplicate_case, edit_case, withdraw_version
-from triage.api.base import ApiRequest, Body, Paging, raw_body
+from triage.actions.cases import create_case, duplicate_case, edit_case, note_drafts_read, withdraw_version
+from triage.api.base import ApiRequest, Body, M, Paging, raw_body
 from triage.core.cases.case import Bucket, ProvenanceKind, Severity
 from triage.core.cases.catalogue import unknown_tool_warnings
 from triage.core.results.grading import Verdict
@@ -17,19 +18,24 @@ from triage.formats.case_files.jsonl import read_case
 from triage.formats.files.decoding import loads
 from triage.models.cases import Case, State, Version
 from triage.models.projects import Project
-from triage.queries.cases import CaseFilter, get_case, get_version, list_cases, newest_specs
+from triage.queries.cases import CaseFilter, get_case, get_version, list_cases, newest_specs, revision_known_to
 from triage.queries.proof import proof_of
 from triage.queries.recent_results import recent_results
 from triage.queries.tools import project_catalogue
 
 router = Router(tags=["cases"])
 
+_BASE_REVISION = (
+    "Refuse the edit if the draft was saved since this `revision`. "
+    "Left out, the edit is refused if someone else has saved the draft since you last read it."
+)
+
 
 class EditBody(Body):
     case: JsonObject
     base_version: int
     reason: str | None = None
-    base_revision: Annotated[int | None, Field(description="Refuse the edit if the draft was saved since.")] = None
+    base_revision: Annotated[int | None, Field(description=_BASE_REVISION)] = None
 
 
 class Filters(Schema):
@@ -65,9 +71,28 @@ def _with_warnings(request: ApiRequest, case: Case, warnings: list[str]) -> Json
     return case_json(case) | {"warnings": warnings + unknown}
 
 
+def _page_read(
+    request: ApiRequest,
+    paging: Paging,
+    rows: QuerySet[M],
+    to_json: Callable[[M], JsonObject],
+    version_of: Callable[[M], Version],
+) -> JsonObject:
+    """A page that gives out versions, any of which the caller may go on to edit."""
+    given = []
+
+    def item_json(row: M) -> JsonObject:
+        given.append(version_of(row))
+        return to_json(row)
+
+    page = paging.of(rows, item_json)
+    note_drafts_read(by=request.member, versions=given)
+    return page
+
+
 @router.get("/cases")
 def cases(request: ApiRequest, paging: Query[Paging], filters: Query[Filters]) -> JsonObject:
-    page = paging.of(filters.of(request.project), case_json)
+    page = _page_read(request, paging, filters.of(request.project), case_json, lambda case: case.latest)
     recent = recent_results(request.project, [item["case"]["id"] for item in page["items"]])
     for item in page["items"]:
         item["recent_results"] = [{"run": one.run_id, "verdict": one.verdict} for one in recent[item["case"]["id"]]]
@@ -88,7 +113,9 @@ def create(request: ApiRequest) -> JsonObject:
 
 @router.get("/cases/{case_id}")
 def case(request: ApiRequest, case_id: str) -> JsonObject:
-    return case_json(get_case(request.project, case_id))
+    found = get_case(request.project, case_id)
+    note_drafts_read(by=request.member, versions=[found.latest])
+    return case_json(found)
 
 
 @router.get("/cases/{case_id}/proof")
@@ -103,13 +130,16 @@ def proof(request: ApiRequest, case_id: str, version: int | None = None) -> Json
 def edit(request: ApiRequest, case_id: str, body: EditBody) -> JsonObject:
     found = get_case(request.project, case_id)
     spec, warnings = read_case(body.case)
+    seen = body.base_revision
+    if seen is None:
+        seen = revision_known_to(request.member.user, found.latest)
     edit_case(
         by=request.member,
         case=found,
         spec=spec,
         base_version=body.base_version,
         reason=body.reason or "",
-        base_revision=body.base_revision,
+        base_revision=seen,
     )
     return _with_warnings(request, found, warnings)
 
@@ -137,4 +167,5 @@ def _version_json(version: Version) -> JsonObject:
 
 @router.get("/cases/{case_id}/versions")
 def versions(request: ApiRequest, case_id: str, paging: Query[Paging]) -> JsonObject:
-    return paging.of(get_case(request.project, case_id).versions.order_by("-number"), _version_json)
+    rows = get_case(request.project, case_id).versions.order_by("-number")
+    return _page_read(request, paging, rows, _version_json, lambda version: version)

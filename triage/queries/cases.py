@@ -10,7 +10,7 @@ from triage.core.cases.case import CaseSpec
 from triage.core.cases.search import search_terms
 from triage.core.naming import first_free
 from triage.models.cases import Case, State, Version
-from triage.models.people import Member
+from triage.models.people import Member, User
 from triage.models.projects import Project
 from triage.queries.blind_review import is_disputed_unseen
 from triage.queries.lookup import one
@@ -85,6 +85,14 @@ def get_cases(project: Project, keys: Sequence[str]) -> list[Case]:
     return [found.get(key) or get_case(project, key) for key in keys]
 
 
+def names_of(project: Project, keys: Sequence[str]) -> dict[str, str]:
+    """Each case's title, by its id. The id stands for a case that has none, or that is gone."""
+    names = {key: key for key in keys}
+    for some in batched(keys, 500):
+        names.update(project.cases.filter(key__in=some).exclude(title="").values_list("key", "title"))
+    return names
+
+
 def get_version(case: Case, number: int) -> Version:
     return one(case.versions.all(), f"version {number} of {case.key}", number=number)
 
@@ -96,3 +104,13 @@ def cases_in_force(project: Project) -> QuerySet[Case]:
 
 def free_key(project: Project, wanted: str) -> str:
     return first_free(wanted, set(project.cases.filter(key__startswith=wanted[:90]).values_list("key", flat=True)))
+
+
+def revision_known_to(user: User, version: Version) -> int | None:
+    """The save of a draft that a caller who names none can be working from. None if no save could be overwritten."""
+    if version.state != State.DRAFT:
+        return None
+    if version.last_editor_id == user.pk:
+        return version.revision
+    # With no read, all that the version's number vouches for is its first save.
+    return version.reads.filter(user=user).values_list("revision", flat=True).first() or 1

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 
 from triage.core.cases.sentences import describe_trials
 from triage.core.edits.describe import Change, Effect, describe_changes
@@ -10,7 +10,7 @@ from triage.models.cases import Case, Version
 from triage.models.people import Member
 from triage.models.reviews import Kind, Proposal, Review, Status
 from triage.queries.lookup import loaded
-from triage.queries.reviews import ReviewTally, tally, unseen_by, waiting_for
+from triage.queries.reviews import ReviewTally, reasons_for, tally, unseen_by, waiting_for
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,10 @@ class InboxItem:
         return self.changes[0].effect if self.changes else Effect.HARMLESS
 
     @property
+    def reasons(self) -> list[str]:
+        return reasons_for(self.proposal.version, self.proposal.case.versions.all())
+
+    @property
     def trials(self) -> str:
         return describe_trials(self.proposal.version.spec)
 
@@ -49,9 +53,13 @@ def inbox_of(member: Member) -> QuerySet[Proposal]:
     )
 
 
-def batch_for(member: Member) -> QuerySet[Proposal]:
+def batch_for(member: Member, *, only_imported: bool = False) -> QuerySet[Proposal]:
     """What is offered several at once. A case from triage is read on its card, beside its failing run."""
-    return inbox_of(member).filter(kind=Kind.VERSION, case__needs_admission=False)
+    proposals = inbox_of(member).filter(kind=Kind.VERSION, case__needs_admission=False)
+    if only_imported:
+        # A file may give its cases any provenance.
+        proposals = proposals.filter(Q(case__last_import__isnull=False) | Q(case__provenance="imported"))
+    return proposals.prefetch_related(Prefetch("case__versions", Version.objects.defer("body")))
 
 
 def inbox_item(member: Member, proposal: Proposal) -> InboxItem:

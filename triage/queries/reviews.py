@@ -1,10 +1,11 @@
 """Where a proposal stands, and who may still review it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from triage.models.cases import Case, Version
+from triage.models.cases import Case, State, Version
 from triage.models.people import Member, User
 from triage.models.projects import Project, TeamSize
 from triage.models.reviews import Ending, Kind, Proposal, Review, Status
@@ -159,6 +160,22 @@ def baseline_of(version: Version) -> Version | None:
     """What a version is compared with: the last approved one before it, or else the one before it."""
     earlier = version.case.versions.filter(number__lt=version.number).order_by("-number")
     return earlier.filter(approved_at__isnull=False).first() or earlier.first()
+
+
+def reasons_for(version: Version, versions: Iterable[Version]) -> list[str]:
+    """Oldest first. A version that replaced one in review holds that one's changes, and so needs its reason too.
+
+    `versions` are all those of its case.
+    """
+    reasons = [version.reason]
+    for earlier in sorted(versions, key=lambda one: -one.number):
+        if earlier.number >= version.number:
+            continue
+        if earlier.approved_at or earlier.state == State.WITHDRAWN:
+            break
+        if not any(earlier.reason in reason for reason in reasons):
+            reasons.insert(0, earlier.reason)
+    return reasons
 
 
 def disputes_in(project: Project) -> QuerySet[Review]:

@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString
 
 from triage.core.values import JsonObject
 from triage.models.releases import Release
+from triage.queries.cases import names_of
 from triage.templatetags.common import to
 
 register = template.Library()
@@ -35,7 +36,7 @@ def reason_and_approvers(record: JsonObject) -> str:
 
 @register.simple_tag(takes_context=True)
 def case_links(context: RequestContext, keys: Iterable[str]) -> SafeString:
-    links = [(to(context, "case", key), key) for key in keys]
+    links = [(to(context, "case", key), name) for key, name in names_of(context["project"], list(keys)).items()]
     return format_html_join(", ", '<a href="{}">{}</a>', links)
 
 

@@ -1,6 +1,6 @@
 """The list of cases: its filters, and actions on several at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
@@ -22,7 +22,7 @@ from triage.models.cases import Case, State
 from triage.models.operations import OperationKind
 from triage.models.people import Role
 from triage.queries.blind_review import StatesSeen
-from triage.queries.cases import CaseFilter, count_by_state, list_cases, newest_specs, tags_in
+from triage.queries.cases import CaseFilter, count_by_state, list_cases, names_of, newest_specs, tags_in
 from triage.queries.people import members_of
 from triage.queries.recent_results import Recent, recent_results
 from triage.views.base import POST, Request, done, download, page_of, route
@@ -121,12 +121,17 @@ def _picks(listing: Listing, values: dict[str, Any]) -> list[Pick]:
     return picks
 
 
-def report(request: Request, outcome: BulkResult, verb: str, url: str, note: str = "") -> HttpResponse:
-    """Say what was done and what was not. If nothing was, the page stays, with its ticks and what was typed."""
-    message, refusals = in_words(outcome, verb, note, _REFUSALS_SHOWN)
+def report(request: Request, outcome: BulkResult, verb: str, url: str, note: str = "", said: str = "") -> HttpResponse:
+    """Say what was done and what was not. If nothing was, the page stays, with its ticks and what was typed.
+
+    `said` takes the place of the usual count of what was done.
+    """
+    names = names_of(request.project, list(outcome.refused))
+    refused = {key if names[key] == key else f"{names[key]} ({key})": why for key, why in outcome.refused.items()}
+    message, refusals = in_words(replace(outcome, refused=refused), verb, note, _REFUSALS_SHOWN)
     if refusals and not outcome.done:
         raise Conflict("\n".join(refusals))
-    messages.success(request, message)
+    messages.success(request, said or message)
     for refusal in refusals:
         messages.warning(request, refusal)
     return done(request, url)

@@ -1,11 +1,15 @@
 """What waits for my review, one at a time or several at once."""
 
+from collections import Counter
+
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.actions.bulk import approve_cases
+from triage.actions.bulk import BulkResult, approve_cases
+from triage.core.text import counted
 from triage.forms.base import cleaned
 from triage.forms.case_list import BatchForm
+from triage.models.cases import State
 from triage.models.people import Role
 from triage.queries.dead_ends import stuck_changes
 from triage.queries.inbox import batch_for, inbox_item, inbox_of
@@ -31,11 +35,28 @@ def reviews(request: Request) -> HttpResponse:
 def reviews_batch(request: Request) -> HttpResponse:
     if request.method == "POST":
         outcome = approve_cases(by=request.member, stop_at_holes=True, **cleaned(BatchForm(request.POST)))
-        return report(request, outcome, "Approved", request.get_full_path(), " Each has its own recorded review.")
-    proposals, imported = batch_for(request.member), "imported" in request.GET
-    page = page_of(request, proposals.filter(case__provenance="imported") if imported else proposals, CARDS_A_PAGE)
+        said = _approvals_in_words(request, outcome)
+        return report(request, outcome, "Approved", request.get_full_path(), said=said)
+    imported = "imported" in request.GET
+    page = page_of(request, batch_for(request.member, only_imported=imported), CARDS_A_PAGE)
     items = [inbox_item(request.member, proposal) for proposal in page.rows]
     return render(request, "reviews/batch.html", {"page": page, "items": items, "imported": imported})
+
+
+def _approvals_in_words(request: Request, outcome: BulkResult) -> str:
+    """One person's approval may be the last that a case needs, or not."""
+    states = Counter(request.project.cases.filter(key__in=outcome.done).values_list("state", flat=True))
+    approved, disputed = states[State.APPROVED], states[State.DISPUTED]
+    sentences = []
+    if approved:
+        sentences.append(f"Approved {counted(approved, 'case')}.")
+    if waiting := len(outcome.done) - approved - disputed:
+        verb = "waits" if waiting == 1 else "wait"
+        sentences.append(f"{counted(waiting, 'case')} still {verb} for another review.")
+    if disputed:
+        verb = "is" if disputed == 1 else "are"
+        sentences.append(f"{counted(disputed, 'case')} {verb} held by a dispute.")
+    return " ".join([f"Recorded your {counted(len(outcome.done), 'review')}.", *sentences])
 
 
 urlpatterns = [

@@ -9,7 +9,7 @@ from triage.actions.operations import is_large
 from triage.actions.releases import make_release, release_in_words
 from triage.models.operations import OperationKind
 from triage.models.people import Role
-from triage.queries.cases import cases_in_force
+from triage.queries.cases import cases_in_force, names_of
 from triage.queries.publishing import publications_here, repo_of
 from triage.queries.release_changes import changes_between, preview_release, release_to_compare
 from triage.queries.release_summaries import preview_summary, summary_between
@@ -62,10 +62,13 @@ def release(request: Request, name: str) -> HttpResponse:
         return render(request, "releases/withdrawn.html", {"release": found})
     manifest = manifest_of(found)
     entries = [*manifest["cases"], *(entry | {"retired": True} for entry in manifest["retired"])]
+    page = page_of(request, entries)
+    names = names_of(request.project, [entry["id"] for entry in page.rows])
     context = {
         **publishing_context(request, found),
         "manifest": manifest,
-        "page": page_of(request, entries),
+        "page": page,
+        "entries": [entry | {"name": names[entry["id"]]} for entry in page.rows],
         "files": found.files.values_list("name", flat=True),
         "server": server_url(request),
     }

@@ -14,7 +14,7 @@ from triage.models.people import Member, Role
 from triage.models.reviews import Kind, Review, Status
 from triage.queries.cases import get_case
 from triage.queries.proof import repairer_of
-from triage.queries.reviews import ReviewTally, baseline_of, next_waiting, tallies_on, tally_once_submitted
+from triage.queries.reviews import ReviewTally, baseline_of, next_waiting, reasons_for, tallies_on, tally_once_submitted
 from triage.views.base import POST, Request, done, route
 
 
@@ -62,6 +62,7 @@ def review_context(request: Request, version: Version) -> dict[str, Any]:
         "next_proposal": next_waiting(member, mine.tally.proposal.pk) if mine else None,
         "baseline": baseline,
         "changes": changes,
+        "reasons": reasons_for(version, version.case.versions.defer("body")) if baseline else [],
         "loosenings": sum(change.loosens for change in changes),
     }
 
@@ -87,7 +88,7 @@ def case_review(request: Request, key: str) -> HttpResponse:
 
 
 def _go_on(request: Request, case: Case, after: int) -> HttpResponse:
-    said = f"Your approval was recorded for {case.name}."
+    said = f"Your approval was recorded for {case.key}."
     if following := next_waiting(request.member, after):
         return done(request, request.project.url("case", following.case.key), f"{said} This is the next.")
     return done(request, request.project.url("reviews"), f"{said} That was the last.")
