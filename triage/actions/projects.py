@@ -66,6 +66,17 @@ def require_proof(*, by: Member, required: bool) -> None:
 
 
 @transaction.atomic
+def set_blind_review(*, by: Member, blind: bool) -> None:
+    """With it off, everyone sees each verdict as soon as it is given."""
+    by.require(Role.ADMIN)
+    project = lock(by.project)
+    if blind != project.blind_review:
+        project.blind_review = blind
+        project.save(update_fields=["blind_review"])
+        record(by, "project.blind_review_changed", project.slug, blind_review=blind)
+
+
+@transaction.atomic
 def set_bar(*, by: Member, block_at: str) -> None:
     """Set the lowest severity that blocks the project's own gate."""
     by.require(Role.ADMIN)

@@ -14,5 +14,16 @@ class ProjectForm(forms.Form):
     )
 
 
+class SettingsForm(ProjectForm):
+    # Not a checkbox: a post that leaves it out must not turn it off.
+    blind_review = forms.ChoiceField(
+        label="When do reviewers see each other's verdicts?",
+        choices=[("on", "Blind review: only after giving their own"), ("off", "At once")],
+        required=False,
+        widget=forms.RadioSelect,
+        help_text="It keeps the first opinion from steering the second. A change's writers always see each verdict.",
+    )
+
+
 class ProofPolicyForm(forms.Form):
     requires_proof = forms.BooleanField(required=False)

@@ -2,6 +2,8 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+import triage.models.fields
+
 
 def add_earlier_writers(apps, schema_editor):
     """Give each version that was never approved the writers of those before it, back to the last approved one.
@@ -45,6 +47,11 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField(model_name="project", name="blind_review", field=models.BooleanField(default=True)),
+        migrations.AlterField(
+            model_name="reminders",
+            name="by_webhook",
+            field=triage.models.fields.JsonText(default=("round", "review", "red_run")),
+        ),
         migrations.CreateModel(
             name="DraftRead",
             fields=[

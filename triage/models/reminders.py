@@ -21,7 +21,8 @@ class Reminders(models.Model):
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="reminders")
     by_email = JsonText(default=_every_event)
-    by_webhook = JsonText(default=_every_event)
+    #: A dispute is told to the whole channel only if an admin asks for that: it gives a verdict away.
+    by_webhook = JsonText(default=("round", "review", "red_run"))
     #: Sealed: whoever has the address can post to the channel.
     webhook = models.TextField(blank=True)
     #: Every audit entry up to this id is dealt with, and so are the later ones that are listed.

@@ -14,7 +14,7 @@ from triage.models.reviews import Proposal
 from triage.models.runs import Run, RunStatus
 from triage.queries.groups import queue_of, rows_of
 from triage.queries.people import members_of
-from triage.queries.reviews import open_proposals, waiting_for
+from triage.queries.reviews import open_proposals, unseen_by, waiting_for
 
 _TOLD = Q(action__in=("round.ready", "case.submitted", "run.finished", "suite.skipped"))
 _TOLD |= Q(action__endswith=".proposed") | Q(action__endswith=".disputed")
@@ -86,12 +86,14 @@ def _round_summary(project: Project, entry: AuditEntry, members: list[Member]) -
 
 
 def _dispute(project: Project, entry: AuditEntry, members: list[Member]) -> Iterator[News]:
-    """To those who wrote or proposed the change, and to the case's owner."""
+    """To those who wrote or proposed the change, and to the case's owner, unless it is hidden from them."""
     if (case := project.cases.filter(key=entry.subject).first()) is None:
         return
-    proposals = case.proposals.filter(kind=entry.action.partition(".")[0], version__number=entry.facts.get("version"))
+    kind = entry.action.partition(".")[0]
+    proposals = case.proposals.filter(kind=kind, version__number=entry.facts.get("version"))
     parties = {case.owner_id, *(pk for row in proposals.values_list("proposed_by", "version__editors") for pk in row)}
-    people = [member.user for member in members if member.user_id in parties - {entry.actor_id}]
+    concerned = [member for member in members if member.user_id in parties - {entry.actor_id}]
+    people = [member.user for member in concerned if not unseen_by(member).filter(case=case, kind=kind).exists()]
     yield News(Event.DISPUTE, f"{entry.actor} disputed a change to {case.key}", case.get_absolute_url(), people)
 
 

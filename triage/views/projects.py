@@ -2,10 +2,17 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 
-from triage.actions.projects import check_may_start_project, require_proof, set_bar, start_project, update_project
+from triage.actions.projects import (
+    check_may_start_project,
+    require_proof,
+    set_bar,
+    set_blind_review,
+    start_project,
+    update_project,
+)
 from triage.core.errors import Forbidden
 from triage.forms.base import cleaned
-from triage.forms.projects import ProjectForm, ProofPolicyForm
+from triage.forms.projects import ProjectForm, ProofPolicyForm, SettingsForm
 from triage.forms.runs import BarForm
 from triage.models.people import Role
 from triage.queries.people import ended_access, memberships_of
@@ -28,14 +35,23 @@ def project_new(request: Request) -> HttpResponse:
     return render(request, "projects/new.html", {"form": ProjectForm()})
 
 
+def _settings_form(request: Request) -> SettingsForm:
+    project = request.project
+    blind = "on" if project.blind_review else "off"
+    return SettingsForm(initial={"name": project.name, "team_size": project.team_size, "blind_review": blind})
+
+
 def settings(request: Request) -> HttpResponse:
-    form = ProjectForm(initial={"name": request.project.name, "team_size": request.project.team_size})
+    form = _settings_form(request)
     bar_form = BarForm(initial={"block_at": request.project.block_at})
     return render(request, "projects/settings.html", {"form": form, "bar_form": bar_form})
 
 
 def settings_save(request: Request) -> HttpResponse:
-    update_project(by=request.member, **cleaned(ProjectForm(request.POST)))
+    values = cleaned(SettingsForm(request.POST))
+    update_project(by=request.member, name=values["name"], team_size=values["team_size"])
+    if values["blind_review"]:
+        set_blind_review(by=request.member, blind=values["blind_review"] == "on")
     return done(request, request.project.url("settings"), "Saved.")
 
 
