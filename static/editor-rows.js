@@ -6,7 +6,8 @@
   const changed = () => form.dispatchEvent(new Event("input"));
   // By tool, the fields that its answers had in sessions.
   const answers = new Map();
-  let added = 0;
+  // Rows that were kept from an earlier visit have their tokens still.
+  let added = Date.now();
   let putBack = null;
 
   function addRow(rows, kind) {
@@ -169,7 +170,19 @@
     }
   });
 
+  // The picker only writes into the box beside it, and keeps the zone that is there.
+  function pickMoment(picker) {
+    const typed = picker.parentElement.firstElementChild;
+    if (!picker.value) return;
+    const [day, clock] = picker.value.split("T");
+    const inWords = new Date(`${day}T00:00Z`).toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" });
+    const zone = typed.value.match(/:\d\d(?:\s*[ap]m)?\s*((?![ap]m)[a-z+-].*)$/i)?.[1] ?? "";
+    typed.value = `${inWords}, ${clock} ${zone}`.trim();
+  }
+
   form.addEventListener("input", ({ target }) => {
+    if (target.matches(".moment > [type=datetime-local]")) pickMoment(target);
+    else if (target.matches(".moment > input")) target.parentElement.querySelector("[type=datetime-local]").value = "";
     if (target.matches(".value > select")) target.dataset.chosen = "yes";
     if (target.matches(".when [list=tools]")) proposeSame(target.closest(".when"));
     if (target.matches("[data-proposed] > input")) delete target.parentElement.dataset.proposed;

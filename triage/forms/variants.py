@@ -13,7 +13,8 @@ from triage.core.values import Json, JsonObject
 from triage.forms.editor.calls import FIXTURE
 from triage.forms.editor.checks import CHECKS
 from triage.forms.editor.controls import Posted, Shown, Text, Tick
-from triage.forms.editor.groups import ControlGroup, RowKind, Rows, every_row, in_words, read_form
+from triage.forms.editor.groups import ControlGroup, RowKind, Rows, every_row, read_form
+from triage.forms.editor.wording import refused_in_words
 
 
 @dataclass(frozen=True)
@@ -80,18 +81,14 @@ def show_rules(rules: VariantRules) -> Shown:
 
 def read_rules(data: QueryDict, saved: VariantRules, catalogue: Catalogue | None = None) -> VariantRules:
     """Ticks have no order, so those of `saved` keep theirs: saving an untouched form changes nothing."""
-    written = read_form(RULES, Posted(data, catalogue=catalogue or {}), "rules")
+    posted = Posted(data, catalogue=catalogue or {})
+    written = read_form(RULES, posted, "rules")
     if set(written["noise"]) == set(saved.noise):
         written["noise"] = saved.noise
     try:
         rules = VariantRules.from_json(written)
     except InvalidInput as error:
-        raise InvalidInput(*map(_reworded, error.problems)) from None
+        raise refused_in_words(error.problems, RULES, "rules", posted) from None
     origins = recordings_by_origin(fixture for swap in saved.invalid for fixture in swap.fixtures)
     invalid = [swap.replace(fixtures=without_stale_origins(swap.fixtures, origins)) for swap in rules.invalid]
     return rules.replace(invalid=invalid)
-
-
-def _reworded(problem: str) -> str:
-    path, found, cause = problem.partition(": ")
-    return f"{', '.join(in_words(RULES, path.split('.')))}: {cause}" if found and " " not in path else problem

@@ -7,10 +7,17 @@ from django.utils.safestring import SafeString
 
 from triage.core.quality.live_check import LiveResult
 from triage.core.quality.strength import Strength
+from triage.forms.editor.card import in_form_words, refusal_in_form_words
 from triage.forms.editor.controls import Shown
 from triage.queries.evidence import Example
 
 register = template.Library()
+
+
+@register.filter
+def form_words(message: str) -> str:
+    """A warning, a hole or a refusal, by the labels of the editor's form."""
+    return in_form_words(refusal_in_form_words(message))
 
 
 @register.filter

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 
+from triage.forms.editor.card import refusal_in_form_words
 from triage.queries.outages import outage_behind
 
 _TITLES = {403: "Not allowed", 404: "Not found"}
@@ -20,6 +21,7 @@ def is_htmx(request: HttpRequest) -> bool:
 def refusal_page(request: HttpRequest, status: int, message: str) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse({"detail": message}, status=status)
+    message = refusal_in_form_words(message)
     if is_htmx(request):
         return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
     context = {"title": _TITLES.get(status, "That did not work"), "message": message}

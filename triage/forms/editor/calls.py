@@ -139,6 +139,9 @@ class CallPattern(ControlGroup):
         parts.pop("drawn", None)
         return _limits_of(parts.pop("conditions")) | parts
 
+    def among_parts(self, path: list[str]) -> list[str]:
+        return ["conditions", *path[1:]] if path and path[0] in ("args", "args_contain", "args_match") else path
+
 
 _WHEN = ControlGroup(
     "Only when",
@@ -179,6 +182,9 @@ class AwaitedCalls(ControlGroup):
         if len(parts["calls"]) == 1 and not parts["listed"]:
             return parts["calls"][0]
         return parts["calls"] or None
+
+    def among_parts(self, path: list[str]) -> list[str]:
+        return ["calls", *path] if path and path[0].isdecimal() else ["calls", "0", *path]
 
 
 def _awaited_calls(label: str, hint: str) -> AwaitedCalls:

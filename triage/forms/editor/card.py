@@ -1,5 +1,6 @@
 """The whole case as a form."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
@@ -17,8 +18,15 @@ from triage.forms.editor.checks import CHECKS
 from triage.forms.editor.controls import Choice, Control, Number, Posted, Shown, SpellingMark, Text
 from triage.forms.editor.fixture_list import FIXTURES, as_rows
 from triage.forms.editor.groups import ControlGroup, RowKind, Rows, every_row, in_words, read_form
+from triage.forms.editor.moments import Moment
 from triage.forms.editor.situation import ATTACHMENT, CONVERSATION, USER_REPLIES
 from triage.forms.editor.values import FIELD, Fields
+from triage.forms.editor.wording import HEADINGS, cause_in_words, refused_in_words
+
+#: How a case's slips begin.
+_PLACE_OF_SLIP = re.compile(r"^(?:expect|fixtures|variants)(?:\.\w+)+(?=: )")
+#: How a refusal or a proof says that a case is unfinished. Any other refusal may be about a file.
+_UNFINISHED = re.compile(r"(cannot be (?:submitted|run|backtested): )(.*)")
 
 
 @dataclass(frozen=True)
@@ -77,7 +85,7 @@ CARD = ControlGroup(
         "profile_facts": Rows("About the user", {"Add a fact": _SENTENCE}),
         "follow_ups": Rows("Then the user says", {"Add a follow-up": _SENTENCE}, hint="Each is sent after a reply."),
         "simulated_user": USER_REPLIES,
-        "now": Text("The time is", placeholder="Such as 2026-03-01T09:30:00Z", empty=None),
+        "now": Moment("The time is", hint="In UTC, unless you end it with a zone, such as +01:00 or EST."),
         "attachments": Rows("Attachments", {"Add a file": ATTACHMENT}),
         "expect": CHECKS,
         "fixtures": FIXTURES,
@@ -123,17 +131,25 @@ def show_card(spec: CaseSpec, open_fixtures: Sequence[Fixture] = ()) -> Shown:
 
 def place_in_words(path: str) -> str:
     """`expect.forbidden.0` as "Must never say, row 1"."""
-    return ", ".join(in_words(CARD, path.split("."))) or as_label(path.rpartition(".")[2])
+    steps = path.split(".")
+    if steps[:2] == ["variants", "invalid"] and steps[3:4] == ["expect"]:
+        return f"Variants, Invalid values, row {int(steps[2]) + 1}, {place_in_words('.'.join(steps[3:]))}"
+    return ", ".join(in_words(CARD, steps)) or HEADINGS.get(steps[0]) or as_label(steps[-1])
+
+
+def in_form_words(message: str) -> str:
+    """What a stored case lacks or has wrong, for a screen. Files and the API name its keys instead."""
+    return cause_in_words(_PLACE_OF_SLIP.sub(lambda place: place_in_words(place[0]), message))
+
+
+def refusal_in_form_words(refusal: str) -> str:
+    return _UNFINISHED.sub(lambda found: found[1] + in_form_words(found[2]), refusal)
 
 
 def read_card(data: QueryDict, catalogue: Catalogue | None = None) -> CaseSpec:
-    written = read_form(CARD, Posted(data, catalogue=catalogue or {}), "case")
+    posted = Posted(data, catalogue=catalogue or {})
+    written = read_form(CARD, posted, "case")
     try:
         return read_case(written)[0]
     except InvalidInput as error:
-        raise InvalidInput(*map(_reworded, error.problems)) from None
-
-
-def _reworded(problem: str) -> str:
-    path, found, cause = problem.partition(": ")
-    return f"{place_in_words(path)}: {cause}" if found else problem
+        raise refused_in_words(error.problems, CARD, "case", posted) from None

@@ -47,6 +47,9 @@ class OtherCalls(ControlGroup):
     def join(self, parts: JsonObject) -> Json:
         return parts.get("tools", parts["rule"] == "none")
 
+    def among_parts(self, path: list[str]) -> list[str]:
+        return ["tools", *path]
+
 
 @dataclass(frozen=True)
 class ReplyShape(ControlGroup):
@@ -142,7 +145,7 @@ CHECKS = ControlGroup(
             hint="The user's latest message must hold the words.",
         ),
         "no_other_calls": OtherCalls(
-            "Other calls",
+            "Calls beyond the expected ones",
             {"rule": Choice("Calls beyond the expected ones", _RULES), "tools": Rows("", {"Add a tool": BANNED})},
             "calls.html#other_calls",
         ),

@@ -37,6 +37,8 @@ class Posted:
     catalogue: Catalogue = field(default_factory=dict)
     #: What is wrong with each control that could not be read, by its name.
     faults: dict[str, str] = field(default_factory=dict)
+    #: By each list's name, the number and `kind:token` of the rows that were read. Blank ones are no part of the JSON.
+    rows: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
 
     @contextmanager
     def blaming(self, name: str) -> Iterator[None]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from triage.core.cases.sentences import show
 from triage.core.errors import InvalidInput
 from triage.core.values import MISSING, Json, JsonObject
 from triage.formats.files.decoding import clean
@@ -30,6 +32,10 @@ class ControlGroup(Control):
 
     def join(self, parts: JsonObject) -> Json:
         return parts
+
+    def among_parts(self, path: list[str]) -> list[str]:
+        """A place in its JSON as a place in its parts."""
+        return path
 
     def context(self, name: str, value: Json) -> dict[str, Json]:
         values = {} if value is MISSING else self.split(value)
@@ -94,14 +100,17 @@ class Rows(Control):
 
     def read(self, posted: Posted, name: str) -> Json:
         items, problems = [], list[str]()
+        posted.rows[name] = []
         for number, entry in enumerate(dict.fromkeys(posted.data.getlist(name)), 1):
             try:
-                items.append(self._read_row(posted, name, entry))
+                if (item := self._read_row(posted, name, entry)) is not MISSING:
+                    items.append(item)
+                    posted.rows[name].append((number, entry))
             except InvalidInput as error:
                 problems += error.at(f"row {number}").problems
         if problems:
             raise InvalidInput(*problems)
-        return [item for item in items if item is not MISSING]
+        return items
 
     def _read_row(self, posted: Posted, name: str, entry: str) -> Json:
         kind_id, _, token = entry.partition(":")
@@ -149,15 +158,55 @@ def every_row(control: Control, found: dict[str, RowKind]) -> dict[str, RowKind]
     return found
 
 
+class Place(NamedTuple):
+    #: The labels that lead to it.
+    words: list[str]
+    #: What it is posted under.
+    name: str
+
+
+def locate(control: Control, path: list[str], name: str = "", posted: Posted | None = None) -> Place:
+    """The innermost control that holds a place in the JSON. Keys that the form does not show are left unsaid."""
+    words: list[str] = []
+    if isinstance(control, ControlGroup):
+        key, *path = control.among_parts(path) or [""]
+        if key not in control.parts:
+            return Place([], name)
+        inner = control.parts[key]
+        words = [inner.label] if inner.label else []
+    elif isinstance(control, Rows) and (row := _row_at(control, path, name, posted)):
+        words, key, inner, path = row
+    else:
+        return Place([], name)
+    rest = locate(inner, path, f"{name}.{key}", posted)
+    return Place(words + rest.words, rest.name)
+
+
+def _row_at(
+    rows: Rows, path: list[str], name: str, posted: Posted | None
+) -> tuple[list[str], str, Control, list[str]] | None:
+    """The words, token and control of the row that a path leads into, and the rest of the path."""
+    read = posted.rows.get(name, []) if posted else []
+    control = rows.kind_of(dict.fromkeys(path[1:2])).control
+    if isinstance(rows, OptionalRow):
+        token = read[0][1].partition(":")[2] if read else "0"
+        return [control.label], token, control, path
+    if posted and isinstance(control, ControlGroup) and "test" in control.parts:
+        # Conditions are kept by what they are about, and not by their order.
+        tokens = [entry.partition(":")[2] for _, entry in read]
+        tokens.sort(key=lambda token: [posted.text(f"{name}.{token}.test")] != path[-1:])
+        for token in tokens:
+            about = posted.text(f"{name}.{token}.path")
+            if about in (".".join(path), ".".join(path[:-1])):
+                return [show(about)], token, control, []
+        return None
+    if not path or not path[0].isdecimal():
+        return None
+    at = int(path[0])
+    number, entry = read[at] if at < len(read) else (at + 1, f":{at}")
+    return [f"row {number}"], entry.partition(":")[2], control, path[1:]
+
+
 def in_words(control: Control, path: list[str]) -> list[str]:
     """A place in the JSON, such as `expect.forbidden.0`, by the labels that the form gives it."""
-    if not path:
-        return []
-    if isinstance(control, ControlGroup) and (part := control.parts.get(path[0])):
-        return [*filter(None, [part.label]), *in_words(part, path[1:])]
-    if isinstance(control, OptionalRow):
-        return in_words(control.kind_of({}).control, path)
-    if isinstance(control, Rows) and path[0].isdecimal():
-        kind = control.kind_of({path[1]: None} if path[1:] else {})
-        return [f"row {int(path[0]) + 1}", *in_words(kind.control, path[1:])]
-    return [f"row {int(step) + 1}" if step.isdecimal() else step for step in path if step != "args_match"]
+    return locate(control, path).words

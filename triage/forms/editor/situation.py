@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from triage.core.cases.simulated_user import SimulatedUser
+from triage.core.errors import InvalidInput
 from triage.core.values import Json, JsonObject
 from triage.forms.editor.calls import TOOL
-from triage.forms.editor.controls import Choice, Number, SpellingMark, Text, Tick
+from triage.forms.editor.controls import Choice, Number, Posted, SpellingMark, Text, Tick
 from triage.forms.editor.groups import ControlGroup, RowKind, Rows
 from triage.forms.editor.values import VALUE
 
@@ -20,6 +21,13 @@ class EarlierCall(ControlGroup):
 
     def wanted(self, key: str, read: JsonObject) -> bool:
         return key != "result" or read["outcome"] in ("ok", "failed")
+
+    def read(self, posted: Posted, name: str) -> Json:
+        filled, call = posted.filled, super().read(posted, name)
+        is_blank = posted.filled == filled and name.rpartition(".")[2].startswith("n")
+        if not is_blank and not call["tool"].strip():
+            raise InvalidInput("name the tool")
+        return call
 
     def join(self, parts: JsonObject) -> Json:
         outcome = parts.pop("outcome")
@@ -55,6 +63,9 @@ class AttachmentControl(ControlGroup):
 
     def join(self, parts: JsonObject) -> Json:
         return {"name": parts["file"], "media_type": parts["media_type"], parts["encoding"]: parts["body"]}
+
+    def among_parts(self, path: list[str]) -> list[str]:
+        return ["file"] if path == ["name"] else path
 
 
 @dataclass(frozen=True)
