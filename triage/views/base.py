@@ -1,5 +1,6 @@
 """What every project screen uses: access, refusals, redirects and paging."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
@@ -105,9 +106,15 @@ class Page(Generic[T]):
 
 
 def page_of(request: HttpRequest, rows: "QuerySet[Any, T] | Sequence[T]", size: int = PAGE_SIZE) -> Page[T]:
-    """One page, found without counting every row."""
+    """One page, found without counting every row. For a page past the end it gives the last, and says so."""
     number = number_in(request, "page") or 1
     found = list(rows[(number - 1) * size : rows_needed(request, size)])
+    if number > 1 and not found:
+        count = len(rows) if isinstance(rows, Sequence) else rows.count()
+        asked, number = number, max(math.ceil(count / size), 1)
+        found = list(rows[(number - 1) * size : number * size])
+        if not is_htmx(request):  # a fragment would leave the message for the next page
+            messages.info(request, f"There is no page {asked:,}. This is page {number:,}, the last.")
     return Page(found[:size], number, len(found) > size)
 
 
