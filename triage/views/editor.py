@@ -1,7 +1,7 @@
 """Writing a case. The page posts the whole draft as it changes, and gets back the parts of itself to replace."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from django.contrib import messages
@@ -10,9 +10,10 @@ from django.shortcuts import render
 from django_htmx.http import trigger_client_event
 
 from triage.actions.runs import plan_newest, start_run
-from triage.core.cases.case import CaseSpec, Provenance
+from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import learn_tools
 from triage.core.cases.simulated_user import SimulatedUser
+from triage.core.drafting.result_shapes import shape_of
 from triage.core.edits.merging import Merge
 from triage.core.errors import Conflict, InvalidInput
 from triage.core.quality.impossible_args import argument_types
@@ -38,7 +39,7 @@ from triage.views.base import BOTH, Request, done, number_in, route
 from triage.views.editor_draft import EditorDraft
 from triage.views.editor_faults import with_faults
 
-_NEW_CASE = CaseSpec(provenance=Provenance(kind="edge_case"), simulated_user=SimulatedUser())
+_NEW_CASE = CaseSpec(simulated_user=SimulatedUser())
 _NEW_RULE = CaseSpec(house_rule=True, bucket="policy")
 #: Shown on the YAML tab even when empty, as a start.
 _OUTLINE = {"title": "", "input": "", "expect": {"tool_calls": [], "tools_not_called": [], "final_contains": []}}
@@ -173,7 +174,8 @@ def tool_answers(request: Request) -> HttpResponse:
     tools = []
     for name, tool in learn_tools(calls).items():
         fields = [field._asdict() | {"path": field.path or WHOLE_ANSWER} for field in answered.get(name, ())]
-        tools.append({"name": name, "arguments": argument_types(tool), "fields": fields})
+        shape = shape_of([call.result for call in calls if call.tool == name and call.failed is False])
+        tools.append({"name": name, "arguments": argument_types(tool), "fields": fields, "shape": asdict(shape)})
     return JsonResponse({"tools": tools})
 
 
