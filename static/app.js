@@ -1,15 +1,21 @@
 // The behaviour that every page shares. Pages ask for it with data- attributes; there is no inline script.
 
+const POLL = "[hx-trigger^=every]";
+
 function showError(source, message) {
-  const form = source.closest("form") ?? source;
-  const place = form.closest(".page-head")?.parentElement ?? form.querySelector("[data-errors]") ?? form;
   const notice = Object.assign(document.createElement("p"), { className: "notice is-error text", textContent: message });
   notice.setAttribute("role", "alert");
+  showRefusal(source, notice);
+}
+
+function showRefusal(source, notice) {
+  const form = source.closest("form") ?? source;
+  const place = form.closest(".page-head")?.parentElement ?? form.querySelector("[data-errors], :scope > fieldset.stack") ?? form;
   notice.dataset.refusal = "";
   clearErrors();
   if (place.contains(form) && place !== form) place.querySelector(".page-head").after(notice);
   else place.append(notice);
-  notice.scrollIntoView({ block: "nearest" });
+  if (!source.matches(POLL)) notice.scrollIntoView({ block: "nearest" });
 }
 
 function clearErrors() {
@@ -18,6 +24,9 @@ function clearErrors() {
 
 // A refused form stays as it was typed, with the reason beside it.
 document.addEventListener("htmx:responseError", ({ detail: { elt, xhr } }) => {
+  if (xhr.getResponseHeader("Golden-Question")) {
+    return showRefusal(elt, Object.assign(document.createElement("template"), { innerHTML: xhr.responseText }).content.firstElementChild);
+  }
   const isText = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
   showError(elt, isText ? xhr.responseText : `The server answered ${xhr.status}. Nothing here is lost; try again.`);
 });
@@ -27,6 +36,7 @@ document.addEventListener("htmx:sendError", ({ detail: { elt } }) => {
 document.addEventListener("htmx:afterRequest", ({ detail: { elt, successful, requestConfig } }) => {
   // A preview that answers late says nothing of a refusal that came meanwhile.
   if (successful && requestConfig.verb !== "get" && !elt.matches("[data-keeps-errors]")) clearErrors();
+  if (successful && elt.matches(POLL)) elt.querySelector(":scope > [data-refusal]")?.remove();
 });
 
 // Signing in again, in another tab, changes the token. A form that is half typed here must still post.

@@ -60,8 +60,13 @@
     if (document.activeElement === document.body) (element.isConnected ? element : successor)?.focus({ preventScroll: true });
   }
 
-  function leave(url) {
+  function letGo() {
     [saved, answered] = [true, edits];
+    keeping.setUnsent(form, false);
+  }
+
+  function leave(url) {
+    letGo();
     location.assign(url);
     return new Promise(() => {}); // nothing more is posted from this page
   }
@@ -96,6 +101,7 @@
     byId("save").textContent = frozen === "yes" ? "Save as a new version" : "Done";
     const settled = !key ? "Saves itself once it has a title" : frozen === "yes" ? "No change yet" : "Saved";
     byId("status").textContent = edits > answered ? "Checking…" : saved ? settled : "Not saved yet";
+    keeping.setUnsent(form, !saved || edits > answered);
     showWhetherTriedStands();
   }
 
@@ -113,12 +119,18 @@
     timer = setTimeout(send, 500);
   }
 
-  form.addEventListener("input", ({ target }) => {
+  form.addEventListener("input", ({ target, detail }) => {
     if (target.name === "reason") return;
-    edits += 1;
-    soon();
+    // What came back by itself waits for a key or a button, so that it can still be discarded.
+    if (detail === "kept") {
+      saved = false;
+    } else {
+      edits += 1;
+      soon();
+    }
     showStatus();
   });
+  form.addEventListener("reset", letGo);
   form.addEventListener("focusout", ({ target }) => {
     if (["case.title", "case.id"].includes(target.name) && !byId("state").dataset.case && edits) soon();
   });
@@ -140,5 +152,5 @@
   const warnOfAgent = () => (byId("agent-warning").textContent = agent.selectedOptions[0].dataset.warning);
   agent?.addEventListener("change", warnOfAgent);
   if (agent) warnOfAgent();
-  showStatus();
+  document.addEventListener("DOMContentLoaded", showStatus);
 })();

@@ -10,7 +10,7 @@ from triage.core.errors import InvalidInput
 from triage.core.values import JsonObject
 from triage.formats.files.decoding import loads
 from triage.forms.base import cleaned, text_area
-from triage.forms.connections import ConnectionForm, code_area, optional, timeout_field
+from triage.forms.connections import ConnectionForm, code_area, optional, secret_area, timeout_field
 from triage.forms.judge import JudgeForm
 from triage.models.agents import AgentKind
 from triage.models.connections import Connection
@@ -47,7 +47,7 @@ class HttpForm(AgentForm, LimitsForm):
     secret_headers = optional(
         "Secret headers",
         "One a line. Stored encrypted, and never shown again.",
-        widget=code_area(2, "Authorization: …"),
+        widget=secret_area(2, "Authorization: …"),
     )
     protocol = forms.ChoiceField(
         label="What it expects",

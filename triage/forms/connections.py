@@ -15,7 +15,14 @@ def optional(label: str, help_text: str = "", **more: Any) -> forms.CharField:
 
 
 def code_area(rows: int, placeholder: str = "") -> forms.Textarea:
-    return text_area(rows, placeholder=placeholder, spellcheck="false", autocomplete="off", **{"class": "code"})
+    return text_area(rows, placeholder=placeholder, spellcheck="false", **{"class": "code"})
+
+
+def secret_area(rows: int, placeholder: str = "") -> forms.Textarea:
+    """Neither the browser nor Golden's script remembers what is typed into it."""
+    area = code_area(rows, placeholder)
+    area.attrs["autocomplete"] = "off"
+    return area
 
 
 def timeout_field() -> forms.FloatField:

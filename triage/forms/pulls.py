@@ -41,6 +41,8 @@ class PullForm(forms.Form):
     days_back = forms.IntegerField(label="Days to go back", min_value=0, max_value=365)
     every_minutes = forms.IntegerField(label="Minutes between pulls", min_value=1, max_value=10_080)
     paused = forms.BooleanField(label="Pause the schedule", required=False)
+    #: Never saved. It shows up a connection to the other service that was made while this form was open.
+    base_service = forms.CharField(label="Connected to", required=False, widget=forms.HiddenInput)
 
     def __init__(self, service: str, *arguments: Any, **named: Any) -> None:
         """With only the fields that this service has."""
@@ -63,7 +65,7 @@ class PullForm(forms.Form):
             initial["url"] = USUAL_URLS[service]
         for name, separator in _LISTS.items():
             initial[name] = separator.replace(",", ", ").join(initial[name])
-        form = cls(service, initial=initial)
+        form = cls(service, initial=initial | {"base_service": source.service_name if source else ""})
         form.fields["key"].required = not is_stored
         if is_stored:
             form.fields["key"].widget.attrs["placeholder"] = "One is stored. Leave this empty to keep it."
@@ -73,6 +75,7 @@ class PullForm(forms.Form):
         """For `save_source`."""
         values = dict(cleaned(self))
         url, key = values.pop("url"), values.pop("key")
+        del values["base_service"]
         for name, separator in _LISTS.items():
             values[name] = [item for item in values.get(name, "").split(separator) if item.strip()]
         try:

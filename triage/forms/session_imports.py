@@ -16,6 +16,14 @@ class UploadForm(forms.Form):
     )
 
 
+class EnvironmentsForm(forms.Form):
+    environments = forms.CharField(label="Environments to take", required=False)
+
+    @classmethod
+    def showing(cls, names: list[str]) -> "EnvironmentsForm":
+        return cls(initial={"environments": ", ".join(names)})
+
+
 class MappingForm(forms.Form):
     """A choice of the file's fields for each part of a session."""
 

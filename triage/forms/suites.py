@@ -39,7 +39,7 @@ class SuiteForm(GateForm):
         label="Schedule",
         required=False,
         max_length=100,
-        widget=forms.TextInput({"list": "schedules", "autocomplete": "off"}),
+        widget=forms.TextInput({"list": "schedules"}),
         help_text="Pick one, or write cron: minute, hour, day, month, weekday. 0 6 * * 1-5 is 06:00 on working days.",
     )
     time_zone = forms.CharField(initial="UTC", max_length=64, widget=forms.TextInput({"list": "zones"}))

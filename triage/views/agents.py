@@ -4,12 +4,13 @@ from django.shortcuts import render
 from triage.actions.agents import make_current, remove_agent, save_agent
 from triage.actions.probes import probe_agent
 from triage.core.values import dumps
-from triage.forms.agents import FORMS, ProbeForm
+from triage.forms.agents import FORMS, AgentForm, ProbeForm
 from triage.forms.frameworks import FRAMEWORKS
 from triage.models.agents import AgentKind
 from triage.models.people import Role
 from triage.queries.agents import get_agent, latest_probe, list_agents
 from triage.views.base import BOTH, POST, Request, done, route
+from triage.views.editing import edits
 
 
 def agents(request: Request) -> HttpResponse:
@@ -17,6 +18,12 @@ def agents(request: Request) -> HttpResponse:
     return render(request, "agents/list.html", context)
 
 
+def _stored(request: Request, pk: int = 0) -> AgentForm:
+    agent = get_agent(request.project, pk)
+    return FORMS[agent.kind](agent)
+
+
+@edits(_stored)
 def agent_edit(request: Request, pk: int | None = None) -> HttpResponse:
     agent = None if pk is None else get_agent(request.project, pk)
     asked = request.GET.get("kind", "")
@@ -30,7 +37,8 @@ def agent_edit(request: Request, pk: int | None = None) -> HttpResponse:
     framework = None
     if not agent and kind == AgentKind.HTTP and (framework := FRAMEWORKS.get(request.GET.get("built_with", ""))):
         form.initial.update(url=framework.url, protocol=framework.protocol)
-    context = {"agent": agent, "form": form, "kind": kind, "kinds": AgentKind.choices}
+    context: dict[str, object] = {"agent": agent, "form": form, "kind": kind, "kinds": AgentKind.choices}
+    context["stored"] = form if agent else None
     return render(request, "agents/edit.html", context | {"frameworks": FRAMEWORKS, "framework": framework})
 
 

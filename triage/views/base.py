@@ -54,7 +54,10 @@ def signed_in(view: View) -> View:
     @wraps(view)
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
         if request.user.is_authenticated:
-            return view(request, **kwargs)
+            response = view(request, **kwargs)
+            # Going back must show what is stored now, and a form must be opened on that.
+            response.headers.setdefault("Cache-Control", "no-store")
+            return response
         if is_htmx(request):
             return refusal_page(request, 401, "You are signed out. Sign in again in a new tab, then retry here.")
         return redirect_to_login(request.get_full_path())

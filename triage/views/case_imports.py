@@ -24,6 +24,8 @@ from triage.views.base import BOTH, Request, route
 from triage.views.operations import hand_over
 
 SHOWN = 100
+_CHANGED = "Nothing was imported: the text or the files changed after the preview. Check this new one, then import."
+_UNCONFIRMED = "Nothing was imported: a data file's tool is not confirmed yet. Check the tools below, then import."
 
 
 def cases_import(request: Request) -> HttpResponse:
@@ -47,12 +49,17 @@ def cases_import(request: Request) -> HttpResponse:
         by=request.member, reading=reading, reason=form["reason"], overwrite=form["overwrite"], dry_run=not saving
     )
     context = {"form": form, "seen": seen, "saved": saving, "tools": list(catalogue)}
+    if "save" in request.POST and not saving:
+        context["refusal"] = _CHANGED if form["seen"] != seen else _UNCONFIRMED
     return _show(request, context | _summary(reading, steps))
 
 
 def _show(request: Request, context: dict[str, Any]) -> HttpResponse:
     """A refusal takes the preview's place, so that an older preview cannot be mistaken for this one."""
-    return render(request, f"case_imports/{'_preview' if request.htmx else 'import'}.html", context)
+    response = render(request, f"case_imports/{'_preview' if request.htmx else 'import'}.html", context)
+    if not context.get("saved") or context["refused"]:
+        response["Golden-Unsaved"] = "yes"  # so the browser goes on keeping the pasted text
+    return response
 
 
 def _hand_over(request: Request, files: dict[str, bytes], choices: Choices, form: dict[str, Any]) -> HttpResponse:

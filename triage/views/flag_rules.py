@@ -8,6 +8,7 @@ from triage.forms.flag_rules import FlagRulesForm
 from triage.models.people import Role
 from triage.queries.flags import RECENT, flag_rules_of, forecast
 from triage.views.base import POST, Request, done, route
+from triage.views.editing import edits
 
 _TRIED_ON = 30
 
@@ -19,9 +20,8 @@ def flag_rules(request: Request) -> HttpResponse:
         {"name": name, "rule": rule, "count": expected.by_rule[name], "fields": [form[one] for one in rule.settings]}
         for name, rule in RULES.items()
     ]
-    return render(
-        request, "flag_rules/settings.html", {"rules": rules, "rows": rows, "forecast": expected, "recent": RECENT}
-    )
+    context = {"rules": rules, "form": form, "rows": rows, "forecast": expected, "recent": RECENT}
+    return render(request, "flag_rules/settings.html", context)
 
 
 def _save(request: Request, rules: FlagRules) -> HttpResponse:
@@ -31,6 +31,7 @@ def _save(request: Request, rules: FlagRules) -> HttpResponse:
     return done(request, request.project.url("flag_rules"), f"The rules are saved. {outcome}")
 
 
+@edits(lambda request: FlagRulesForm(initial=dict(flag_rules_of(request.project))))
 def flag_rules_save(request: Request) -> HttpResponse:
     return _save(request, FlagRulesForm(request.POST).rules())
 

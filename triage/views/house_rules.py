@@ -26,6 +26,11 @@ from triage.queries.house_rules import (
 from triage.queries.judge import judge_of
 from triage.queries.reviews import unseen_by
 from triage.views.base import POST, Request, done, page_of, route
+from triage.views.editing import edits
+
+
+def _cap_form(request: Request) -> JudgeCapForm:
+    return JudgeCapForm(initial={"questions": judge_cap_of(request.project)})
 
 
 def house_rules(request: Request) -> HttpResponse:
@@ -33,7 +38,7 @@ def house_rules(request: Request) -> HttpResponse:
         "page": page_of(request, with_recent_breaches(list_rules(request.project))),
         # A disputed state would give away another reviewer's verdict.
         "unseen": set(unseen_by(request.member).filter(kind=Kind.VERSION).values_list("case", flat=True)),
-        "form": JudgeCapForm(initial={"questions": judge_cap_of(request.project)}),
+        "form": _cap_form(request),
         "has_judge": judge_of(request.project) is not None,
     }
     return render(request, "house_rules/list.html", context)
@@ -91,6 +96,7 @@ def rule_from_case(request: Request, key: str) -> HttpResponse:
     return done(request, request.project.url("case_edit", rule.key), said)
 
 
+@edits(_cap_form)
 def rule_judge_cap_save(request: Request) -> HttpResponse:
     set_judge_cap(by=request.member, **cleaned(JudgeCapForm(request.POST)))
     return done(request, request.project.url("house_rules"), "The judge's daily cap was saved.")

@@ -12,6 +12,7 @@ from triage.queries.judge import agreement, disagreements, judge_of, unreviewed_
 from triage.queries.reviewer_findings import get_trial
 from triage.queries.runs import get_run
 from triage.views.base import POST, Request, done, page_of, route
+from triage.views.editing import edits
 
 
 def judge(request: Request) -> HttpResponse:
@@ -30,6 +31,7 @@ def judge(request: Request) -> HttpResponse:
     return render(request, "judge/settings.html", context)
 
 
+@edits(lambda request: JudgeForm(judge_of(request.project)))
 def judge_save(request: Request) -> HttpResponse:
     form = JudgeForm(judge_of(request.project), request.POST)
     place = {name: cleaned(form)[name] for name in ("url", "timeout")}

@@ -12,6 +12,7 @@ from triage.models.releases import Release
 from triage.queries.publishing import publications_here, repo_of
 from triage.queries.releases import get_release
 from triage.views.base import POST, Request, done, route
+from triage.views.editing import edits
 
 
 def repo(request: Request) -> HttpResponse:
@@ -24,6 +25,7 @@ def repo(request: Request) -> HttpResponse:
     return render(request, "publishing/repo.html", context)
 
 
+@edits(lambda request: RepoForm.showing(repo_of(request.project)))
 def repo_save(request: Request) -> HttpResponse:
     save_repo(by=request.member, **RepoForm(request.POST).arguments())
     return done(request, request.project.url("repo"), "Saved. Publish a release from its page.")

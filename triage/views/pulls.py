@@ -14,6 +14,7 @@ from triage.models.people import Role
 from triage.models.pulls import TraceSource
 from triage.queries.pulls import is_pulling, source_of
 from triage.views.base import POST, Request, done, route
+from triage.views.editing import edits
 
 _COUNTS = {
     "created": "new",
@@ -68,6 +69,11 @@ def pull_status(request: Request) -> HttpResponse:
     return render(request, "pulls/_status.html", _status(source_of(request.project)))
 
 
+def _stored(request: Request) -> PullForm:
+    return PullForm.showing(_service(request.POST.get("service"), None), source_of(request.project))
+
+
+@edits(_stored)
 def pull_save(request: Request) -> HttpResponse:
     form = PullForm(_service(request.POST.get("service"), None), request.POST)
     save_source(by=request.member, **form.arguments())

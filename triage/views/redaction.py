@@ -14,18 +14,25 @@ from triage.queries.copies import cases_holding, find_copies
 from triage.queries.redaction import older_than, redaction_settings
 from triage.queries.sessions import get_session, redactor_for
 from triage.views.base import POST, Request, done, route
+from triage.views.editing import edits
 from triage.views.erasure import copies_page
 
 
-def redaction(request: Request) -> HttpResponse:
+def _patterns_form(request: Request) -> RedactionForm:
     saved = redaction_settings(request.project)
-    context = {
-        "form": RedactionForm(initial={"patterns": saved.patterns, "exceptions": saved.exceptions}),
-        "retention": RetentionForm(initial={"days": saved.retention_days}),
-    }
+    return RedactionForm(initial={"patterns": saved.patterns, "exceptions": saved.exceptions})
+
+
+def _retention_form(request: Request) -> RetentionForm:
+    return RetentionForm(initial={"days": redaction_settings(request.project).retention_days})
+
+
+def redaction(request: Request) -> HttpResponse:
+    context = {"form": _patterns_form(request), "retention": _retention_form(request)}
     return render(request, "redaction/settings.html", context)
 
 
+@edits(_patterns_form)
 def redaction_save(request: Request) -> HttpResponse:
     save_redaction(by=request.member, **cleaned(RedactionForm(request.POST)))
     return done(request, request.project.url("redaction"), "Saved. This holds for sessions that arrive from now on.")
@@ -42,6 +49,7 @@ def redaction_try(request: Request) -> HttpResponse:
     return render(request, "redaction/settings.html#tried", {"result": result})
 
 
+@edits(_retention_form)
 def retention_save(request: Request) -> HttpResponse:
     days = cleaned(RetentionForm(request.POST))["days"]
     set_retention(by=request.member, days=days)

@@ -6,16 +6,23 @@ from triage.actions.reminders import save_reminders, send_test
 from triage.forms.base import cleaned
 from triage.forms.reminders import RemindersForm
 from triage.models.people import Role
-from triage.models.reminders import Event, Notice
+from triage.models.reminders import Event, Notice, Reminders
 from triage.queries.people import members_of
 from triage.queries.reminders import reminders_of
 from triage.views.base import POST, Request, done, route
+from triage.views.editing import edits
+
+
+def _form(chosen: Reminders) -> RemindersForm:
+    return RemindersForm(initial={"by_email": chosen.by_email, "by_webhook": chosen.by_webhook})
 
 
 def reminders(request: Request) -> HttpResponse:
     notices = list(request.project.notices.select_related("to").order_by("-id")[:20])
+    chosen = reminders_of(request.project)
     context = {
-        "chosen": reminders_of(request.project),
+        "chosen": chosen,
+        "form": _form(chosen),
         "events": Event.choices,
         "mail_is_on": bool(settings.EMAIL_URL),
         "has_links": bool(settings.PUBLIC_URL),
@@ -26,6 +33,7 @@ def reminders(request: Request) -> HttpResponse:
     return render(request, "reminders/settings.html", context)
 
 
+@edits(lambda request: _form(reminders_of(request.project)))
 def reminders_save(request: Request) -> HttpResponse:
     values = cleaned(RemindersForm(request.POST))
     webhook = values["webhook"] or ("" if values["remove_webhook"] else None)

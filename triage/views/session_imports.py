@@ -9,7 +9,7 @@ from triage.core.values import JsonObject, storable_text
 from triage.formats.session_files.mappings import PARTS, checked, guessed
 from triage.formats.session_files.streams import chunks_of
 from triage.forms.base import cleaned
-from triage.forms.session_imports import MappingForm, UploadForm
+from triage.forms.session_imports import EnvironmentsForm, MappingForm, UploadForm
 from triage.forms.uploads import SealedUploadHandler
 from triage.models.people import Role
 from triage.models.session_imports import ImportStatus, SessionImport
@@ -24,11 +24,13 @@ def session_upload(request: Request) -> HttpResponse:
     if request.method == "POST":
         request.upload_handlers = [SealedUploadHandler(request)]
         return _receive(request)
+    intake = intake_of(request.project)
     context = {
         "form": UploadForm(),
         "imports": recent_imports(request.project),
         "mappings": saved_mappings(request.project),
-        "intake": intake_of(request.project),
+        "intake": intake,
+        "environments_form": EnvironmentsForm.showing(intake.environments),
         "server": server_url(request),
     }
     return render(request, "sessions/upload.html", context)

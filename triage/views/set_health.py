@@ -20,10 +20,12 @@ from triage.queries.set_upkeep.last_measured import (
     health_of,
     is_measuring,
     named_intents,
+    targets_of,
     uncovered_modes,
     uncovered_tools,
 )
 from triage.views.base import POST, Request, done, route
+from triage.views.editing import edits
 
 
 def next_step_url(project: Project, health: Health, finding: Assessment) -> str:
@@ -97,6 +99,7 @@ def set_health_panel(request: Request) -> HttpResponse:
     return render(request, "overview/_health.html", health_context(request.project))
 
 
+@edits(lambda request: TargetsForm(initial=model_to_dict(targets_of(request.project))))
 def set_targets_save(request: Request) -> HttpResponse:
     save_targets(by=request.member, **cleaned(TargetsForm(request.POST)))
     return done(request, request.project.url("set_health"), "The targets are saved.")

@@ -8,12 +8,18 @@ from triage.models.people import Role
 from triage.queries.agents import list_agents
 from triage.queries.suites import get_suite
 from triage.views.base import BOTH, Request, done, route
+from triage.views.editing import edits
 
 
 def suite_new(request: Request) -> HttpResponse:
     return suite_edit(request, None)
 
 
+def _stored(request: Request, pk: int | None) -> SuiteForm:
+    return SuiteForm(request.project, None if pk is None else get_suite(request.project, pk))
+
+
+@edits(_stored)
 def suite_edit(request: Request, pk: int | None) -> HttpResponse:
     found = None if pk is None else get_suite(request.project, pk)
     if request.method == "POST":

@@ -13,11 +13,12 @@ from triage.core.quality.impossible_args import argument_types
 from triage.core.text import counted
 from triage.formats.chat.tools import read_tools
 from triage.forms.base import cleaned
-from triage.forms.tools import KINDS, MarkForm, McpServerForm, ToolForm, ToolsFileForm, posted_kinds
+from triage.forms.tools import KINDS, KindsForm, MarkForm, McpServerForm, ToolForm, ToolsFileForm, posted_kinds
 from triage.models.people import Role
 from triage.queries.tool_kinds import KnownTool, list_known_tools
 from triage.queries.tools import get_tool
 from triage.views.base import POST, Request, done, route
+from triage.views.editing import edits
 
 
 def _row(tool: KnownTool) -> dict[str, object]:
@@ -45,6 +46,7 @@ def tools(request: Request) -> HttpResponse:
         "rows": [_row(tool) for tool in known],
         "unconfirmed": sum(not tool.is_confirmed for tool in known),
         "kinds": KINDS,
+        "kinds_form": KindsForm(known),
         "came_from": _came_from(request),
         "form": ToolsFileForm(),
         "server_form": McpServerForm(),
@@ -52,6 +54,7 @@ def tools(request: Request) -> HttpResponse:
     return render(request, "tools/list.html", context)
 
 
+@edits(lambda request: KindsForm(list_known_tools(request.project)))
 def tools_confirm(request: Request) -> HttpResponse:
     kinds = posted_kinds(request.POST)
     confirm_tools(by=request.member, kinds=kinds)
