@@ -43,6 +43,18 @@ def test_an_admin_finds_a_session_redacts_a_selection_erases_it_and_tunes_a_rule
     assert flag_rules_of(team.project).to_json() == {"on": ["long_chain"], "most_calls": 4}
 
 
+def test_text_inside_markdown_is_selected_redacted_and_marked(team, page_as):
+    send(team.author, a_session(says="Please:\n- refund **hollyhock** now"))
+    page = page_as(team.admin)
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(team.project.sessions.get().get_absolute_url())
+    page.locator(".transcript li li strong").dblclick()
+    page.get_by_role("button", name="Redact “hollyhock”").click()
+    expect(page.get_by_text("Replaced in 1 place.")).to_be_visible()
+    expect(page.locator("main")).not_to_contain_text("hollyhock")
+    page.wait_for_function("() => CSS.highlights.get('stand-in')?.size === 1")
+
+
 def test_an_admin_is_shown_the_copies_first_and_chooses_for_each(team, page_as):
     send(team.author, a_session(says="A refund for hollyhock"), a_session("s2", says="Has hollyhock paid?"))
     team.approved(a_case(input="A refund for hollyhock", title="A late refund"))

@@ -22,18 +22,21 @@ from triage.core.results.alignment import align
 from triage.core.results.grading import Grade
 from triage.core.text import as_label, counted, shorten
 from triage.core.transcript import Message, Transcript
-from triage.core.values import Json, as_text
+from triage.core.values import Json
+from triage.templatetags.fields import tree
+from triage.templatetags.markdown import as_html
+from triage.templatetags.transcripts import Stretch, folded, lines_of
 
 register = template.Library()
 
-#: In characters. A larger value is shown as its text, and a still larger one is cut.
-_LONGEST_TREE, _LONGEST_TEXT = 100_000, 500_000
 register.filter("call_args", sentences.describe_args)
 register.filter("counted", counted)
+register.filter("markdown", as_html)
 register.filter("pattern", sentences.describe_pattern)
 register.filter("sentences", sentences.describe_expect)
 register.filter("in_rows", sentences.in_rows)
 register.filter("shorten", shorten)
+register.filter("tree", tree)
 
 #: A word's label and sign. Colour is never the only cue.
 _BADGES = {
@@ -153,31 +156,6 @@ def empty_if_blank(element: str) -> str:
 
 
 @register.filter
-def tree(value: Json) -> SafeString:
-    """Any JSON value as names and values, for people who do not read JSON."""
-    text = as_text(value)
-    if len(text) <= _LONGEST_TREE:
-        return SafeString(_branches(value))
-    shown = format_html('<span class="text">{}</span>', text[:_LONGEST_TEXT])
-    if len(text) <= _LONGEST_TEXT:
-        return shown
-    cut = f"These are the first {_LONGEST_TEXT:,} of {len(text):,} characters. The API gives all of them."
-    return format_html('<p class="muted">{}</p>{}', cut, shown)
-
-
-def _branches(value: Json) -> str:
-    if isinstance(value, dict) and value:
-        rows = "".join(f"<dt>{html.escape(str(key))}</dt><dd>{_branches(item)}</dd>" for key, item in value.items())
-        return f'<dl class="tree">{rows}</dl>'
-    if isinstance(value, list) and value:
-        items = "".join(f"<li>{_branches(item)}</li>" for item in value)
-        return f'<ol class="tree">{items}</ol>'
-    if value in (None, "", [], {}):
-        return '<span class="muted">nothing</span>'
-    return f'<span class="text">{html.escape(as_text(value))}</span>'
-
-
-@register.filter
 def options(values: Iterable[str]) -> SafeString:
     """For a long `datalist`."""
     return SafeString("".join(f'<option value="{html.escape(value)}">' for value in values))
@@ -204,19 +182,23 @@ def tab(context: RequestContext, label: str, name: str, *args: str | int, also: 
 
 @register.inclusion_tag("shared/transcript.html")
 def transcript(
-    messages: Sequence[Message], pick: str = "", picked: str = "", marks: Sequence[LikelyStep] = ()
+    messages: Sequence[Message],
+    pick: str = "",
+    picked: str = "",
+    marks: Sequence[LikelyStep] = (),
+    focus: Sequence[int] = (),
 ) -> dict[str, Any]:
     """`pick` names a radio button to put beside each of the agent's steps, and `picked` is the one that is on.
 
     With `marks`, each step can be linked to, so a page can have only one such transcript.
+    A long one folds around its marks and the messages in `focus`, unless a step is to be picked.
     """
-    by_step = {mark.mistake.step: mark for mark in marks}
-    lines = []
-    for at, message in enumerate(messages):
-        places = [f"{at}.{position}" for position in range(len(message.calls))]
-        calls = [(call, place, by_step.get(place)) for call, place in zip(message.calls, places, strict=True)]
-        lines.append({"message": message, "place": str(at), "mark": by_step.get(str(at)), "calls": calls})
-    return {"lines": lines, "pick": pick, "picked": picked, "has_anchors": bool(marks)}
+    lines = lines_of(messages, marks)
+    if pick:
+        stretches = [Stretch(lines, is_folded=False)]
+    else:
+        stretches = folded(lines, [*focus, *(mark.mistake.message for mark in marks)])
+    return {"lines": lines, "stretches": stretches, "pick": pick, "picked": picked, "has_anchors": bool(marks)}
 
 
 @register.filter
