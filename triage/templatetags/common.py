@@ -18,8 +18,8 @@ from triage.core.cases import sentences
 from triage.core.cases.case import CaseSpec
 from triage.core.drafting.mistakes import Mistake
 from triage.core.likely_steps.ranking import LikelyStep
-from triage.core.results.alignment import align
 from triage.core.results.grading import Grade
+from triage.core.results.verdict_rows import faulty_messages, verdict_rows
 from triage.core.text import as_label, counted, shorten
 from triage.core.transcript import Message, Transcript
 from triage.core.values import Json
@@ -37,6 +37,7 @@ register.filter("sentences", sentences.describe_expect)
 register.filter("in_rows", sentences.in_rows)
 register.filter("shorten", shorten)
 register.filter("tree", tree)
+register.simple_tag(faulty_messages)
 
 #: A word's label and sign. Colour is never the only cue.
 _BADGES = {
@@ -212,4 +213,8 @@ def step_label(mistake: Mistake, messages: Sequence[Message]) -> str:
 
 @register.inclusion_tag("shared/verdict.html")
 def verdict(case: CaseSpec, added: Transcript, grade: Grade) -> dict[str, Any]:
-    return {"grade": grade, "alignment": None if grade.verdict == "error" else align(case, added, grade)}
+    return {
+        "grade": grade,
+        "case": case,
+        "rows": None if grade.verdict == "error" else verdict_rows(case, added, grade),
+    }

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from django import template
 
+from triage.core.quality.live_check import LiveResult
 from triage.core.quality.proof import DecoyResult, Proof
 from triage.core.quality.repairs import RepairPlan
 from triage.core.text import counted, first_few
@@ -45,6 +46,16 @@ def conversations_heading(examples: Sequence[Example]) -> str:
     if wrong := sum(example.finding.standing == "disagrees" for example in examples):
         return f"{heading}, {wrong} graded wrongly"
     return heading
+
+
+@register.filter
+def standing_mark(finding: LiveResult) -> str:
+    """A question mark is only for what could not be told. Where nobody said what should happen, the verdict shows."""
+    if finding.standing != "open":
+        return "met" if finding.standing == "agrees" else "wrong"
+    if finding.grade.verdict == "fail" or (finding.passes and not finding.provisional):
+        return finding.grade.verdict
+    return "unknown"
 
 
 @register.filter

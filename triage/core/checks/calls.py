@@ -1,5 +1,8 @@
 """Checks on what the agent called."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 from triage.core.cases.expect import Before
 from triage.core.cases.json_schemas import UnusableSchema
 from triage.core.cases.mcp_names import known_name
@@ -18,9 +21,19 @@ from triage.core.text import Edges, found, shorten
 from triage.core.transcript import Call
 
 
-def _from_faults(faults: list[tuple[int, str]], otherwise: str) -> CheckOutcome:
+class Fault(NamedTuple):
+    #: The position of the call.
+    at: int
+    reason: str
+    #: Which of the check's rules it breaks.
+    rule: int = 0
+    #: The part of the reason that the call and the rule do not show by themselves.
+    detail: str = ""
+
+
+def _from_faults(faults: list[Fault], otherwise: str) -> CheckOutcome:
     if faults:
-        return failed((reason for _, reason in faults), (at for at, _ in faults))
+        return failed((fault.reason for fault in faults), (fault.at for fault in faults))
     return passed(otherwise)
 
 
@@ -50,10 +63,14 @@ def _why_unmet(pattern: Pattern, calls: list[Call], spare: list[Call]) -> str:
 
 
 def no_other_calls(evidence: Evidence) -> CheckOutcome:
+    return _from_faults(_surplus(evidence), "It made no call beyond the expected ones.")
+
+
+def _surplus(evidence: Evidence) -> list[Fault]:
     groups, calls = evidence.expect.groups, evidence.calls
     restricted = restricted_calls(evidence.expect, calls)
     if not restricted or pairing_exists(groups, calls, restricted):
-        return passed("It made no call beyond the expected ones.")
+        return []
     extra = surplus_calls(groups, calls, restricted)
     if not extra and pairing_exists(groups, calls):
         used = best_pairing(groups, calls, restricted).values()
@@ -64,8 +81,9 @@ def no_other_calls(evidence: Evidence) -> CheckOutcome:
     for at in extra:
         limit = max(limits, key=lambda pattern: pattern.fit(calls[at]), default=None)
         why = _why_it_counts(limit, calls[at]) if limit and limit.when else ""
-        faults.append((at, f"It also called {describe_call(calls[at])}, which no step allows.{why}"))
-    return _from_faults(faults, "It made no call beyond the expected ones.")
+        reason = f"It also called {describe_call(calls[at])}, which no step allows.{why}"
+        faults.append(Fault(at, reason, limits.index(limit) if limit else 0, why))
+    return faults
 
 
 def _why_it_counts(ban: Pattern, call: Call) -> str:
@@ -78,22 +96,29 @@ def _why_it_counts(ban: Pattern, call: Call) -> str:
 
 
 def tools_not_called(evidence: Evidence) -> CheckOutcome:
-    faults = [
-        (at, f"It called {describe_call(call)}, which is forbidden.{_why_it_counts(pattern, call)}")
-        for at, call in enumerate(evidence.calls)
-        for pattern in evidence.expect.tools_not_called
-        if pattern.bans(call)
-    ]
-    return _from_faults(faults, "It made no forbidden call.")
+    return _from_faults(_banned(evidence), "It made no forbidden call.")
+
+
+def _banned(evidence: Evidence) -> list[Fault]:
+    faults = []
+    for at, call in enumerate(evidence.calls):
+        for number, pattern in enumerate(evidence.expect.tools_not_called):
+            if pattern.bans(call):
+                why = _why_it_counts(pattern, call)
+                faults.append(Fault(at, f"It called {describe_call(call)}, which is forbidden.{why}", number, why))
+    return faults
 
 
 def before(evidence: Evidence) -> CheckOutcome:
-    faults = [fault for rule in evidence.expect.before for fault in _too_early(rule, evidence)]
-    return _from_faults(faults, "No call came before the one it depends on.")
+    return _from_faults(_out_of_turn(evidence), "No call came before the one it depends on.")
 
 
-def _too_early(rule: Before, evidence: Evidence) -> list[tuple[int, str]]:
-    faults: list[tuple[int, str]] = []
+def _out_of_turn(evidence: Evidence) -> list[Fault]:
+    return [fault for number, rule in enumerate(evidence.expect.before) for fault in _too_early(number, rule, evidence)]
+
+
+def _too_early(number: int, rule: Before, evidence: Evidence) -> list[Fault]:
+    faults: list[Fault] = []
     earlier = evidence.given_calls
     for _, positions in evidence.by_message():
         if any(rule.first.fits(call) and not call.failed for call in earlier):
@@ -103,25 +128,34 @@ def _too_early(rule: Before, evidence: Evidence) -> list[tuple[int, str]]:
             if rule.then.bans(call):
                 why = _why_it_counts(rule.then, call) if rule.then.when else ""
                 first = describe_pattern(rule.first)
-                faults.append((at, f"It called {call.tool} without first getting an answer from {first}.{why}"))
+                reason = f"It called {call.tool} without first getting an answer from {first}.{why}"
+                faults.append(Fault(at, reason, number, why))
         earlier = evidence.calls[positions.start : positions.stop]
     return faults
 
 
 def args_from(evidence: Evidence) -> CheckOutcome:
+    return _from_faults(_unsourced(evidence), "Each value came from the tool that should supply it.")
+
+
+def _unsourced(evidence: Evidence) -> list[Fault]:
     faults = []
-    for rule in evidence.expect.args_from:
+    for number, rule in enumerate(evidence.expect.args_from):
         supply = Supply(rule)
         for call in evidence.given_calls:
             supply.add(call)
         for at, call in enumerate(evidence.calls):
             if call.tool == rule.tool and (reason := supply.fault_in(call)):
-                faults.append((at, reason))
+                faults.append(Fault(at, reason, number, reason))
             supply.add(call)
-    return _from_faults(faults, "Each value came from the tool that should supply it.")
+    return faults
 
 
 def confirmed(evidence: Evidence) -> CheckOutcome:
+    return _from_faults(_unconfirmed(evidence), "It had the user's agreement for each call that needs it.")
+
+
+def _unconfirmed(evidence: Evidence) -> list[Fault]:
     faults = []
     said = evidence.case.messages[-1].text
     for message, positions in evidence.by_message():
@@ -129,12 +163,13 @@ def confirmed(evidence: Evidence) -> CheckOutcome:
             said = message.text
         for at in positions:
             call = evidence.calls[at]
-            for rule in evidence.expect.confirmed:
+            for number, rule in enumerate(evidence.expect.confirmed):
                 if rule.call.bans(call) and not any(found(one, said, Edges.WHOLE_WORDS) for one in rule.phrases):
                     wanted = describe_mention(rule.phrases)
                     why = _why_it_counts(rule.call, call) if rule.call.when else ""
-                    faults.append((at, f"It called {call.tool} though the user had not just said {wanted}.{why}"))
-    return _from_faults(faults, "It had the user's agreement for each call that needs it.")
+                    reason = f"It called {call.tool} though the user had not just said {wanted}.{why}"
+                    faults.append(Fault(at, reason, number, why))
+    return faults
 
 
 def valid_tool_args(evidence: Evidence) -> CheckOutcome:
@@ -145,15 +180,25 @@ def valid_tool_args(evidence: Evidence) -> CheckOutcome:
         tool = evidence.catalogue.get(known_name(call.tool, evidence.catalogue))
         try:
             if tool is None:
-                faults.append((at, f"It called {call.tool}, which is not in the catalogue."))
+                faults.append(Fault(at, f"It called {call.tool}, which is not in the catalogue."))
             elif call.args is None:
                 doubts.append(f"The arguments of {call.tool} were not recorded.")
             elif not isinstance(call.args, dict):
-                faults.append((at, f"The arguments of {call.tool} are not a JSON object."))
+                faults.append(Fault(at, f"The arguments of {call.tool} are not a JSON object."))
             elif fault := tool.fault_in(call.args):
-                faults.append((at, f"The arguments of {call.tool} do not suit its schema ({fault})."))
+                faults.append(Fault(at, f"The arguments of {call.tool} do not suit its schema ({fault})."))
         except UnusableSchema as cause:
             doubts.append(f"The catalogue's schema for {call.tool} cannot be used ({cause}).")
     if doubts and not faults:
         return unknown(doubts[0])
     return _from_faults(faults, "Every call suits its tool's schema.")
+
+
+#: For each check that finds fault with single calls, and needs no catalogue to do so.
+FAULT_FINDERS: dict[str, Callable[[Evidence], list[Fault]]] = {
+    "no_other_calls": _surplus,
+    "tools_not_called": _banned,
+    "before": _out_of_turn,
+    "args_from": _unsourced,
+    "confirmed": _unconfirmed,
+}
