@@ -24,6 +24,8 @@ class ProjectGate:
     reasons: list[str]
     #: What has changed since that run, in sentences.
     outdated: list[str]
+    #: How many of its cases could have blocked it.
+    blocking: int = 0
 
     @property
     def gate(self) -> Gate:
@@ -50,7 +52,8 @@ def project_gate(project: Project) -> ProjectGate | None:
         blocks[key] = key not in excused and policy.reaches_bar(severity or "medium", is_safety=is_safety)
     blocking = [one for one in outcomes if blocks.get(one.parent, blocks[one.id])]
     found, reasons = gate_of(blocking, outcomes)
-    return ProjectGate(run, found, reasons, _changes_since(run, played={row[-1] for row in rows}))
+    outdated = _changes_since(run, played={row[-1] for row in rows})
+    return ProjectGate(run, found, reasons, outdated, sum(not one.parent and not one.house_rule for one in blocking))
 
 
 def versions_in_force(project: Project) -> set[int]:
@@ -64,12 +67,13 @@ def _changes_since(run: Run, played: set[int]) -> list[str]:
         changes.append(f"This result is older than the set: it lacks {counted(unplayed, 'new or changed case')}.")
     elif gone := len(played - in_force):
         changes.append(f"This result is older than the set: it counts {counted(gone, 'case')} retired since.")
-    if _agent_has_changed(run):
+    if agent_differs(run, run.agent.fingerprint, run.agent.label):
         changes.append(f"This result is older than the agent: {run.agent.label} has changed since.")
     return changes
 
 
-def _agent_has_changed(run: Run) -> bool:
-    if run.agent_fingerprint:
-        return run.agent_fingerprint != run.agent.fingerprint
-    return run.agent_label != run.agent.label
+def agent_differs(run: Run, fingerprint: str, label: str) -> bool:
+    """Whether the run's agent, as it was then, differs from this. Without both fingerprints, the label tells."""
+    if run.agent_fingerprint and fingerprint:
+        return run.agent_fingerprint != fingerprint
+    return run.agent_label != label

@@ -1,14 +1,16 @@
-"""Where in a case's history it broke."""
+"""A case's history: what changed from run to run, and where it broke."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from triage.core.results.comparison import what_moved
+from triage.core.results.history_picture import Point
 from triage.core.values import JsonObject
 from triage.models.cases import Case
 from triage.models.runs import OVERALL, Result
-from triage.queries.runs import case_history
+from triage.queries.gate import agent_differs
+from triage.queries.runs import agent_version, case_history
 
 _MOST_AGENTS = 5
 
@@ -37,7 +39,7 @@ class Break:
         """If anything did, the agent may not be what broke."""
         if self.last_pass is None:
             return ()
-        return what_moved(*(one.summarised(one.run.judge_label) for one in (self.last_pass, self.first_failure)))
+        return _moved_between(self.last_pass, self.first_failure)
 
     def to_json(self) -> JsonObject:
         return {
@@ -49,6 +51,49 @@ class Break:
             "unproven_pass_in": self.unproven_pass.run_id if self.unproven_pass else None,
             "moved": list(self.moved),
         }
+
+
+def _moved_between(before: Result, after: Result) -> tuple[str, ...]:
+    return what_moved(before.summarised(before.run.judge_label), after.summarised(after.run.judge_label))
+
+
+def points_of(results: Sequence[Result]) -> list[Point]:
+    """For the picture, oldest first, from results that are newest first. Each is set against its agent's one before."""
+    points = []
+    last_on: dict[int, Result] = {}
+    for result in reversed(results):
+        run = result.run
+        before = last_on.get(run.agent_id)
+        last_on[run.agent_id] = result
+        agent_changed = before is not None and agent_differs(before.run, run.agent_fingerprint, run.agent_label)
+        new_version = ""
+        if before is None:
+            new_version = agent_version(run)
+        elif agent_changed:
+            version = agent_version(run)
+            new_version = version if version and version != agent_version(before.run) else "edited"
+        point = Point(
+            run=run.pk,
+            at=run.created_at,
+            agent=run.agent_id,
+            agent_label=run.agent_label,
+            verdict=result.overall,
+            trials=result.verdicts,
+            new_version=new_version,
+            agent_changed=agent_changed,
+            moved=_moved_between(before, result) if before else (),
+            caveat=_caveat(result),
+        )
+        points.append(point)
+    return points
+
+
+def _caveat(result: Result) -> str:
+    if result.run.rerun_of_id:
+        return "This was only a rerun of what had not passed."
+    if result.passes_an_outage and result.overall == "pass":
+        return "An outage would pass too."
+    return ""
 
 
 def breaks_of(case: Case) -> list[Break]:

@@ -1,3 +1,6 @@
+import re
+from collections.abc import Collection
+
 from django.db.models import Prefetch, QuerySet
 
 from triage.core.cases.catalogue import Catalogue
@@ -12,6 +15,7 @@ from triage.queries.lookup import one
 from triage.queries.releases import release_text
 from triage.queries.tools import project_catalogue
 
+_VERSION_IN_LABEL = re.compile(r" \(([^()]+)\)$")
 _RUN_FIGURES = ("run__decision", "run__totals", "run__warnings", "run__judge_versions", "run__model_versions")
 
 
@@ -23,12 +27,23 @@ def get_run(project: Project, pk: int) -> Run:
     return one(list_runs(project).select_related("agent", "release", "suite"), f"run {pk}", pk=pk)
 
 
+def agent_version(run: Run) -> str:
+    """The version that its agent had then, which only the label records. Blank if it had none."""
+    found = _VERSION_IN_LABEL.search(run.agent_label)
+    return found[1] if found else ""
+
+
 def results_of(run: Run) -> QuerySet[Result]:
     return run.results.select_related("version", "case").order_by("id")
 
 
 def get_result(run: Run, key: str) -> Result:
     return one(results_of(run), f'case "{key}" in run {run.pk}', key=key)
+
+
+def results_by_key(run: Run, keys: Collection[str]) -> dict[str, Result]:
+    """Those of these cases that the run has."""
+    return {result.key: result for result in run.results.filter(key__in=keys).select_related("version")}
 
 
 def telling_trial(result: Result, asked: str = "") -> Trial | None:

@@ -5,14 +5,16 @@ from django.shortcuts import render
 
 from triage.actions.run_requests import RunRequest
 from triage.actions.runs import accept_jumps, cancel_run
+from triage.core.results.history_picture import draw
 from triage.core.results.house_rules import applied_to
 from triage.forms.base import cleaned
 from triage.forms.runs import RunForm
+from triage.models.cases import Case
 from triage.models.people import Role
 from triage.models.runs import Result, Run
-from triage.queries.agents import list_agents
+from triage.queries.agents import current_agent, list_agents
 from triage.queries.cases import get_case
-from triage.queries.history import breaks_of
+from triage.queries.history import breaks_of, points_of
 from triage.queries.run_results import (
     FILTERS,
     count_outage_passes,
@@ -22,10 +24,11 @@ from triage.queries.run_results import (
 )
 from triage.queries.runs import case_history, get_result, get_run, list_runs, telling_trial, trial_at_fault
 from triage.queries.suites import get_suite
-from triage.views.base import BOTH, CARDS_A_PAGE, POST, Request, done, number_in, page_of, route
+from triage.views.base import BOTH, CARDS_A_PAGE, PAGE_SIZE, POST, Request, done, number_in, page_of, route
 from triage.views.operations import start_or_hand_over
 
 _INTENTS_SHOWN = 8
+_PAGES_DRAWN = 4
 
 
 def runs(request: Request) -> HttpResponse:
@@ -110,11 +113,28 @@ def _rule_result(request: Request, rule: Result) -> HttpResponse:
 def case_results(request: Request, key: str) -> HttpResponse:
     case = get_case(request.project, key)
     page, breaks = page_of(request, case_history(case)), breaks_of(case)
-    rows = list(zip(page.rows, [*page.rows[1:], None], strict=False))
-    context = {"case": case, "page": page, "rows": rows, "breaks": breaks}
-    return render(
-        request, "runs/history.html", context | {"firsts": [b.first_failure.pk for b in breaks if b.last_pass]}
-    )
+    context = {
+        "case": case,
+        "page": page,
+        "rows": list(zip(page.rows, [*page.rows[1:], None], strict=False)),
+        "breaks": breaks,
+        "firsts": [one.first_failure.pk for one in breaks if one.last_pass],
+    }
+    return render(request, "runs/history.html", context | _picture(case, page.number))
+
+
+def _picture(case: Case, page: int) -> dict[str, Any]:
+    """It holds several pages of the table, among them the one that is shown."""
+    pages_before = (page - 1) // _PAGES_DRAWN * _PAGES_DRAWN
+    start, size = pages_before * PAGE_SIZE, _PAGES_DRAWN * PAGE_SIZE
+    # A page more is read, so that a change just before the oldest run that is drawn has its mark too.
+    results = list(case_history(case)[start : start + size + PAGE_SIZE])
+    current = current_agent(case.project)
+    return {
+        "picture": draw(points_of(results)[-size:], current.pk if current else None),
+        "older_page": pages_before + _PAGES_DRAWN + 1 if len(results) > size else None,
+        "newer_page": pages_before - _PAGES_DRAWN + 1 if pages_before else None,
+    }
 
 
 urlpatterns = [
