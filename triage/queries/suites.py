@@ -11,7 +11,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.http import Http404
 
 from triage.core.cases.selection import LIVE_SAFE
-from triage.core.values import dumps
+from triage.core.values import digest, dumps
 from triage.models.agents import Agent
 from triage.models.cases import Case, Version
 from triage.models.projects import Project
@@ -126,6 +126,14 @@ def state_of(suite: Suite) -> SuiteState:
     return SuiteState(suite, fault, sides)
 
 
+def progress_stamp(suite: Suite) -> str:
+    """Changes when the suite's schedule fires, and when one of its runs starts, moves on or ends. Quick to ask."""
+    newest = suite.runs.order_by("-id").values_list("pk", flat=True).first()
+    going = suite.runs.filter(project=suite.project_id, status__in=ACTIVE).order_by("id")
+    times = [str(time) for time in (suite.defined_at, suite.next_run_at, suite.ticked_at)]
+    return digest([newest, times, [list(row) for row in going.values_list("pk", "status", "trials_done")]])[:16]
+
+
 class Cell(NamedTuple):
     run: int
     #: Blank if the case was not in that run.
@@ -137,7 +145,19 @@ class Cell(NamedTuple):
 def grid_runs(suite: Suite, agent: Agent | None = None) -> list[Run]:
     """The last few, oldest first."""
     runs = suite.runs.filter(status=RunStatus.FINISHED, **({"agent": agent} if agent else {}))
-    return list(runs.select_related("project").order_by("-id")[:GRID_RUNS])[::-1]
+    return list(runs.select_related("project", "agent").order_by("-id")[:GRID_RUNS])[::-1]
+
+
+def runs_by_agent(runs: Sequence[Run]) -> list[list[Run]]:
+    """Each agent's runs together, so that a row reads as a story. The newest run of all is still the last."""
+    groups: dict[int, list[Run]] = {}
+    for run in runs:
+        groups.setdefault(run.agent_id, []).append(run)
+    return sorted(groups.values(), key=lambda group: group[-1].pk)
+
+
+def case_names(project: Project, keys: Sequence[str]) -> dict[str, str]:
+    return {case.key: case.name for case in project.cases.filter(key__in=keys).only("project", "key", "title")}
 
 
 def grid_cases(runs: Sequence[Run]) -> QuerySet[Case]:

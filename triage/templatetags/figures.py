@@ -33,13 +33,19 @@ def dollars(amount: float) -> str:
 
 @register.simple_tag(takes_context=True)
 def grid_cells(context: RequestContext, key: str, cells: Sequence[Cell]) -> SafeString:
-    def cell(one: Cell) -> str:
+    """One agent's cells in a row of a suite's grid."""
+    written = []
+    for one in cells:
+        classes = "" if written else "first"
         if not one.verdict:
-            return f'<td class="muted" title="Not in run {one.run}">·</td>'
-        moved = ' class="moved" title="The case changed before this run"' if one.changed else ""
-        return f'<td{moved}><a href="{_result_url(context, one.run, key)}">{sign(one.verdict)}</a></td>'
-
-    return SafeString("".join(map(cell, cells)))
+            written.append(f'<td class="{classes} muted" title="Not in run {one.run}">·</td>')
+            continue
+        link = f'<a href="{_result_url(context, one.run, key)}">{sign(one.verdict)}</a>'
+        if one.changed:
+            written.append(f'<td class="moved" title="The case changed before this run">{link}</td>')
+        else:
+            written.append(f'<td class="{classes}">{link}</td>')
+    return SafeString("".join(written))
 
 
 @register.simple_tag(takes_context=True)

@@ -8,10 +8,12 @@ from triage.core.text import counted
 from triage.models.agents import Agent
 from triage.models.runs import Run
 from triage.models.suites import Suite
+from triage.queries.runs import agent_version
 from triage.templatetags.common import ago
 from triage.templatetags.figures import dollars, duration
 
 register = template.Library()
+register.filter(agent_version)
 
 
 @register.filter

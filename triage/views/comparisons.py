@@ -10,7 +10,7 @@ from triage.forms.runs import CompareForm
 from triage.models.runs import Run
 from triage.queries.comparisons import changes_at, compare_case, compare_columns, largest_jumps
 from triage.queries.lookup import one
-from triage.queries.runs import get_run
+from triage.queries.runs import get_run, results_by_key
 from triage.views.base import Request, page_of, route
 
 _ALWAYS_COUNTED = ("regressed", "fixed", "still_failing", "changed")
@@ -33,12 +33,19 @@ def _changes(request: Request, found: ColumnComparison, before: Run, after: Run)
     shown = request.GET.get("show")
     kinds = [kind for kind in HEADINGS if kind == shown or (not shown and kind != "still_passing")]
     page = page_of(request, found.rows(kinds))
+    jumps, changes = largest_jumps(after, found, _JUMPS_SHOWN), changes_at(before, after, page.rows)
+    keys = [jump.id for jump in jumps] + [key for change, _ in changes for key in (change.id, change.parent)]
+    titles = {key: result.title for run in (before, after) for key, result in results_by_key(run, keys).items()}
+    rows = []
+    for change, new in changes:
+        title, parent_title = (titles.get(key, key) for key in (change.id, change.parent))
+        rows.append((change, HEADINGS[change.kind], new, title, parent_title))
     return {
         "page": page,
         "shown": shown,
         "jumped": count_jumped(found.jumps),
-        "jumps": largest_jumps(after, found, _JUMPS_SHOWN),
-        "rows": [(change, HEADINGS[change.kind], new) for change, new in changes_at(before, after, page.rows)],
+        "jumps": [(jump, titles.get(jump.id, jump.id)) for jump in jumps],
+        "rows": rows,
         "tiles": [(kind, HEADINGS[kind], n) for kind, n in found.counts.items() if n or kind in _ALWAYS_COUNTED],
     }
 

@@ -1,10 +1,26 @@
+import json
+from collections.abc import Sequence
+from typing import Any
+
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.cache import add_never_cache_headers
 
 from triage.actions.run_requests import RunRequest
 from triage.actions.suites import delete_suite
 from triage.models.people import Role
-from triage.queries.suites import get_suite, grid_keys, grid_rows, grid_runs, list_suites, state_of
+from triage.models.runs import Run
+from triage.queries.suites import (
+    case_names,
+    get_suite,
+    grid_keys,
+    grid_rows,
+    grid_runs,
+    list_suites,
+    progress_stamp,
+    runs_by_agent,
+    state_of,
+)
 from triage.views.base import POST, Request, done, page_of, route, rows_needed
 from triage.views.operations import start_or_hand_over
 
@@ -15,13 +31,38 @@ def suites(request: Request) -> HttpResponse:
 
 
 def suite(request: Request, pk: int) -> HttpResponse:
-    state = state_of(get_suite(request.project, pk))
+    """The open page asks again every few seconds, saying what it shows. It is sent only the parts that have changed."""
+    found = get_suite(request.project, pk)
+    stamp = progress_stamp(found)  # first, so that what happens while the page is made is not taken as seen
+    if request.htmx and request.headers.get("Golden-Progress") == stamp:
+        return HttpResponse(status=204)
+    state = state_of(found)
     agent = next((side.agent for side in state.sides if str(side.agent.pk) == request.GET.get("agent")), None)
-    runs = [] if state.fault else grid_runs(state.suite, agent)
+    runs = [] if state.fault else grid_runs(found, agent)
+    grid_stamp = ",".join(str(run.pk) for run in runs)
+    context = {
+        "state": state,
+        "suite": found,
+        "agent": agent,
+        "runs": runs,
+        "going": any(side.going for side in state.sides),
+        "shown": json.dumps({"Golden-Progress": stamp, "Golden-Grid": grid_stamp}),
+    }
+    if not (request.htmx and runs and request.headers.get("Golden-Grid") == grid_stamp):
+        context |= _grid(request, runs)
+    response = render(request, "suites/detail.html#body" if request.htmx else "suites/detail.html", context)
+    if request.htmx:
+        add_never_cache_headers(response)  # or the Back button would show this part as the whole page
+    return response
+
+
+def _grid(request: Request, runs: Sequence[Run]) -> dict[str, Any]:
     page = page_of(request, grid_keys(runs, rows_needed(request)))
-    context = {"state": state, "suite": state.suite, "agent": agent, "runs": runs, "page": page}
-    context |= {"rows": grid_rows(runs, page.rows).items(), "going": any(side.going for side in state.sides)}
-    return render(request, "suites/detail.html#body" if request.htmx else "suites/detail.html", context)
+    groups = runs_by_agent(runs)
+    cells = [grid_rows(group, page.rows) for group in groups]
+    names = case_names(request.project, page.rows)
+    rows = [(key, names.get(key, key), [group[key] for group in cells]) for key in page.rows]
+    return {"page": page, "groups": groups, "rows": rows}
 
 
 def suite_start(request: Request, pk: int) -> HttpResponse:
