@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from triage.actions.audit import record, record_each
 from triage.actions.locks import lock
+from triage.actions.session_states import follow_cases
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.search import search_text
 from triage.core.cases.variants.rules import VARIANT_ID
@@ -42,6 +43,7 @@ def create_case(
         raise Conflict(f'There is a case "{key}" already. Edit that one, or choose another id.')
     new.case.source, new.case.needs_admission, new.case.mistake = source, needs_admission, mistake
     store_new_cases(by, [new])
+    follow_cases(new.case.source_id)
     return new.case
 
 
@@ -240,9 +242,12 @@ def _write(by: Member, version: Version, spec: CaseSpec) -> None:
 
 def save_case(case: Case) -> None:
     """Save a locked case, with the copies that lists read."""
+    was_withdrawn = case.state == State.WITHDRAWN
     case.state = State.RETIRED if case.retirement_id else case.latest.state
     _copy_for_lists(case, case.latest.spec)
     case.save()
+    if was_withdrawn != (case.state == State.WITHDRAWN):
+        follow_cases(case.source_id)
 
 
 def _copy_for_lists(case: Case, spec: CaseSpec) -> None:
@@ -269,6 +274,7 @@ def close_proposal(proposal: Proposal) -> None:
 def withdraw_version(*, by: Member, case: Case, number: int | None = None) -> None:
     """Give up a version that was never approved. It stays readable, and the one in force is the newest again."""
     by.require(Role.AUTHOR)
+    lock(by.project)  # before the case, as everywhere: its session may go back into the open round
     version = latest_to_change(case, number)
     if version.approved_at:
         raise Conflict("An approved version cannot be withdrawn. Propose to retire the case instead.")
