@@ -44,10 +44,18 @@ def test_a_lone_client_saves_again_and_again_with_one_base_version(team):
 def test_a_client_that_has_read_a_colleagues_save_needs_no_base_revision(team, path):
     team.author.post("/cases", a_case())
     put(team.author, "Theirs")
-    assert put(team.admin, "Theirs").status_code == 200
+    assert put(team.reviewer, "Theirs").status_code == 200
     assert put(team.admin, "Mine").status_code == 409
     team.admin.get(path)
     assert put(team.admin, "Mine").status_code == 200
+
+
+def test_a_save_that_was_no_put_refuses_only_those_who_are_known_to_have_missed_it(team):
+    team.author.post("/cases", a_case())
+    team.reviewer.get(f"/cases/{ID}")
+    team.other_reviewer.post("/bulk/tag", {"cases": [ID], "add": ["billing"]})
+    assert [put(person, "Mine").status_code for person in (team.author, team.reviewer)] == [409, 409]
+    assert put(team.admin, "Read with a viewer's token").status_code == 200
 
 
 def test_base_revision_tells_one_persons_two_clients_apart(team):

@@ -181,16 +181,23 @@ def edit_case(
     return version
 
 
-def note_drafts_read(*, by: Member, versions: Iterable[Version]) -> None:
-    """Keep which save of a colleague's draft the API gave out. It changes no case, and so has no audit entry."""
-    reads = []
-    for version in versions:
-        if version.state == State.DRAFT and version.revision > 1 and version.last_editor_id != by.user_id:
-            reads.append(DraftRead(version=version, user=by.user, revision=version.revision))
-    if reads and by.can_write:
-        DraftRead.objects.bulk_create(
-            reads, update_conflicts=True, unique_fields=["version", "user"], update_fields=["revision"]
-        )
+def note_drafts_read(*, by: Member, versions: Iterable[Version], own: bool = False) -> None:
+    """Keep which save of a draft the API gave out. It changes no case, and so has no audit entry.
+
+    A person's `own` save is kept only for the answer to their PUT, which is how a PUT is told from other saves.
+    """
+    drafts = [one for one in versions if one.state == State.DRAFT and (own or one.last_editor_id != by.user_id)]
+    if not drafts or not by.can_write:
+        return
+    noted = dict(DraftRead.objects.filter(user=by.user, version__in=drafts).values_list("version", "revision"))
+    reads = [
+        DraftRead(version=one, user=by.user, revision=one.revision)
+        for one in drafts
+        if noted.get(one.pk) != one.revision
+    ]
+    DraftRead.objects.bulk_create(
+        reads, update_conflicts=True, unique_fields=["version", "user"], update_fields=["revision"]
+    )
 
 
 def latest_to_change(case: Case, expected: int | None = None) -> Version:

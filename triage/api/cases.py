@@ -141,6 +141,7 @@ def edit(request: ApiRequest, case_id: str, body: EditBody) -> JsonObject:
         reason=body.reason or "",
         base_revision=seen,
     )
+    note_drafts_read(by=request.member, versions=[found.latest], own=True)
     return _with_warnings(request, found, warnings)
 
 

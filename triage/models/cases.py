@@ -146,7 +146,7 @@ class Version(models.Model):
 
 
 class DraftRead(models.Model):
-    """The save of a colleague's draft that the API last gave someone. It stands in for a `base_revision` left out."""
+    """The save of a draft that the API last gave someone. It stands in for a `base_revision` left out."""
 
     version = models.ForeignKey(Version, models.CASCADE, related_name="reads", db_index=False)
     user = models.ForeignKey(User, models.CASCADE, related_name="+")

@@ -107,10 +107,14 @@ def free_key(project: Project, wanted: str) -> str:
 
 
 def revision_known_to(user: User, version: Version) -> int | None:
-    """The save of a draft that a caller who names none can be working from. None if no save could be overwritten."""
+    """The save of a draft that a caller who names none is working from. None if nothing says that it is an old one."""
     if version.state != State.DRAFT:
         return None
     if version.last_editor_id == user.pk:
         return version.revision
-    # With no read, all that the version's number vouches for is its first save.
-    return version.reads.filter(user=user).values_list("revision", flat=True).first() or 1
+    reads = dict(version.reads.values_list("user", "revision"))
+    if user.pk in reads:
+        return reads[user.pk]
+    # They may have read it with another token. That does not excuse writing over another PUT, or their own co-writer.
+    was_put = reads.get(version.last_editor_id) == version.revision
+    return 1 if was_put or version.editors.filter(pk=user.pk).exists() else None

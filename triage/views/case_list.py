@@ -18,6 +18,7 @@ from triage.core.text import counted
 from triage.formats.case_files.csv_export import write_cases_csv
 from triage.forms.base import cleaned
 from triage.forms.case_list import BulkForm, CaseFilterForm
+from triage.forms.editor.card import refusal_in_form_words
 from triage.models.cases import Case, State
 from triage.models.operations import OperationKind
 from triage.models.people import Role
@@ -133,7 +134,7 @@ def report(request: Request, outcome: BulkResult, verb: str, url: str, note: str
         raise Conflict("\n".join(refusals))
     messages.success(request, said or message)
     for refusal in refusals:
-        messages.warning(request, refusal)
+        messages.warning(request, refusal_in_form_words(refusal))
     return done(request, url)
 
 

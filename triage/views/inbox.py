@@ -12,8 +12,10 @@ from triage.forms.case_list import BatchForm
 from triage.models.cases import State
 from triage.models.people import Role
 from triage.queries.dead_ends import stuck_changes
+from triage.queries.house_rules import rules_in_force
 from triage.queries.inbox import batch_for, inbox_item, inbox_of
 from triage.queries.people import members_of
+from triage.queries.tools import project_catalogue
 from triage.views.base import BOTH, CARDS_A_PAGE, Request, page_of, route
 from triage.views.case_list import report
 from triage.views.disputes import disputes_context
@@ -40,7 +42,14 @@ def reviews_batch(request: Request) -> HttpResponse:
     imported = "imported" in request.GET
     page = page_of(request, batch_for(request.member, only_imported=imported), CARDS_A_PAGE)
     items = [inbox_item(request.member, proposal) for proposal in page.rows]
-    return render(request, "reviews/batch.html", {"page": page, "items": items, "imported": imported})
+    context = {
+        "page": page,
+        "items": items,
+        "imported": imported,
+        "house_rules": rules_in_force(request.project),
+        "catalogue": project_catalogue(request.project),
+    }
+    return render(request, "reviews/batch.html", context)
 
 
 def _approvals_in_words(request: Request, outcome: BulkResult) -> str:

@@ -17,6 +17,7 @@ from triage.forms.runs import BarForm
 from triage.models.people import Role
 from triage.queries.people import ended_access, memberships_of
 from triage.views.base import POST, Request, done, route, signed_in
+from triage.views.editing import edits
 
 
 def home(request: Request) -> HttpResponse:
@@ -41,12 +42,20 @@ def _settings_form(request: Request) -> SettingsForm:
     return SettingsForm(initial={"name": project.name, "team_size": project.team_size, "blind_review": blind})
 
 
+def _proof_form(request: Request) -> ProofPolicyForm:
+    return ProofPolicyForm(initial={"requires_proof": request.project.requires_proof})
+
+
+def _bar_form(request: Request) -> BarForm:
+    return BarForm(initial={"block_at": request.project.block_at})
+
+
 def settings(request: Request) -> HttpResponse:
-    form = _settings_form(request)
-    bar_form = BarForm(initial={"block_at": request.project.block_at})
-    return render(request, "projects/settings.html", {"form": form, "bar_form": bar_form})
+    forms = {"form": _settings_form(request), "proof_form": _proof_form(request), "bar_form": _bar_form(request)}
+    return render(request, "projects/settings.html", forms)
 
 
+@edits(_settings_form)
 def settings_save(request: Request) -> HttpResponse:
     values = cleaned(SettingsForm(request.POST))
     update_project(by=request.member, name=values["name"], team_size=values["team_size"])
@@ -55,11 +64,13 @@ def settings_save(request: Request) -> HttpResponse:
     return done(request, request.project.url("settings"), "Saved.")
 
 
+@edits(_proof_form)
 def proof_policy_save(request: Request) -> HttpResponse:
     require_proof(by=request.member, required=cleaned(ProofPolicyForm(request.POST))["requires_proof"])
     return done(request, request.project.url("settings"), "Saved.")
 
 
+@edits(_bar_form)
 def bar_save(request: Request) -> HttpResponse:
     set_bar(by=request.member, **cleaned(BarForm(request.POST)))
     return done(request, request.project.url("settings"), "Saved.")
