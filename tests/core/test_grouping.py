@@ -134,3 +134,10 @@ def test_reading_follows_traffic_and_leaves_no_intent_out():
     assert Counter(pick.intent for pick in picks) == {0: 6, 1: 3, 2: 1}
     assert [pick.position for pick in picks if pick.is_outlier] == [59]
     assert len(choose_reading(intents, 500)) == 91
+
+
+def test_a_doubtful_session_is_offered_only_for_want_of_a_better():
+    intents = [IntentCluster("mixed", [0, 1, 2, 3]), IntentCluster("bad", [4, 5, 6, 7, 8])]
+    doubts = {0: 2, 1: 1} | dict.fromkeys(range(4, 9), 2)
+    picked = {count: [pick.position for pick in choose_reading(intents, count, doubts)] for count in (2, 3, 4, 5)}
+    assert picked == {2: [2, 4], 3: [2, 3, 4], 4: [2, 3, 1, 4], 5: [2, 3, 1, 4, 8]}

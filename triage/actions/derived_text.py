@@ -17,6 +17,7 @@ from triage.models.projects import Project
 from triage.models.rule_suggestions import RuleSearch
 from triage.models.sessions import Session
 from triage.models.step_suggestions import StepSuggestion
+from triage.queries.first_set import best_first
 
 _WORDS_IN_A_NAME = 3
 
@@ -43,7 +44,7 @@ def shrink_intents(project: Project, lost: Counter[int]) -> None:
             intent.delete()
             continue
         if intent.centre_id is None:
-            nearest = intent.placements.earliest("id")
+            nearest = best_first(intent.placements.all())[0]
             nearest.offered_as = "centre"
             nearest.save(update_fields=["offered_as"])
             intent.centre_id = nearest.session_id

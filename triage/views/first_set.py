@@ -5,12 +5,16 @@ from triage.actions.first_set import MAX_PICKS, USUAL_PICKS, start_survey
 from triage.forms.base import cleaned
 from triage.forms.rounds import SurveyForm
 from triage.models.people import Role
-from triage.queries.first_set import reading_list, survey_of
+from triage.queries.first_set import best_first, get_intent, reading_list, survey_of
 from triage.queries.tool_kinds import count_unconfirmed
-from triage.views.base import POST, Request, done, route
+from triage.views.base import POST, Request, done, number_in, page_of, route
 
 
 def first_set(request: Request) -> HttpResponse:
+    if asked := number_in(request, "intent"):
+        intent = get_intent(request.project, asked)
+        page = page_of(request, best_first(intent.placements.all()))
+        return render(request, "first_set/intent.html", {"intent": intent, "page": page})
     survey = survey_of(request.project)
     context = {
         "survey": survey,

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -93,18 +93,30 @@ def _name(members: list[dict[str, str]], everywhere: Counter[str], total: int) -
     return " ".join(spelling[root] for root in sorted(shared[:3], key=list(here).index)) or "no words"
 
 
-def choose_reading(intents: Sequence[IntentCluster], count: int) -> list[SessionPick]:
-    """Every intent's centre, then more in proportion to traffic: its outlier, and sessions spread in between."""
+def choose_reading(
+    intents: Sequence[IntentCluster], count: int, doubts: Mapping[int, int] | None = None
+) -> list[SessionPick]:
+    """Every intent's centre, then more in proportion to traffic: its outlier, and sessions spread in between.
+
+    `doubts` grades sessions, by position, from 0 for one that looks good. A doubtful one is picked only if its intent
+    has no better, or if the better ones of all the intents are too few. An intent's first pick stands for its centre.
+    """
+    grades = [[(doubts or {}).get(member, 0) for member in intent.members] for intent in intents]
     shares = [1] * len(intents)
-    for _ in range(min(count, sum(len(intent.members) for intent in intents)) - len(intents)):
-        unread = (at for at, intent in enumerate(intents) if shares[at] < len(intent.members))
-        shares[max(unread, key=lambda at: len(intents[at].members) / (2 * shares[at] + 1))] += 1
-    return [pick for at, intent in enumerate(intents) for pick in _spread(at, intent, shares[at])]
+    for worst in sorted({grade for own in grades for grade in own}):
+        room = [sum(grade <= worst for grade in own) for own in grades]
+        while sum(shares) < count and (unread := [at for at, share in enumerate(shares) if share < room[at]]):
+            shares[max(unread, key=lambda at: len(intents[at].members) / (2 * shares[at] + 1))] += 1
+    return [pick for at, intent in enumerate(intents) for pick in _spread(at, intent, shares[at], grades[at])]
 
 
-def _spread(at: int, intent: IntentCluster, share: int) -> list[SessionPick]:
+def _spread(at: int, intent: IntentCluster, share: int, grades: list[int]) -> list[SessionPick]:
+    ranks: list[int] = []
+    for grade in sorted(set(grades)):
+        alike = [rank for rank, own in enumerate(grades) if own == grade]
+        wanted = min(share - len(ranks), len(alike))
+        ranks += [alike[(len(alike) - 1) * step // max(wanted - 1, 1)] for step in range(wanted)]
     last = len(intent.members) - 1
-    ranks = [last * step // max(share - 1, 1) for step in range(share)]
     return [SessionPick(at, intent.members[rank], rank == last and intent.has_outlier) for rank in ranks]
 
 
