@@ -19,12 +19,11 @@ from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from goldenapp.database_limits import lift_time_limits
+from triage.actions.search import index_sessions
 from triage.core.batches import batched
 from triage.core.errors import Conflict, InvalidInput
-from triage.core.traffic.search_words import session_words
 from triage.models.people import User
 from triage.models.sealing import key_fingerprint
-from triage.models.search import index_words
 from triage.models.sessions import Session
 
 FORMAT = 1
@@ -148,7 +147,7 @@ def _index_sessions() -> None:
     sessions = Session.objects.prefetch_related("flags").iterator(500)
     for batch in batched(sessions, 500):
         with transaction.atomic():
-            index_words({session.pk: session_words(session.to_core()) for session in batch})
+            index_sessions({session.pk: session.to_core() for session in batch})
 
 
 def _stored(field: Any, value: Any) -> Any:

@@ -1,8 +1,11 @@
 """Flagged sessions of a small shop, and rounds on them."""
 
 import json
+import pkgutil
+from importlib import import_module
 
 from tests.support.processes import do_jobs
+from triage import migrations
 
 KINDS = {
     "refund": ("Refund my broken kettle, order {}.", "refund", "incident"),
@@ -47,3 +50,10 @@ def a_week():
 
 def decide(person, group, outcome, **more):
     return person.call("POST", f"/groups/{group['id']}/decision", {"outcome": outcome, **more})
+
+
+def migration(step):
+    """A step of the migration that brought stored sessions up to date."""
+    names = [module.name for module in pkgutil.iter_modules(migrations.__path__)]
+    (name,) = [name for name in names if name.endswith("searchable_notes_and_freed_sessions")]
+    return getattr(import_module(f"triage.migrations.{name}"), step)

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from triage.actions.audit import record
 from triage.actions.locks import lock
+from triage.actions.search import index_sessions
 from triage.core.errors import InvalidInput, Refusal
 from triage.core.redaction import Redactor
 from triage.core.redaction.selection import Hiding, Selected, recall
@@ -44,6 +45,9 @@ def flag_session(*, by: Member, session: Session, reason: str, note: str = "") -
     if not attach_flags([_row(session, flag, user_id=by.user_id)]):
         return False
     session.refresh_from_db(fields=["flagged_at", "triage"])
+    if flag.note:
+        session.forget_transcript()
+        index_sessions({session.pk: session.to_core()})
     record(by, "session.flagged", session.key, reason=reason)
     return True
 
@@ -159,7 +163,9 @@ def save_flag_rules(*, by: Member, rules: FlagRules, apply_to_recent: bool = Fal
     project = lock(by.project)
     FlagSettings.objects.update_or_create(project=project, defaults={"rules": rules.to_json()})
     rows = recent_sessions(project) if apply_to_recent else ()
-    flagged = _apply(rules, [_as_it_came(row) for row in rows if row.triage in (Triage.UNFLAGGED, Triage.OPEN)])
+    undecided = [_as_it_came(row) for row in rows if row.triage in (Triage.UNFLAGGED, Triage.OPEN)]
+    flagged = _apply(rules, undecided)
+    index_sessions({row.pk: session for row, session in undecided})
     record(by, "flag_rules.changed", project.slug, on=", ".join(rules.on), flagged=len(flagged))
     return len(flagged)
 

@@ -8,16 +8,15 @@ from triage.actions.audit import record
 from triage.actions.derived_text import drop_from_intents, follow_changes, forget_rule_search
 from triage.actions.erasure import leave_no_trace
 from triage.actions.locks import lock
+from triage.actions.search import index_sessions
 from triage.actions.sessions import CONTENT, fill, rename_session
 from triage.core.errors import InvalidInput
 from triage.core.redaction import Rules
 from triage.core.redaction.selection import Hiding, Selected, remember
 from triage.core.session import FlagData
-from triage.core.traffic.search_words import session_words
 from triage.core.values import digest
 from triage.models.people import Member, Role
 from triage.models.redaction import RedactionSettings
-from triage.models.search import index_words
 from triage.models.sessions import Session
 from triage.queries.copies import as_selected
 from triage.queries.sessions import redactor_for
@@ -82,7 +81,7 @@ def _redact(by: Member, session: Session, hiding: Hiding, selected: Selected) ->
     session.save(update_fields=["key", "origin", "selections", *CONTENT])
     session.forget_transcript()
     _rewrite_notes(session, redacted.flags)
-    index_words({session.pk: session_words(redacted)})
+    index_sessions({session.pk: redacted})
     record(by, "session.redacted", session.key, places=places)
     return places
 

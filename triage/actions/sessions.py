@@ -10,17 +10,16 @@ from triage.actions.derived_text import follow_changes, rename_in_audit
 from triage.actions.flags import flag_arrivals
 from triage.actions.house_rules import await_rules
 from triage.actions.locks import lock
+from triage.actions.search import index_sessions
 from triage.core.batches import batched
 from triage.core.redaction import RedactedSession, Redactor, Replaced
 from triage.core.redaction.selection import Hiding, Selected, recall
 from triage.core.session import SessionData
 from triage.core.text import shorten
-from triage.core.traffic.search_words import session_words
 from triage.core.values import JsonObject, digest
 from triage.formats.session_files.reader import Rejected
 from triage.models.people import Member, Role
 from triage.models.projects import Project
-from triage.models.search import index_words
 from triage.models.sessions import Session
 from triage.queries.erasure import erased_among
 from triage.queries.sessions import LONG_FIELDS, redactor_for
@@ -146,5 +145,5 @@ def _save(project: Project, changed: Sequence[tuple[Session, SessionData]]) -> N
         row.save(update_fields=["key", "content_hash", "revision", *CONTENT])
     follow_changes([row.pk for row in updated])
     Session.objects.bulk_create(row for row, _ in changed if not row.pk)
-    index_words({row.pk: session_words(session) for row, session in changed})
     flag_arrivals(project, changed)
+    index_sessions({row.pk: session for row, session in changed})

@@ -11,7 +11,7 @@ from triage.core.session import check_reason
 from triage.core.transcript import Transcript
 from triage.core.values import JsonObject
 from triage.models.sessions import Session
-from triage.queries.sessions import SessionFilter, count_found, list_sessions, session_by_key
+from triage.queries.sessions import SessionFilter, count_found, search_sessions, session_by_key
 
 router = Router(tags=["sessions"])
 add_send_sessions(router)
@@ -48,11 +48,14 @@ def session_json(session: Session) -> JsonObject:
 def sessions(
     request: ApiRequest, paging: Query[Paging], search: Query[Search], flagged: bool | None = None
 ) -> JsonObject:
-    """Newest first. `q` is words that must all occur; `flag` is a reason; `since` and `until` are days."""
+    """Newest first. `q` is words that must all occur, or an id, whose session comes first.
+
+    `flag` is a reason; `since` and `until` are days.
+    """
     if search.flag:
         check_reason(search.flag)
     filters = SessionFilter(**dict(search))
-    rows = list_sessions(request.project, flagged=flagged, filters=filters)
+    rows = search_sessions(request.project, filters, flagged=flagged)
     return paging.of(rows, session_json, lambda: count_found(request.project, filters) if flagged is None else None)
 
 

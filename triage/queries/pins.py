@@ -6,7 +6,7 @@ from triage.models.projects import Project
 from triage.models.runs import Trial
 from triage.models.sessions import Session
 from triage.queries.lookup import one
-from triage.queries.sessions import LONG_FIELDS, SessionFilter, list_sessions
+from triage.queries.sessions import LONG_FIELDS, SessionFilter, search_sessions
 
 
 def pins_of(case: Case) -> QuerySet[Pin]:
@@ -24,8 +24,7 @@ def get_trial(project: Project, pk: int) -> Trial:
 
 def sessions_to_pin(project: Project, words: str) -> list[Session]:
     """The session with this id, then the newest that hold these words."""
-    searches = project.sessions.filter(key=words.strip()), list_sessions(project, filters=SessionFilter(q=words))
-    return list(dict.fromkeys(session for found in searches for session in found.defer(*LONG_FIELDS)[:5]))
+    return list(search_sessions(project, SessionFilter(q=words)).defer(*LONG_FIELDS)[:5])
 
 
 def trial_of(case: Case, run: int, number: int) -> Trial:

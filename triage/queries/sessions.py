@@ -1,7 +1,8 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Case as SqlCase
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 from django.http import Http404
 from django.utils.crypto import salted_hmac
@@ -51,10 +52,26 @@ def list_sessions(
     return sessions.filter(_indexed(filters), _flagged_as(filters.flag), _dated(filters)) if filters else sessions
 
 
+def search_sessions(project: Project, filters: SessionFilter, *, flagged: bool | None = None) -> QuerySet[Session]:
+    """`list_sessions` for a person's search: the session with that very id comes first, if it meets the filters."""
+    found = list_sessions(project, flagged=flagged, filters=filters)
+    if (named := _named_by(project, filters)) is None:
+        return found
+    # An id that was redacted, or that has no letter or digit, is not found by its words.
+    if not found.filter(pk=named).exists():
+        found |= list_sessions(project, flagged=flagged, filters=replace(filters, q="")).filter(pk=named)
+    return found.order_by(SqlCase(When(pk=named, then=0), default=1), "-id")
+
+
+def _named_by(project: Project, filters: SessionFilter) -> int | None:
+    named = find_session(project, filters.q.strip()) if filters.q.strip() else None
+    return named.pk if named else None
+
+
 def count_found(project: Project, filters: SessionFilter) -> int | None:
-    """The length of `list_sessions`, where that is quicker to tell than by counting its rows."""
+    """The length of `search_sessions`, where that is quicker to tell than by counting its rows."""
     whole, starts = _terms(filters)
-    if filters.flag or filters.since or filters.until or not words_in(filters.q):
+    if filters.flag or filters.since or filters.until or not words_in(filters.q) or _named_by(project, filters):
         return None
     return count_with(project.pk, whole, starts)
 

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 from triage.core.session import SessionData
@@ -32,12 +33,12 @@ def facet(name: str, value: str) -> str:
     return "§" + hashlib.sha256(f"{name}:{value}".encode(errors="replace")).hexdigest()[:16]
 
 
-def session_words(session: SessionData) -> str:
-    """The system prompt is left out: every session would match it."""
+def session_words(session: SessionData, notes: Iterable[str] = ()) -> str:
+    """With its flags' `notes`. The system prompt is left out: every session would match it."""
     calls = session.transcript.calls
     facets = {facet("tool", call.tool) for call in calls}
     facets |= {facet("status", session.status), facet("agent_version", session.agent_version)}
     said = [message.text for message in session.transcript.messages if message.role != "system"]
     data = [[[call.tool, call.args or "", call.result or ""] for call in calls], session.metadata]
-    words = words_in(" ".join([session.id, *said, _ESCAPE.sub(" ", dumps(data))]))
+    words = words_in(" ".join([session.id, *said, *notes, _ESCAPE.sub(" ", dumps(data))]))
     return " ".join([*facets, *words]).encode()[:_MAX_BYTES].decode(errors="ignore").rstrip()
