@@ -93,3 +93,66 @@ def test_the_first_set_says_when_it_had_no_model_and_a_good_session_becomes_a_ha
     ]
     assert team.viewer.get("/cases/a-refund/admission")["state"] == "not_needed"
     assert [intent.case_count for intent in intents_by_traffic(team.project)] == [1, 0]
+
+
+@pytest.fixture
+def two_modes(team):
+    """The ids of two failure modes. The first has an approved case, and a session that the second has too."""
+    week = open_round(team, *a_week())
+    first = decide(team.author, week["refund-0"], "new_mode", name="Too ready").json()["mode"]
+    second = decide(team.author, week["address-0"], "new_mode", name="Does not check").json()["mode"]
+    team.author.post("/sessions/refund-0/promote", {"title": "Draft", "message": 1, "failure_mode": "Does not check"})
+    team.author.put(f"/failure-modes/{first}", {"name": "Too ready", "description": "Pays.", "fixed_on": "2020-01-01"})
+    team.approved(a_case("kettle"))
+    team.author.post(f"/failure-modes/{first}/cases", {"case": "kettle"})
+    team.author.post("/releases", {})
+    return first, second
+
+
+def frozen(team):
+    return team.viewer.get("/cases/kettle/versions"), team.viewer.call("GET", "/releases/v1.jsonl").content
+
+
+def test_merging_failure_modes_loses_nothing_and_changes_no_case(team, two_modes):
+    (first, second), before = two_modes, frozen(team)
+    assert team.author.call("POST", f"/failure-modes/{first}/merge", {"into": first}).status_code == 422
+    merged = team.author.post(f"/failure-modes/{first}/merge", {"into": second})
+    assert (merged["name"], merged["description"]) == ("Does not check", "Merged with “Too ready”. Pays.")
+    assert (merged["cases"], merged["fixed_on"]) == (["draft", "kettle"], "2020-01-01")
+    assert team.viewer.get(f"/failure-modes/{second}/sessions")["count"] == 5
+    assert {one["mode"] for one in team.viewer.get("/rounds/current")["decisions"]} == {second}
+    assert team.viewer.call("GET", f"/failure-modes/{first}").status_code == 404
+    assert team.project.audit.get(action="failure_mode.merged").facts == {"into": second, "sessions": 2, "cases": 1}
+    assert frozen(team) == before
+
+
+def test_removing_a_failure_mode_keeps_its_sessions_cases_and_decisions(team, two_modes):
+    (first, second), before = two_modes, frozen(team)
+    assert team.author.ok("DELETE", f"/failure-modes/{first}") == {"removed": True}
+    assert [one["id"] for one in team.viewer.get("/failure-modes")["items"]] == [second]
+    assert "New failure mode, since removed" in team.viewer.web.get("/p/shop/triage/rounds/1/").text
+    assert team.project.audit.get(action="failure_mode.removed").facts == {"sessions": 3, "cases": 1}
+    assert (team.project.sessions.count(), frozen(team)) == (9, before)
+
+
+def test_failure_modes_are_merged_and_removed_on_their_page(team, two_modes):
+    first, second = (f"/p/shop/triage/modes/{pk}/" for pk in two_modes)
+    assert f'<option value="{two_modes[1]}">Does not check' in team.author.web.get(first).text
+    assert team.author.web.post(f"{first}merge/", {"target": two_modes[1]}).url == second
+    assert "No failure mode has been named" in team.author.web.post(f"{second}remove/", follow=True).text
+
+
+def test_the_first_set_offers_good_sessions_and_links_to_an_intents_others(team, tmp_path, monkeypatch):
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    flagged = [a_session(kind, n) for kind, size in (("refund", 5), ("password", 2)) for n in range(size)]
+    left_hanging = a_session("refund", 5, flagged=False, final="Which card shall I use?")
+    send(team, *flagged, left_hanging, *(a_session("refund", n, flagged=False) for n in (6, 7)))
+    team.author.post("/first-set", {"picks": 3})
+    do_jobs()
+    offered = [[one["id"] for one in intent["read"]] for intent in team.viewer.get("/first-set")["intents"]]
+    assert offered == [["refund-6", "refund-7"], ["password-0"]]
+
+    others = f"?intent={intents_by_traffic(team.project)[0].pk}"
+    assert f'href="{others}">All 8 of this intent' in team.author.web.get("/p/shop/triage/first-set/").text
+    rows = team.author.web.get(f"/p/shop/triage/first-set/{others}").context["page"].rows
+    assert [one.session.key[-1] for one in rows] == list("56701234")

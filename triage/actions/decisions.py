@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from triage.actions.audit import record
-from triage.actions.failure_modes import mode_named
+from triage.actions.failure_modes import mode_named, mode_to_change
 from triage.actions.locks import lock
 from triage.actions.rounds import round_to_change, save_round
 from triage.core.errors import Conflict, InvalidInput
@@ -35,14 +35,14 @@ def decide_group(*, by: Member, group: Group, ruling: Ruling, revision: int | No
     if not undecided.exists():
         raise Conflict(_too_late(group))
     if revision not in (None, lock(group).revision):
-        raise Conflict("More sessions have just joined this group. Reload the page to see them, then decide.")
+        raise Conflict("More sessions have just joined this group. Look at them, then decide.")
     return cover(by, round_, undecided, _checked(by, ruling))
 
 
 def _too_late(group: Group) -> str:
     if first := Decision.objects.filter(entries__group=group).order_by("-id").first():
         return f"{first.by} has just decided this group: {first.get_outcome_display().lower()}. That stands."
-    return "This group has just been merged into another. Reload the page."
+    return "This group has just been merged into another. Look at that one, then decide."
 
 
 def _checked(by: Member, ruling: Ruling) -> Ruling:
@@ -51,7 +51,7 @@ def _checked(by: Member, ruling: Ruling) -> Ruling:
             mode, is_new = mode_named(by=by, name=ruling.name)
             return Ruling(Outcome.NEW_MODE if is_new else Outcome.KNOWN_MODE, mode)
         case Outcome.KNOWN_MODE if ruling.mode:
-            return Ruling(ruling.outcome, ruling.mode)
+            return Ruling(ruling.outcome, mode_to_change(by, ruling.mode))
         case Outcome.KNOWN_MODE:
             raise InvalidInput("Pick the failure mode.")
         case Outcome.NOT_WORTH if ruling.lack in Lack.values:

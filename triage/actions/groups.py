@@ -34,7 +34,7 @@ class Found:
 
 @transaction.atomic
 def save_groups(lease: Lease, round_: Round, found: Sequence[Found]) -> None:
-    """People may have decided sessions, or merged groups, while the worker was busy."""
+    """People may have decided sessions, or merged groups or failure modes, while the worker was busy."""
     hold(lease, progressed=True)
     lock(round_.project)
     if lock(round_).closed_at:
@@ -42,6 +42,10 @@ def save_groups(lease: Lease, round_: Round, found: Sequence[Found]) -> None:
     waiting, carried = set(unplaced_sessions(round_).values_list("pk", flat=True)), _left_before(round_)
     joinable = {place.group_id for place in queue_of(round_) if place.undecided}
     found = [one for one in found if any(entry.session_id in waiting for entry in one.entries)]
+    modes = set(round_.project.failure_modes.values_list("pk", flat=True))
+    for one in found:
+        if one.group.like_mode_id not in modes:
+            one.group.like_mode_id = None
     Group.objects.bulk_create([one.group for one in found if one.joins not in joinable], batch_size=500)
     for one in found:
         for entry in one.entries:

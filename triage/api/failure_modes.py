@@ -3,7 +3,7 @@ from datetime import date
 
 from ninja import Query, Router
 
-from triage.actions.failure_modes import edit_mode, link_case
+from triage.actions.failure_modes import edit_mode, link_case, merge_modes, remove_mode
 from triage.api.base import ApiRequest, Body, Paging
 from triage.core.values import JsonObject
 from triage.models.failure_modes import FailureMode
@@ -22,6 +22,10 @@ class ModeBody(Body):
 class LinkBody(Body):
     case: str
     linked: bool = True
+
+
+class MergeModeBody(Body):
+    into: int
 
 
 def _summary_json(mode: FailureMode) -> JsonObject:
@@ -62,3 +66,18 @@ def link(request: ApiRequest, mode_id: int, body: LinkBody) -> JsonObject:
     mode = get_mode(request.project, mode_id)
     link_case(by=request.member, mode=mode, case=get_case(request.project, body.case), linked=body.linked)
     return _mode_json(mode)
+
+
+@router.post("/failure-modes/{int:mode_id}/merge")
+def merge_mode(request: ApiRequest, mode_id: int, body: MergeModeBody) -> JsonObject:
+    """Answers with the failure mode that it went into, which now has its sessions and cases."""
+    mode, into = get_mode(request.project, mode_id), get_mode(request.project, body.into)
+    merge_modes(by=request.member, mode=mode, into=into)
+    return _mode_json(into)
+
+
+@router.delete("/failure-modes/{int:mode_id}")
+def delete_mode(request: ApiRequest, mode_id: int) -> JsonObject:
+    """Its sessions and cases stay."""
+    remove_mode(by=request.member, mode=get_mode(request.project, mode_id))
+    return {"removed": True}

@@ -8,7 +8,7 @@ from django.utils.html import format_html
 
 from triage.core.text import counted
 from triage.models.projects import Project
-from triage.models.rounds import Decision, Lack, Round
+from triage.models.rounds import Decision, Lack, Outcome, Round
 from triage.queries.groups import CoverageMark, Likeness, QueueRow
 from triage.queries.rounds import RoundTally
 
@@ -67,6 +67,8 @@ def decision_outcome(decision: Decision) -> str:
     outcome = decision.get_outcome_display()
     if decision.mode:
         return f"{outcome}: {decision.mode.name}"
+    if decision.outcome in (Outcome.NEW_MODE, Outcome.KNOWN_MODE):
+        return f"{outcome}, since removed"
     if decision.lack:
         return f"{outcome}: {decision.get_lack_display().lower()}"
     return outcome
