@@ -3,7 +3,7 @@ from typing import Annotated
 from ninja import Router
 from pydantic import Field
 
-from triage.actions.promotion import dismiss_session, promote_happy_path, promote_session
+from triage.actions.promotion import already_a_case, dismiss_session, promote_happy_path, promote_session
 from triage.api.base import ApiRequest, Body
 from triage.api.cases import case_json
 from triage.api.sessions import session_json
@@ -13,6 +13,9 @@ from triage.core.drafting.mistakes import BanScope
 from triage.core.drafting.outcomes import RightOutcome
 from triage.core.errors import InvalidInput
 from triage.core.values import JsonObject
+from triage.models.cases import Case
+from triage.models.sessions import Session
+from triage.queries.promotion import cases_from
 from triage.queries.sessions import session_by_key
 
 router = Router(tags=["triage"])
@@ -38,6 +41,14 @@ class PromotionBody(CardBody):
     whole_group: Annotated[bool, Field(description="File the session's group under that failure mode too.")] = False
 
 
+def _promoted_json(session: Session, case: Case) -> JsonObject:
+    others = [other for other in cases_from(session) if other != case]
+    return case_json(case) | {
+        "other_cases": [other.key for other in others],
+        "warnings": [already_a_case(other) for other in others],
+    }
+
+
 @router.post("/sessions/{path:session_id}/promote")
 def promote(request: ApiRequest, session_id: str, body: PromotionBody) -> JsonObject:
     session = session_by_key(request.project, session_id)
@@ -49,13 +60,13 @@ def promote(request: ApiRequest, session_id: str, body: PromotionBody) -> JsonOb
             raise error.at(f"instead.{at}") from None
     mistake = Mistake(body.mistake, body.message, body.call, body.detail, body.argument, instead, body.ban)
     card = body.model_dump(include={"title", "severity", "cut", "failure_mode", "whole_group"})
-    return case_json(promote_session(by=request.member, session=session, mistake=mistake, **card))
+    return _promoted_json(session, promote_session(by=request.member, session=session, mistake=mistake, **card))
 
 
 @router.post("/sessions/{path:session_id}/happy-path")
 def happy_path(request: ApiRequest, session_id: str, body: CardBody) -> JsonObject:
     session = session_by_key(request.project, session_id)
-    return case_json(promote_happy_path(by=request.member, session=session, **body.model_dump()))
+    return _promoted_json(session, promote_happy_path(by=request.member, session=session, **body.model_dump()))
 
 
 @router.post("/sessions/{path:session_id}/dismiss")

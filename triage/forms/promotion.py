@@ -47,6 +47,16 @@ class CardForm(forms.Form):
     severity = forms.ChoiceField(choices=SEVERITIES, initial="medium")
 
 
+class SecondCaseForm(forms.Form):
+    #: Sent by a page that can show the session's cases, and offer the tick.
+    asks_first = forms.BooleanField(required=False)
+    beside = forms.IntegerField(required=False, min_value=0, max_value=10**15)
+
+    def newest_known(self) -> int | None:
+        values = cleaned(self)
+        return values["beside"] or (0 if values["asks_first"] else None)
+
+
 class FailureCardForm(CardForm):
     failure_mode = forms.CharField(
         max_length=200,

@@ -13,11 +13,12 @@ from triage.core.quality.impossible_args import misfits
 from triage.core.session import SessionData
 from triage.core.transcript import Call, Message, Transcript
 from triage.core.values import Json
+from triage.models.cases import Case
 from triage.models.first_set import Intent
 from triage.models.projects import Project
 from triage.models.sessions import Session
 from triage.queries.rounds import open_entry
-from triage.queries.sessions import SessionFilter, list_sessions, redactor_for
+from triage.queries.sessions import SessionFilter, cases_made, list_sessions, redactor_for
 from triage.queries.tools import project_catalogue
 
 #: How many sessions a draft may borrow from: the newest, and for each of its ids the newest that hold it.
@@ -85,3 +86,7 @@ def undecided_beside(session: Session) -> int:
     """How many more sessions a decision on this one's group would cover."""
     entry = open_entry(session)
     return entry.group.entries.filter(decision=None).count() - 1 if entry and entry.decision is None else 0
+
+
+def cases_from(session: Session) -> list[Case]:
+    return list(cases_made().filter(source=session).select_related("owner"))

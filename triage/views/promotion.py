@@ -1,28 +1,34 @@
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django_htmx.http import trigger_client_event
 
-from triage.actions.promotion import NOT_CAUGHT, dismiss_session, promote_happy_path, promote_session
+from triage.actions.promotion import NOT_CAUGHT, already_a_case, dismiss_session, promote_happy_path, promote_session
 from triage.core.drafting.mistakes import Mistake
-from triage.core.errors import InvalidInput
+from triage.core.errors import Conflict, InvalidInput
 from triage.core.likely_steps.ranking import LikelyStep
 from triage.core.quality.proof import Background, prove
 from triage.core.text import shorten
+from triage.core.values import digest
 from triage.forms.base import cleaned
 from triage.forms.mistakes import MistakeQuestions
-from triage.forms.promotion import CardForm, FailureCardForm
+from triage.forms.promotion import CardForm, FailureCardForm, SecondCaseForm
+from triage.models.cases import Case
 from triage.models.people import Role
 from triage.models.sessions import Session
 from triage.queries.failure_modes import modes_by_name
 from triage.queries.judge import judge_of
 from triage.queries.likely_steps import likely_steps_of
-from triage.queries.promotion import draft_from, happy_path_from, likely_mode, undecided_beside
+from triage.queries.promotion import cases_from, draft_from, happy_path_from, likely_mode, undecided_beside
 from triage.queries.sessions import get_session
 from triage.queries.step_suggestions import suggestion_for
 from triage.queries.tool_kinds import count_unconfirmed, tools_to_pick_from
 from triage.queries.tools import project_catalogue
 from triage.views.base import BOTH, POST, Request, done, route
+from triage.views.errors import refusal_page
 
 _DRAFTED = "The draft is ready. Read it through, then submit it for review."
 
@@ -51,9 +57,32 @@ def _promote(request: Request, session: Session) -> HttpResponse:
     if questions.needs_drawing:
         raise InvalidInput("The questions above have just changed. Read them through, then draft the case.")
     card["failure_mode"] = card["failure_mode"] or card["title"]
-    mistake = questions.mistake()
-    case = promote_session(by=request.member, session=session, mistake=mistake, cut=questions.cut, **card)
-    return done(request, case.get_absolute_url(), _DRAFTED)
+    return _draft(request, session, partial(promote_session, mistake=questions.mistake(), cut=questions.cut, **card))
+
+
+def _draft(request: Request, session: Session, promote: Callable[..., Case]) -> HttpResponse:
+    try:
+        case = promote(by=request.member, session=session, beside=SecondCaseForm(request.POST).newest_known())
+    except Conflict as conflict:
+        # The page then fetches the case that is in the way, with the tick that goes on.
+        return trigger_client_event(refusal_page(request, conflict.status, str(conflict)), "promotion-refused")
+    others = [already_a_case(other) for other in cases_from(session) if other != case]
+    return done(request, case.get_absolute_url(), " ".join([_DRAFTED, *others[:1]]))
+
+
+def _shared(request: Request, session: Session) -> dict[str, Any]:
+    """What teammates can change while the form is open, and a digest of it."""
+    cases, modes = cases_from(session), list(modes_by_name(request.project))
+    seen = digest([[case.pk for case in cases], [mode.name for mode in modes]])
+    return {"session": session, "cases": cases, "modes": modes, "seen": seen}
+
+
+def session_promotion_changes(request: Request, pk: int) -> HttpResponse:
+    """Asked for every few seconds."""
+    context = _shared(request, get_session(request.project, pk))
+    if context["seen"] == request.GET.get("seen"):
+        return HttpResponse(status=204)
+    return render(request, "promotion/_changes.html", context)
 
 
 def session_promote(request: Request, pk: int) -> HttpResponse:
@@ -64,15 +93,13 @@ def session_promote(request: Request, pk: int) -> HttpResponse:
     proposed = suggestion.proposed if suggestion and "suggested" in request.GET else None
     mistake = proposed.mistake if proposed else _opening_mistake(request, steps)
     card = {"failure_mode": likely_mode(session), "title": proposed.title if proposed else ""}
-    context = {
-        "session": session,
+    context = _shared(request, session) | {
         "steps": steps,
         "questions": _answered(session, mistake) if mistake else None,
         "has_judge": judge_of(request.project) is not None,
         "suggestion": suggestion,
         "proposed": proposed,
         "form": FailureCardForm(initial=card),
-        "modes": modes_by_name(request.project),
         "others": undecided_beside(session),
         "unconfirmed_tools": count_unconfirmed(request.project),
     }
@@ -109,11 +136,9 @@ def _card(session: Session, questions: MistakeQuestions) -> dict[str, Any]:
 def session_happy_path(request: Request, pk: int) -> HttpResponse:
     session = get_session(request.project, pk)
     if request.method == "POST":
-        case = promote_happy_path(by=request.member, session=session, **cleaned(CardForm(request.POST)))
-        return done(request, case.get_absolute_url(), _DRAFTED)
+        return _draft(request, session, partial(promote_happy_path, **cleaned(CardForm(request.POST))))
     draft = happy_path_from(session)
-    context = {
-        "session": session,
+    context = _shared(request, session) | {
         "form": CardForm(),
         "draft": draft,
         "proof": prove(draft.case, project_catalogue(request.project), Background(good_calls=session.transcript.calls)),
@@ -130,6 +155,7 @@ def session_dismiss(request: Request, pk: int) -> HttpResponse:
 urlpatterns = [
     route("sessions/<int:pk>/promote/", session_promote, Role.AUTHOR, BOTH),
     route("sessions/<int:pk>/promote/preview/", session_preview, Role.AUTHOR, POST),
+    route("sessions/<int:pk>/promote/changes/", session_promotion_changes, Role.AUTHOR),
     route("sessions/<int:pk>/promote/happy-path/", session_happy_path, Role.AUTHOR, BOTH),
     route("sessions/<int:pk>/dismiss/", session_dismiss, Role.AUTHOR, POST),
 ]
