@@ -5,7 +5,7 @@ document.addEventListener("click", ({ target }) => {
   target.closest("[data-closes]")?.closest("dialog").close();
   const mover = target.closest("[data-moves]");
   if (mover) moveStep(Number(mover.dataset.moves));
-  if (target.matches("#promotion .step > p") && getSelection().isCollapsed) target.parentElement.querySelector("input")?.click();
+  if (target.closest("#promotion .step > .text") && getSelection().isCollapsed) target.closest(".step").querySelector("input")?.click();
 });
 
 // In a dialog, a digit presses its numbered choice, and Enter in a list takes what is selected.
@@ -27,6 +27,17 @@ document.addEventListener("htmx:load", () => {
   const current = list?.querySelector("[aria-current]");
   if (current) list.scrollTop = listScroll ?? current.offsetTop - list.offsetTop - list.clientHeight / 3;
   markCut();
+});
+
+// A dialog's list keeps its choice when it is redrawn.
+let choice = null;
+document.addEventListener("htmx:beforeSwap", () => {
+  const list = document.querySelector("dialog[open] select");
+  choice = list?.value ? { id: list.id, value: list.value } : null;
+});
+document.addEventListener("htmx:afterSwap", () => {
+  const list = choice && document.getElementById(choice.id);
+  if (list) list.value = choice.value;
 });
 
 // A poll that fails is simply made again.

@@ -1,3 +1,5 @@
+import html
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -10,6 +12,7 @@ from triage.actions.erasure import erase_session
 from triage.actions.rounds import open_due_rounds
 from triage.jobs import rounds as grouping_job
 from triage.models.rounds import Schedule
+from triage.queries import groups as group_queries
 
 PAGE = "/p/shop/triage/"
 
@@ -183,3 +186,57 @@ def test_a_round_opened_by_hand_after_its_time_stands_for_the_due_one(team):
     team.author.post("/rounds")
     open_due_rounds(datetime.now(UTC))
     assert team.project.rounds.count() == 1
+
+
+def test_all_rounds_and_the_record_count_alike_even_after_an_erasure(team, week):
+    decide(team.author, week["refund-0"], "not_a_failure")
+    decide(team.author, week["address-0"], "later")
+    team.admin.ok("DELETE", "/sessions/refund-0")
+    listed = re.findall(r'data-label="(?:Settled|Put off|Undecided)">(\d+)', team.viewer.web.get(f"{PAGE}rounds/").text)
+    assert listed == re.findall(r"<strong>(\d+)</strong>", team.viewer.web.get(f"{PAGE}rounds/1/").text)
+    assert listed == ["3", "2", "4"]
+
+
+def targets(team, group, **asked):
+    page = team.author.web.get(PAGE, {"group": group, **asked}).text
+    return [int(pk) for pk in re.findall(r'<option value="(\d+)"', page.partition('id="merge-targets"')[2])]
+
+
+def test_any_of_57_groups_can_be_merged_into_any_other_and_a_search_finds_those_not_listed(team, monkeypatch):
+    open_round(team, *(a_session("refund", n) for n in range(56)), a_session("password", 0))
+    round_ = team.project.rounds.get()
+    for entry in round_.entries.all():
+        entry.group = round_.groups.create()
+        entry.save()
+    now = groups(team)
+    ids = [group["id"] for group in now.values()]
+    assert targets(team, ids[0]) == ids[1:]
+    assert targets(team, ids[-1]) == ids[:-1]
+    monkeypatch.setattr(group_queries, "MOST_TARGETS", 1)
+    assert targets(team, now["refund-0"]["id"], q="forgot") == [now["password-0"]["id"]]
+    assert targets(team, now["refund-0"]["id"], q="refund-33") == [now["refund-33"]["id"]]
+
+
+def watch(person, group):
+    """Opens a group's page, and gives what asks for its changes."""
+    page = person.web.get(f"{PAGE}?group={group['id']}").text
+    address = html.unescape(re.search(r'hx-get="([^"]*/changes/[^"]*)"', page)[1])
+    return lambda: person.web.get(address, headers={"HX-Request": "true"})
+
+
+def test_a_teammates_merge_or_close_is_told_and_reloads_nothing(team, week):
+    merged, grown, other = (watch(team.reviewer, week[key]) for key in ("address-0", "refund-0", "password-0"))
+    team.author.post(f"/groups/{week['address-0']['id']}/merge", {"into": week["refund-0"]["id"]})
+    assert "This group has been merged into “Refund my broken kettle" in merged().text
+    assert "More sessions have joined this group" in grown().text
+    assert "Decide all 4 sessions" in other().text
+    team.author.post("/rounds/1/close")
+    assert "This round has been closed" in other().text
+    assert "HX-Refresh" not in other()
+
+
+def test_a_failure_mode_named_outside_the_round_reaches_its_open_pages(team, week):
+    changes = watch(team.reviewer, week["refund-0"])
+    send(team, a_session("refund", 9, flagged=False))
+    team.author.post("/sessions/refund-9/promote", {"title": "Kettle", "message": 1, "failure_mode": "Too ready"})
+    assert ">Too ready</option>" in changes().text

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.processes import jobs_done
-from tests.support.triage import a_week, send
+from tests.support.triage import a_week, decide, groups, send
 from triage.models.people import Member
 from triage.models.projects import Project
 
@@ -106,3 +106,42 @@ def test_groups_are_split_and_merged_by_keyboard(team, week, page_as):
     expect(keys.page.get_by_text("Decide all 6 sessions")).to_be_visible()
     keys.press("o", then="An outlier")
     keys.press("j", then="Decide this session")
+
+
+def test_a_teammates_work_shows_up_and_leaves_what_is_being_typed_or_picked(team, week, page_as):
+    jobs_done()
+    now = groups(team)
+    keys = Keyboard(page := page_as(team.author))
+    page.goto(f"/p/shop/triage/?group={now['address-0']['id']}")
+    keys.press("n", then="What does the agent do wrong?")
+    keys.type("Half a na")
+    team.reviewer.post(f"/groups/{now['address-0']['id']}/merge", {"into": now["refund-0"]["id"]})
+    decide(team.reviewer, now["password-0"], "new_mode", name="Resets unasked")
+    expect(page.get_by_role("dialog")).to_contain_text("This group has been merged into")
+    keys.type("me")
+    page.get_by_role("dialog").get_by_role("link", name="Show all 5 sessions").click()
+    expect(page.get_by_text("Decide all 5 sessions")).to_be_visible()
+
+    keys.press("m", then="Resets unasked")
+    keys.press("End")
+    team.reviewer.post("/sessions/password-0/promote", {"title": "Reset", "message": 1, "failure_mode": "Asks nothing"})
+    expect(page.get_by_role("dialog")).to_contain_text("Asks nothing")
+    expect(page.locator("#mode-choice :checked")).to_have_text("Resets unasked")
+    expect(page.get_by_label("Which one?")).to_be_focused()
+    keys.press("Escape")
+    keys.press("n", then="What does the agent do wrong?")
+    keys.press("Enter", then="Every group is decided")
+    assert team.project.failure_modes.get(name="Half a name").sightings.count() == 5
+
+
+def test_someone_who_is_beaten_to_a_promotion_is_told_and_can_make_a_second_case(team, week, page_as):
+    page = page_as(team.author)
+    page.goto(team.project.url("session_happy_path", team.project.sessions.get(key="refund-0").pk))
+    page.get_by_label("Title").fill("Mine")
+    team.reviewer.post("/sessions/refund-0/happy-path", {"title": "Theirs"})
+    page.get_by_role("button", name="Draft the case").click()
+    expect(page.get_by_role("alert")).to_contain_text('already has the case "Theirs", which reviewer owns')
+    page.get_by_label("Make another case from this session").check()
+    page.get_by_role("button", name="Draft the case").click()
+    expect(page.get_by_text("The draft is ready")).to_be_visible()
+    assert sorted(team.project.cases.values_list("key", flat=True)) == ["mine", "theirs"]

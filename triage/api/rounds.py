@@ -55,6 +55,7 @@ def _group_json(row: QueueRow, sessions: list[str]) -> JsonObject:
         "sessions": sessions,
         "why": row.why,
         "mark": {"kind": row.mark.kind, "mode": mode.pk if mode else None, "case": case.key if case else None},
+        "cases": [made.key for made in row.cases],
         "decision": row.decision.pk if row.decision else None,
     }
 

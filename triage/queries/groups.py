@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from django.db.models import Count, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from triage.core.session import FLAG_REASONS
@@ -17,7 +17,10 @@ from triage.models.failure_modes import FailureMode
 from triage.models.rounds import Decision, Entry, Group, Round
 from triage.models.sessions import Session
 from triage.queries.failure_modes import verdicts_now
-from triage.queries.sessions import LONG_FIELDS_JOINED
+from triage.queries.sessions import LONG_FIELDS_JOINED, SessionFilter, cases_made, search_sessions
+
+#: How many groups are listed to merge into. A search finds the rest.
+MOST_TARGETS = 200
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,10 @@ class QueueRow:
     standing: RankingFacts
     undecided: int
     mark: CoverageMark
-    #: The latest, once none of its sessions is undecided.
+    #: The one that covers most of it, once none of its sessions is undecided.
     decision: Decision | None
+    #: Those that were made from its sessions.
+    cases: list[Case] = field(default_factory=list)
 
     @property
     def size(self) -> int:
@@ -94,31 +99,65 @@ def standings(entries: QuerySet[Entry]) -> dict[int, RankingFacts]:
     }
 
 
+def _titled_groups() -> QuerySet[Any]:
+    own = Entry.objects.filter(group=OuterRef("pk"))
+    groups = Group.objects.annotate(title=Subquery(own.order_by("-typicality", "id").values("session__summary")[:1]))
+    return groups.select_related("like_case").defer("like_case__search_text")
+
+
+def _title(group: Any) -> str:
+    return str(group.like_case.name if group.like_case and group.like_case.house_rule else group.title or "")
+
+
 def rows_of(places: Sequence[Place]) -> list[QueueRow]:
     ids = [place.group_id for place in places]
-    entries, own = Entry.objects.filter(group__in=ids), Entry.objects.filter(group=OuterRef("pk"))
-    title = Subquery(own.order_by("-typicality", "id").values("session__summary")[:1])
-    groups = Group.objects.annotate(title=title).select_related("like_mode", "like_case")
-    found = groups.defer("like_case__search_text").prefetch_related("like_mode__cases").in_bulk(ids)
+    found = _titled_groups().select_related("like_mode").prefetch_related("like_mode__cases").in_bulk(ids)
     decisions = _decisions([place.group_id for place in places if not place.undecided])
-    facts, marks = standings(entries), _marks(list(found.values()))
+    facts, marks = standings(Entry.objects.filter(group__in=ids)), _marks(list(found.values()))
+    cases = defaultdict(list)
+    for case in cases_made().annotate(group=F("source__entries__group")).filter(group__in=ids):
+        cases[case.group].append(case)
     return [
-        QueueRow(
-            found[pk], _rule_name(marks[pk]) or found[pk].title, facts[pk], undecided, marks[pk], decisions.get(pk)
-        )
+        QueueRow(found[pk], _title(found[pk]), facts[pk], undecided, marks[pk], decisions.get(pk), cases[pk])
         for pk, undecided in ((place.group_id, place.undecided) for place in places)
         if pk in found and pk in facts
     ]
 
 
-def _rule_name(mark: CoverageMark) -> str:
-    return mark.case.name if mark.kind == "rule" and mark.case else ""
-
-
 def _decisions(group_ids: list[int]) -> dict[int, Decision | None]:
-    latest = dict(Entry.objects.filter(group__in=group_ids).values_list("group").annotate(Max("decision")))
-    found = Decision.objects.select_related("by", "mode", "case").in_bulk([*filter(None, latest.values())])
-    return {group: found.get(pk) for group, pk in latest.items()}
+    covered = Entry.objects.filter(group__in=group_ids).values_list("group", "decision").annotate(size=Count("id"))
+    widest = {group: pk for group, pk, _ in covered.order_by("size", "decision")}
+    found = Decision.objects.select_related("by", "mode", "case").in_bulk([*filter(None, widest.values())])
+    return {group: found.get(pk) for group, pk in widest.items()}
+
+
+def decisions_in(group: Group) -> QuerySet[Decision]:
+    """The widest first, each with how many of the group's sessions it `covers`."""
+    decisions = Decision.objects.filter(entries__group=group).annotate(covers=Count("entries"))
+    return decisions.select_related("by", "mode", "case").order_by("-covers", "-id")
+
+
+@dataclass(frozen=True)
+class MergeTargets:
+    #: The id, the title and the undecided sessions of those that are listed.
+    listed: list[tuple[int, str, int]]
+    #: How many more there are.
+    unlisted: int
+
+
+def merge_targets(group: Group, queue: Sequence[Place], words: str = "") -> MergeTargets:
+    """The other undecided groups, by rank. With `words`, those with a session that they find; the best find first."""
+    places = [place for place in queue if place.undecided and place.group_id != group.pk]
+    if words.strip():
+        sessions = search_sessions(group.round.project, SessionFilter(q=words)).filter(entries__round=group.round_id)
+        holding = list(sessions.prefetch_related(None).values_list("entries__group", flat=True))
+        wanted = set(holding)
+        places = [place for place in places if place.group_id in wanted]
+        places.sort(key=lambda place: place.group_id != holding[0])
+    shown = places[:MOST_TARGETS]
+    found = _titled_groups().in_bulk([place.group_id for place in shown])
+    listed = [(place.group_id, _title(found[place.group_id]), place.undecided) for place in shown]
+    return MergeTargets(listed, len(places) - len(shown))
 
 
 def _cases_like(group: Group) -> list[Case]:

@@ -1,13 +1,16 @@
 """The screen on which a round is worked through, and the changes made from it."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django_htmx.http import HTMX_STOP_POLLING, HttpResponseClientRefresh, reswap
 
 from triage.actions.decisions import Ruling, decide_group, undo_decision
 from triage.actions.groups import merge_groups, move_out
 from triage.core.text import counted
+from triage.core.values import storable_text
 from triage.forms.base import cleaned
 from triage.forms.rounds import DecisionForm, TargetForm
 from triage.models.people import Role
@@ -34,32 +37,58 @@ def triage(request: Request) -> HttpResponse:
         waiting = request.project.sessions.filter(triage=Triage.OPEN).count()
         idle = {"open_count": waiting, "next_opening": rounds.next_opening(request.project)}
         return render(request, "rounds/none_open.html", idle | {"has_cases": request.project.cases.exists()})
-    context = _queue(request, round_)
+    context = _queue(request, round_, number_in(request, "group"))
     if row := context["row"]:
-        context |= _group(request, row) | {"targets": _merge_targets(context)}
+        context |= _group(request, row)
+    if row := context["row"]:
+        context |= _decide_panel(request, row)
+        context["watched"] = f"group={row.group.pk}&seen={row.group.revision}&session={context['session'].pk}"
+        if request.member.can_write:
+            words = storable_text(request.GET.get("q", ""))
+            context["targets"] = groups.merge_targets(row.group, context["queue"], words)
     return render(request, "rounds/queue.html", context)
 
 
-def _merge_targets(context: dict[str, Any]) -> list[QueueRow]:
-    """The undecided groups in view, and those at the top of the queue."""
-    top = groups.rows_of(context["queue"][:PAGE_SIZE]) if "earlier" in context["links"] else []
-    return [row for row in (*top, *context["rows"]) if row.undecided and row is not context["row"]]
-
-
 def triage_changes(request: Request) -> HttpResponse:
-    """Asked for every few seconds. It redraws the list and the buttons, and leaves what is being read or typed."""
+    """Asked for every few seconds. It redraws the list and the buttons, and leaves what is being read or typed.
+
+    The page names the `group` that it shows, the revision of it that it has `seen`, and one `session` of it.
+    """
     round_ = rounds.current_round(request.project)
     if round_ and [round_.pk, round_.revision] == [number_in(request, "round"), number_in(request, "revision")]:
         return HttpResponse(status=204)
-    context = _queue(request, round_) if round_ else {}
-    if not context.get("row") or context["row"].group.pk != number_in(request, "group"):
-        return HttpResponse(headers={"HX-Refresh": "true"})
+    watched = {name: number_in(request, name) for name in ("group", "seen", "session")}
+    if watched["group"] is None:
+        return HttpResponseClientRefresh()
+    if round_ is None or round_.pk != number_in(request, "round"):
+        closed = render(request, "rounds/_changes.html", {"news": "closed"}, status=HTMX_STOP_POLLING)
+        return reswap(closed, "none")
+    is_gone = not round_.entries.filter(group=watched["group"]).exists()
+    now_in = watched["group"]
+    if is_gone:
+        now_in = round_.entries.filter(session=watched["session"] or 0).values_list("group", flat=True).first()
+    context = _queue(request, round_, now_in) | {"watched": urlencode(watched)}
+    row = context["row"]
+    if row is None or row.group.pk != now_in:
+        context["news"] = "gone"
+    elif is_gone:
+        context["news"] = "merged"
+    elif row.undecided and watched["seen"] not in (None, row.group.revision):
+        context["news"] = "grown"
+    if row:
+        context |= _decide_panel(request, row)
     return render(request, "rounds/_changes.html", context)
 
 
-def _queue(request: Request, round_: Round) -> dict[str, Any]:
+def _decide_panel(request: Request, row: QueueRow) -> dict[str, Any]:
+    decisions = list(groups.decisions_in(row.group)) if row.undecided < row.size else []
+    undoable = rounds.undoable_by(request.member).filter(pk__in=[decision.pk for decision in decisions])
+    return {"decisions": decisions, "can_undo": set(undoable), "modes": list(modes_by_name(request.project))}
+
+
+def _queue(request: Request, round_: Round, asked: int | None) -> dict[str, Any]:
     queue = groups.queue_of(round_)
-    ids, asked = [place.group_id for place in queue], number_in(request, "group")
+    ids = [place.group_id for place in queue]
     chosen = asked if asked in ids else groups.next_undecided(queue)
     at = ids.index(chosen) if chosen else 0
     start = at - at % PAGE_SIZE
@@ -101,7 +130,6 @@ def _group(request: Request, row: QueueRow) -> dict[str, Any]:
         "outliers": [one for one in least_alike if one.typicality < typical.typicality * _UNLIKE],
         "page": page,
         "evidence": groups.evidence_for(row.mark, session),
-        "modes": list(modes_by_name(request.project)),
         "lacks": Lack.choices,
     }
 
