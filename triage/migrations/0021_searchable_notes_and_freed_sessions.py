@@ -48,7 +48,7 @@ def free_sessions(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("triage", "0019_index_expiring_spans")]
+    dependencies = [("triage", "0020_writers_and_blind_review")]
     operations = [
         migrations.RunPython(index_notes, migrations.RunPython.noop),
         migrations.RunPython(free_sessions, migrations.RunPython.noop),
