@@ -49,7 +49,7 @@ for (const name of ["htmx:responseError", "htmx:sendError"]) {
 let changing = false;
 document.addEventListener("htmx:beforeRequest", ({ detail }) => (changing ||= detail.requestConfig.verb !== "get"));
 document.addEventListener("htmx:afterRequest", ({ detail }) => (changing &&= !detail.failed && detail.xhr.status > 0));
-document.addEventListener("htmx:beforeOnLoad", (event) => changing && event.target.matches("[data-quiet]") && event.preventDefault());
+document.addEventListener("htmx:beforeOnLoad", (event) => changing && event.target.matches("#queue [data-quiet]") && event.preventDefault());
 
 function moveStep(by) {
   const steps = [...document.querySelectorAll("#promotion [name=step]")];

@@ -19,12 +19,18 @@ from triage.queries.failure_modes import (
     verdicts_now,
 )
 from triage.views.base import POST, Request, done, page_of, route
+from triage.views.editing import edits
 
 _BAR_STEP, _BAR_HEIGHT, _BASELINE = 50, 70, 90
 
 
 def failure_modes(request: Request) -> HttpResponse:
     return render(request, "failure_modes/list.html", {"page": page_of(request, list_modes(request.project))})
+
+
+def _mode_form(request: Request, pk: int) -> ModeForm:
+    mode = get_mode(request.project, pk)
+    return ModeForm(initial={"name": mode.name, "description": mode.description, "fixed_on": mode.fixed_on})
 
 
 def failure_mode(request: Request, pk: int) -> HttpResponse:
@@ -37,7 +43,7 @@ def failure_mode(request: Request, pk: int) -> HttpResponse:
         "bars": _bars(sessions_by_week(mode)),
         "cases": [(case, verdicts.get(case.pk, "")) for case in cases],
         "page": page_of(request, sightings_of(mode)),
-        "form": ModeForm(initial={"name": mode.name, "description": mode.description, "fixed_on": mode.fixed_on}),
+        "form": _mode_form(request, pk),
         "other_modes": modes_by_name(request.project).exclude(pk=pk),
         "case_keys": request.project.cases.order_by("-updated_at").values_list("key", "title")[:100],
     }
@@ -53,6 +59,7 @@ def _bars(weeks: list[tuple[date, int]]) -> list[dict[str, Any]]:
     ]
 
 
+@edits(_mode_form)
 def failure_mode_save(request: Request, pk: int) -> HttpResponse:
     mode = get_mode(request.project, pk)
     edit_mode(by=request.member, mode=mode, **cleaned(ModeForm(request.POST)))

@@ -67,7 +67,8 @@ def triage_changes(request: Request) -> HttpResponse:
     now_in = watched["group"]
     if is_gone:
         now_in = round_.entries.filter(session=watched["session"] or 0).values_list("group", flat=True).first()
-    context = _queue(request, round_, now_in) | {"watched": urlencode(watched)}
+    context = _queue(request, round_, now_in)
+    context["watched"] = urlencode({name: value for name, value in watched.items() if value is not None})
     row = context["row"]
     if row is None or row.group.pk != now_in:
         context["news"] = "gone"

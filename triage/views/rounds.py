@@ -19,6 +19,7 @@ from triage.queries.rounds import (
     tally_of,
 )
 from triage.views.base import POST, Request, done, page_of, route
+from triage.views.editing import edits
 
 
 def rounds(request: Request) -> HttpResponse:
@@ -57,7 +58,7 @@ def round_hand_over(request: Request, number: int) -> HttpResponse:
     return done(request, round_.get_absolute_url(), f"{owner.user} now owns this round.")
 
 
-def triage_settings(request: Request) -> HttpResponse:
+def _schedule_form(request: Request) -> ScheduleForm:
     schedule = schedule_of(request.project)
     initial = {
         "weeks": schedule.weeks,
@@ -66,14 +67,19 @@ def triage_settings(request: Request) -> HttpResponse:
         "zone": schedule.zone,
         "owner": schedule.owner.username if schedule.owner else "",
     }
+    return ScheduleForm(initial=initial, people=members_of(request.project))
+
+
+def triage_settings(request: Request) -> HttpResponse:
     context = {
-        "form": ScheduleForm(initial=initial, people=members_of(request.project)),
+        "form": _schedule_form(request),
         "zones": zone_names(),
         "next_opening": next_opening(request.project),
     }
     return render(request, "rounds/settings.html", context)
 
 
+@edits(_schedule_form)
 def triage_settings_save(request: Request) -> HttpResponse:
     values = cleaned(ScheduleForm(request.POST, people=members_of(request.project)))
     values["owner"] = member_named(request.project, values["owner"]) if values["owner"] else None
