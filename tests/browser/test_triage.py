@@ -129,6 +129,7 @@ def test_a_teammates_work_shows_up_and_leaves_what_is_being_typed_or_picked(team
     expect(page.locator("#mode-choice :checked")).to_have_text("Resets unasked")
     expect(page.get_by_label("Which one?")).to_be_focused()
     keys.press("Escape")
+    expect(page.get_by_label("Which one?")).not_to_be_focused()
     keys.press("n", then="What does the agent do wrong?")
     keys.press("Enter", then="Every group is decided")
     assert team.project.failure_modes.get(name="Half a name").sightings.count() == 5
