@@ -50,6 +50,22 @@ def ban(**conditions):
     return {"expect": {"tools_not_called": [{"tool": "refund", "args_match": conditions}]}}
 
 
+def test_other_words_take_the_place_of_the_last_message_only():
+    said = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+    variant = only_variant({"wordings": ["Money back for 7!"]}, input=[*said, {"role": "user", "content": "Refund 7"}])
+    assert [message.text for message in variant.messages] == ["Hi", "Hello", "Money back for 7!"]
+    assert variant.expect == case().expect
+
+
+def test_other_words_that_drop_an_id_are_pointed_out():
+    found = previews(case({"wordings": ["Money back for #7", "Money back for order 17"]}))
+    assert [list(one.unsaid) for one in found] == [[], ["7"]]
+
+
+def test_only_other_words_need_a_newer_runner():
+    assert (case().release_format, case({"wordings": ["Money back for 7"]}).release_format) == (1, 3)
+
+
 def test_each_rule_of_the_docs_example_makes_a_variant():
     example = docs.example("docs/variants.md", "variants")
     [parent] = read_cases(example.encode()).cases

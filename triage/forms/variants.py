@@ -35,6 +35,7 @@ class Ticks(Laid):
         return [name for name, ticked in parts.items() if ticked]
 
 
+_WORDING = Text("The user says instead", lines=True, placeholder="The same request, as someone else would put it")
 _OLD = Text("Value in this case", placeholder="A value in this case")
 _SWAP = Laid("", {"from": _OLD, "to": Text("Other value", placeholder="Another like it")}, "swap")
 _INVALID = Laid(
@@ -54,6 +55,11 @@ _INVALID = Laid(
 RULES = ControlGroup(
     "",
     {
+        "wordings": Rows(
+            "Other words",
+            {"Add other words": RowKind("wording", _WORDING)},
+            hint="Each is sent in place of what the user says. Keep any id or amount.",
+        ),
         "prefixes": Rows(
             "Openings",
             {"Add an opening": RowKind("prefix", Text("Opening", placeholder="Such as urgent:"))},

@@ -253,6 +253,8 @@ class CaseSpec(Part):
     @property
     def release_format(self) -> int:
         """The oldest format of release whose readers understand all of this case."""
+        if self.variants.wordings:
+            return 3
         if self.house_rule or self.exempt_from:
             return 2
         conditional = any(fixture.after or fixture.until or fixture.origin for fixture in self.fixtures)

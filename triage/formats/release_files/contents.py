@@ -17,7 +17,7 @@ from triage.formats.release_files.readme import write_readme
 
 #: A release says the oldest format that can hold it, so that an old runner refuses only what it would misread.
 FORMAT = 1
-NEWEST_FORMAT = 2
+NEWEST_FORMAT = 3
 README = "README.md"
 #: How the files that a manifest vouches for end, after the release's name.
 DATA_ENDINGS = (".jsonl", "_synth.jsonl", "_deprecated.jsonl", ".tools.json")

@@ -1,11 +1,13 @@
 """Variants in words, for those who write and review their rules."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.sentences import describe_expect, describe_fixture, describe_message, show
 from triage.core.cases.stand_in_words import describe_user
 from triage.core.cases.variants.making import attempts
+from triage.core.cases.variants.rewording import left_unsaid
 from triage.core.cases.variants.rules import VariantRule
 from triage.core.values import JsonObject
 
@@ -17,6 +19,8 @@ class VariantPreview:
     fault: str | None
     #: Under each heading, the lines of the variant that its parent lacks.
     differences: dict[str, list[str]]
+    #: Values that the case turns on, and that the rule's other words leave out.
+    unsaid: Sequence[str] = ()
 
     def to_json(self) -> JsonObject:
         made = self.variant.to_json() if self.variant else None
@@ -24,12 +28,12 @@ class VariantPreview:
 
 
 def previews(case: CaseSpec) -> list[VariantPreview]:
-    return [
-        VariantPreview(
-            one.rule, one.variant, one.fault, _differences(case, one.variant, one.rule) if one.variant else {}
-        )
-        for one in attempts(case)
-    ]
+    found = []
+    for one in attempts(case):
+        differences = _differences(case, one.variant, one.rule) if one.variant else {}
+        unsaid = left_unsaid(case.to_json(), str(one.rule.value)) if one.rule.kind == "wording" else []
+        found.append(VariantPreview(one.rule, one.variant, one.fault, differences, unsaid))
+    return found
 
 
 def _differences(parent: CaseSpec, variant: CaseSpec, rule: VariantRule) -> dict[str, list[str]]:

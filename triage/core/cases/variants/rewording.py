@@ -5,7 +5,8 @@ from collections.abc import Callable
 from math import ceil
 from typing import Literal, TypeAlias
 
-from triage.core.cases.variants.swapping import pattern_values
+from triage.core.cases.variants.swapping import GIVEN, pattern_values, values_in
+from triage.core.text import Edges, found
 from triage.core.values import Json, JsonObject, as_text, digest, leaves
 
 Noise: TypeAlias = Literal["lowercase", "uppercase", "no_punctuation", "typos"]
@@ -25,6 +26,19 @@ _LIKE_A_VALUE = re.compile(r"[\d@_/]|\w\.\w")
 _PUNCTUATION = str.maketrans("", "", ".,;:!?¿¡…。，、！？")
 _SHORTEST_TYPO = 5
 _WORDS_A_TYPO = 4
+
+
+def in_other_words(case: JsonObject, words: str) -> JsonObject:
+    return case | {"input": _reworded(case.get("input", ""), lambda _: words)}
+
+
+def left_unsaid(case: JsonObject, words: str) -> list[str]:
+    """The ids and figures that a check or a fixture turns on, and that these words no longer give the agent."""
+    relied_on = {as_text(leaf) for leaf in leaves(pattern_values(case))}
+    said = " ".join(map(as_text, values_in(case, GIVEN)))
+    now_said = " ".join(map(as_text, values_in(in_other_words(case, words), GIVEN)))
+    values = sorted(value for value in relied_on if re.search(r"\d", value) and found(value, said, Edges.WHOLE_WORDS))
+    return [value for value in values if not found(value, now_said, Edges.WHOLE_WORDS)]
 
 
 def add_prefix(case: JsonObject, prefix: str) -> JsonObject:

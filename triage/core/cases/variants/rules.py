@@ -9,18 +9,18 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from triage.core.cases.expect import Expect
 from triage.core.cases.fixtures import Fixture
-from triage.core.cases.variants.rewording import REWORDINGS, Noise, add_prefix, reword
+from triage.core.cases.variants.rewording import REWORDINGS, Noise, add_prefix, in_other_words, reword
 from triage.core.cases.variants.swap_faults import swap_fault, unsaid_fault
 from triage.core.cases.variants.swapping import GIVEN, Exchange, swap_case
 from triage.core.schema import Part, Trimmed
 from triage.core.text import fold, shorten
 from triage.core.values import Json, JsonObject, as_text, digest, is_number
 
-RuleKind: TypeAlias = Literal["prefix", "noise", "swap", "invalid"]
+RuleKind: TypeAlias = Literal["wording", "prefix", "noise", "swap", "invalid"]
 
 MAX_VARIANTS = 50
 #: How a variant's id ends. No other case's may, so the two never collide.
-VARIANT_ID = re.compile(r".+--(prefix|noise|swap|invalid)-[0-9a-f]{12}")
+VARIANT_ID = re.compile(r".+--(wording|prefix|noise|swap|invalid)-[0-9a-f]{12}")
 
 _Value = Annotated[Trimmed, BeforeValidator(lambda value: as_text(value) if is_number(value) else value)]
 
@@ -68,6 +68,8 @@ class VariantRule:
 
     @property
     def label(self) -> str:
+        if isinstance(self.value, str) and self.kind == "wording":
+            return f"Says “{shorten(self.value, 60)}”"
         if isinstance(self.value, str):
             return REWORDINGS[self.value] if self.kind == "noise" else f"Begins with “{shorten(self.value, 60)}”"
         invalid = "the invalid " if self.kind == "invalid" else ""
@@ -84,7 +86,8 @@ class VariantRule:
 
     def apply(self, case: JsonObject) -> JsonObject:
         if isinstance(self.value, str):
-            return (reword if self.kind == "noise" else add_prefix)(case, self.value)
+            change = {"wording": in_other_words, "prefix": add_prefix, "noise": reword}[self.kind]
+            return change(case, self.value)
         if not isinstance(self.value, InvalidSwap):
             return swap_case(case, self.value.exchange)
         own: Json = self.value.to_json()
@@ -99,6 +102,8 @@ class VariantRules(Part):
     noise: list[Noise] = []
     swaps: list[Swap] = []
     invalid: list[InvalidSwap] = []
+    #: Each is sent in place of the user's last message.
+    wordings: list[Trimmed] = []
 
     @model_validator(mode="after")
     def _are_few_and_distinct(self) -> Self:
@@ -112,6 +117,7 @@ class VariantRules(Part):
     @property
     def rules(self) -> list[VariantRule]:
         return [
+            *(VariantRule("wording", words) for words in self.wordings),
             *(VariantRule("prefix", prefix) for prefix in self.prefixes),
             *(VariantRule("noise", noise) for noise in self.noise),
             *(VariantRule("swap", swap) for swap in self.swaps),
