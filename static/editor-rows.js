@@ -4,8 +4,8 @@
   const undo = document.getElementById("undo");
   const catalogue = new Map(Object.entries(JSON.parse(document.getElementById("catalogue").textContent)));
   const changed = () => form.dispatchEvent(new Event("input"));
-  // By tool, the fields that its answers had in sessions.
-  const answers = new Map();
+  // By tool, the fields that its answers had in sessions, and the shape of a whole answer.
+  const [answers, shapes] = [new Map(), new Map()];
   // Rows that were kept from an earlier visit have their tokens still.
   let added = Date.now();
   let putBack = null;
@@ -84,11 +84,13 @@
     const response = await fetch(document.getElementById("answer-fields").dataset.url);
     for (const tool of (await response.json()).tools) {
       answers.set(tool.name, tool.fields);
+      shapes.set(tool.name, tool.shape);
       if (catalogue.has(tool.name)) continue;
       catalogue.set(tool.name, tool.arguments);
       document.getElementById("tools").append(new Option("", tool.name));
     }
     suggest(document.activeElement);
+    document.dispatchEvent(new Event("tools-learnt"));
   }
   learnFromSessions().catch(() => {});
 
@@ -109,7 +111,7 @@
   // The type that the catalogue gives a value in a condition, or in one of that value's items or fields.
   function typeOf(value) {
     const condition = value.closest(".condition");
-    if (!condition) return {};
+    if (!condition) return { type: value.dataset.type };
     const test = condition.querySelector("select").value;
     if (test === "regex") return { type: "string" };
     if (["min", "max"].includes(test)) return { type: "number" };
@@ -201,4 +203,7 @@
     };
     reader.readAsDataURL(file);
   });
+
+  // For editor-results.js.
+  window.editorRows = { addRow, guessKind, changed, shapes };
 })();

@@ -14,7 +14,7 @@ from triage.core.errors import InvalidInput
 from triage.core.schema import Part
 from triage.core.values import dumps
 from triage.formats.case_files.jsonl import read_case, read_cases
-from triage.forms.editor.card import place_in_words, read_card
+from triage.forms.editor.card import part_in_words, place_in_words, read_card
 from triage.forms.editor.controls import FieldsRefused
 from triage.forms.variants import read_rules, show_rules
 from triage.models.cases import Version
@@ -129,6 +129,14 @@ def test_a_slip_is_put_on_its_own_row_when_blank_ones_come_before_it(team):
 def test_whatever_a_colleague_may_change_has_a_name():
     places = [*CaseSpec.key_names(), *(f"expect.{check}" for check in CHECKS)]
     assert [words for words in map(place_in_words, places) if not words or A_KEY.search(words)] == []
+
+
+def test_what_a_colleague_wrote_is_given_in_sentences():
+    case = read_case(FULL | {"variants": RULES})[0]
+    parts = {f"expect.{check}": CHECKS[check] for check in CHECKS if check != "final_schema"}
+    parts |= {name: case.to_json()[name] for name in ("input", "fixtures", "variants", "provenance", "simulated_user")}
+    said = [dumps(part_in_words(case, path, value)) for path, value in parts.items()]
+    assert [words for words in said if words == "[]" or A_KEY.search(words)] == []
 
 
 UNFINISHED = {

@@ -11,11 +11,14 @@ from triage.core.errors import InvalidInput
 from triage.core.text import as_label
 from triage.core.transcript import Call
 from triage.core.values import MISSING, Json, storable_text
-from triage.forms.editor.controls import read_number
+from triage.forms.editor.controls import Posted, Shown, read_number
+from triage.forms.editor.groups import every_row, read_form
+from triage.forms.editor.values import VALUE
 
 #: How many rows a list offers, by how many lists it is inside.
 _ROWS = (5, 2, 1)
 _TEXT = Shape("text")
+BLANK_ROWS = list(every_row(VALUE, {}).values())
 
 
 class FillForm(forms.Form):
@@ -99,8 +102,16 @@ def answer_fields(shape: Shape) -> AnswerField:
     return AnswerField("answer", "Result", shape)
 
 
+def free_answer(shape: Shape) -> Shown | None:
+    """The editor's own rows, for a tool that is not known to answer with anything but text."""
+    return Shown(VALUE, "free.result", {}) if shape.kind == "text" else None
+
+
 def typed_answer(call: Call, shape: Shape, posted: QueryDict, error: str) -> Call:
-    result = answer_fields(shape).read(posted)
+    result, free = answer_fields(shape).read(posted), Posted(posted)
+    if "free.result.kind" in posted:
+        typed = read_form(VALUE, free, "free.result")
+        result = typed if free.filled else result
     if result is MISSING and "finds_nothing" in posted:
         result = []
     if (result is MISSING) == (not error):

@@ -28,8 +28,8 @@ from triage.queries.tools import project_catalogue
 _RECENT_RESULTS = 10
 #: Warnings of what the proof shows as a hole.
 _SAID_BY_THE_PROOF = ("idle_passes", "no_fixture")
-#: Warnings of a check that can catch nothing, which no decoy shows, since decoys call whatever the card names.
-_GRAVE = ("unknown_tool", "never_fits")
+#: Warnings of a card that may catch nothing, or fail a right agent. No decoy shows that: they do what the card names.
+_GRAVE = ("unknown_tool", "never_fits", "fields_as_text", "never_failed")
 
 
 @dataclass(frozen=True)
@@ -121,8 +121,21 @@ class CaseQuality:
 
     @cached_property
     def warnings(self) -> list[CaseWarning]:
-        seen = (self.passing is not None and not needs_a_model(self.spec)) or self._passed_in_a_run()
-        return warnings_for(self.spec, self.catalogue, seen_to_pass=seen)
+        seen = (self.passing is not None and not needs_a_model(self.spec)) or self._in_a_run("pass")
+        background = self.repairer.background
+        recorded = [*background.given, *background.replayed]
+        skips = self._skips_admission()
+        return warnings_for(self.spec, self.catalogue, seen_to_pass=seen, skips_admission=skips, recorded=recorded)
+
+    def _skips_admission(self) -> bool:
+        """Whether it tells of a real failure, was written by hand, and has yet to fail anything real."""
+        origin = self.spec.provenance.kind if self.spec.provenance else None
+        if origin not in ("production", "known_failure_mode") or self.spec.bucket == "happy_path":
+            return False
+        if self.spec.house_rule or (self.case and (self.case.needs_admission or self.case.source_id)):
+            return False
+        caught = any(one.finding.grade.verdict == "fail" and not one.finding.should_pass for one in self.examples)
+        return not caught and not self._in_a_run("fail")
 
     @property
     def further_warnings(self) -> list[CaseWarning]:
@@ -132,9 +145,9 @@ class CaseQuality:
     def has_grave_warning(self) -> bool:
         return any(warning.kind in _GRAVE for warning in self.warnings)
 
-    def _passed_in_a_run(self) -> bool:
+    def _in_a_run(self, verdict: str) -> bool:
         alike = Trial.objects.filter(result__case=self.case, result__fingerprint=self.fingerprint)
-        return self.case is not None and alike.filter(verdict="pass").exists()
+        return self.case is not None and alike.filter(verdict=verdict).exists()
 
     def fixture_for(self, tool: str, args: Json = None) -> tuple[Fixture, str]:
         """A fixture that tells no lie, and where its answer is from. Refused if none is on hand."""

@@ -5,7 +5,7 @@ from django.shortcuts import render
 
 from triage.actions.gaps import fill_gap
 from triage.forms.base import cleaned
-from triage.forms.gaps import FillForm, answer_fields, typed_answer
+from triage.forms.gaps import BLANK_ROWS, FillForm, answer_fields, free_answer, typed_answer
 from triage.models.people import Role
 from triage.queries.cases import get_case
 from triage.queries.gaps import get_gap, open_gaps
@@ -29,6 +29,7 @@ def gap_fill(request: Request, key: str) -> HttpResponse:
         back = request.project.url("case_edit", key)
     if request.method != "POST":
         context = {"case": case, "gap": one.gap, "root": answer_fields(one.shape), "back": back}
+        context |= {"free": free_answer(one.shape), "blank_rows": BLANK_ROWS, "tools": {}}
         return render(request, "gaps/by_hand.html", context)
     values = cleaned(FillForm(request.POST))
     source, error = values.pop("source"), values.pop("error")

@@ -1,22 +1,29 @@
 """Signs that a case tests less than its author thinks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue, may_write, unknown_tool_warnings
 from triage.core.cases.patterns import Pattern
+from triage.core.cases.sentences import show
 from triage.core.cases.slips import slips_in
 from triage.core.quality.impossible_args import misfits, unknown_argument
 from triage.core.quality.live_check import grade_without_models, needs_a_model
+from triage.core.quality.typed_values import reads_as_fields
 from triage.core.results.gate import case_verdict, trials_to_run
 from triage.core.results.grading import Verdict
+from triage.core.text import shorten
 from triage.core.transcript import Call, Message, Transcript, Usage, calls_in
 from triage.core.values import MISSING, at_path
 
 MAX_CRITERIA = 4
 _NEVER_PASSED = "No conversation has been seen to pass, so it may be impossible. Pin a good session, or try it."
+_NEVER_FAILED = (
+    "It comes from a real failure, but has not been seen to catch one. Only a card promoted from a session must fail "
+    "on the current agent before approval. Pin the session that went wrong, or try it."
+)
 
 _IDLE = Transcript((Message("assistant", "..."),), usage=Usage(turns=1, tokens=0, cost_usd=0, seconds=0))
 
@@ -28,11 +35,21 @@ class CaseWarning(NamedTuple):
     tool: str = ""
 
 
-def warnings_for(case: CaseSpec, catalogue: Catalogue, *, seen_to_pass: bool) -> list[CaseWarning]:
+def warnings_for(
+    case: CaseSpec,
+    catalogue: Catalogue,
+    *,
+    seen_to_pass: bool,
+    skips_admission: bool = False,
+    recorded: Sequence[Call] = (),
+) -> list[CaseWarning]:
+    """`recorded` are the calls of the card's session."""
     texts = {
         "unknown_tool": unknown_tool_warnings(case, catalogue),
         "never_fits": [*(f"{slip}." for slip in slips_in(case)), *dict.fromkeys(_never_fits(case, catalogue))],
         "unknown_field": list(dict.fromkeys(_unknown_fields(case))),
+        "fields_as_text": list(dict.fromkeys(_fields_as_text(case, recorded))),
+        "never_failed": [_NEVER_FAILED] if skips_admission and case.expect.checks else [],
         "idle_passes": _idle_passes(case, catalogue),
         "lenient_ban": _lenient_ban(case, catalogue),
         "many_criteria": _many_criteria(case),
@@ -71,6 +88,20 @@ def _unknown_fields(case: CaseSpec) -> Iterator[str]:
         results = [call.result for call in answers if call.tool == tool and call.failed is False]
         if results and all(at_path(result, path) is MISSING for result in results):
             yield f"A check asks about the {path} from {tool}, but no answer in this case has that field."
+
+
+def _fields_as_text(case: CaseSpec, recorded: Sequence[Call]) -> Iterator[str]:
+    """What a tool really answered is right as it is, however it looks."""
+    for fixture in case.fixtures:
+        text = fixture.result
+        if not isinstance(text, str) or fixture.origin or not reads_as_fields(text):
+            continue
+        is_recorded = any((call.tool, call.result) == (fixture.tool, text) for call in recorded)
+        if not is_recorded and fixture.answering(Call(fixture.tool)).result == text:
+            yield (
+                f"{fixture.tool} answers {show(shorten(text, 60))} as one piece of text, so an agent that looks for "
+                "a field finds none. Unless the real tool answers in text, open the fixture and turn it into fields."
+            )
 
 
 def _without_fixture(case: CaseSpec) -> list[CaseWarning]:

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Mapping
 
 from triage.core.cases.catalogue import Catalogue
 from triage.core.cases.sentences import show
+from triage.core.failures import reads_as_failure
 from triage.core.schema import nearest
 from triage.core.text import shorten
 from triage.core.values import Json, as_number, is_number
 
 _SEVERAL_WORDS = re.compile(r"\w\S*\s")
 _SEVERAL_CODES = re.compile(r"[\w-]*\d[\w-]*(\s*[,;]\s*[\w-]*\d[\w-]*)+")
+_FIRST_FIELD = re.compile(r"""\s*\{?\s*["'“]?[^\W\d][\w-]*(?: [^\W\d][\w-]*){0,2}["'”]? *[:=](?!//) *\S""")
+_SENTENCE = re.compile(r"\A[^\n:=]*[:=](?: +[^\s:=]+){3,}[.!?]\s*\Z")
 _WANTED = {
     "string": "text, not {}. Choose Text as its kind",
     "number": "a number such as 50 or 12.5, not {}",
@@ -83,3 +86,12 @@ def _in_words(path: str) -> str:
 
 def _as_typed(value: Json) -> str:
     return ("the text " if isinstance(value, str) else "") + shorten(show(value), 40)
+
+
+def reads_as_fields(text: str) -> bool:
+    """Whether a tool's answer was typed as `name: value`, which an agent gets as one piece of text.
+
+    editor-results.js asks the same while it is typed. A sentence after a colon, or an error, is real text.
+    """
+    first = _FIRST_FIELD.match(text)
+    return bool(first) and not _SENTENCE.search(text) and not reads_as_failure(text)

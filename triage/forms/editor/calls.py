@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from triage.core.cases.fixtures import PLAIN_SUCCESS
 from triage.core.errors import InvalidInput
 from triage.core.quality.impossible_args import argument_types
 from triage.core.quality.typed_values import tool_name_slip, value_slips
@@ -196,13 +197,18 @@ _AWAITED = RowKind("awaited", AwaitedCall("", _CALL_PARTS | {"succeeds": Spellin
 
 @dataclass(frozen=True)
 class FixturePattern(CallPattern):
+    """A plain success is shown as fields to fill in. It stays one until any is."""
+
     def split(self, value: Json) -> JsonObject:
         answer = "error" if "error" in value else "result"
-        return super().split(value) | {"answer": answer, "value": value[answer]}
+        plain = value.get("result") == PLAIN_SUCCESS
+        return super().split(value) | {"answer": answer, "value": {} if plain else value[answer], "plain": plain}
 
     def join(self, parts: JsonObject) -> Json:
-        answer = {parts.pop("answer"): parts.pop("value")}
-        return super().join(parts) | answer
+        answer, value = parts.pop("answer"), parts.pop("value")
+        if parts.pop("plain") and answer == "result" and value in ({}, [], ""):
+            value = PLAIN_SUCCESS
+        return super().join(parts) | {answer: value}
 
 
 @dataclass(frozen=True)
@@ -239,6 +245,7 @@ FIXTURE = RowKind(
             **_CALL_PARTS,
             "answer": Choice("Answer", {"result": "answers", "error": "fails with"}),
             "value": VALUE,
+            "plain": SpellingMark(""),
             "times": Number("How many times", placeholder="Every time"),
             "after": _awaited_calls("Only after", "Each of these must have succeeded in the trial."),
             "until": _awaited_calls("Only until", "Once one of these succeeds, the answer is out of date."),
@@ -246,5 +253,5 @@ FIXTURE = RowKind(
         },
         "calls.html#fixture",
     ),
-    {"result": ""},
+    {"result": {}},
 )

@@ -10,6 +10,8 @@ from django.http import QueryDict
 from triage.core.cases.case import WEIGHTS, Bucket, CaseSpec, Notes, ProvenanceKind
 from triage.core.cases.catalogue import Catalogue
 from triage.core.cases.fixtures import Fixture
+from triage.core.cases.sentences import describe_expect, describe_message
+from triage.core.cases.stand_in_words import describe_fixture_and_origin, describe_user
 from triage.core.errors import InvalidInput
 from triage.core.text import as_label
 from triage.core.values import MISSING, Json, JsonObject, storable_text
@@ -43,7 +45,9 @@ class Prose(ControlGroup):
 @dataclass(frozen=True)
 class Origin(ControlGroup):
     def join(self, parts: JsonObject) -> Json:
-        return parts if parts["kind"] or parts["ref"] else MISSING
+        if parts["ref"] and not parts["kind"]:
+            raise InvalidInput("Comes from: choose one, to go with the reference")
+        return parts if parts["kind"] else MISSING
 
 
 @dataclass(frozen=True)
@@ -135,6 +139,26 @@ def place_in_words(path: str) -> str:
     if steps[:2] == ["variants", "invalid"] and steps[3:4] == ["expect"]:
         return f"Variants, Invalid values, row {int(steps[2]) + 1}, {place_in_words('.'.join(steps[3:]))}"
     return ", ".join(in_words(CARD, steps)) or HEADINGS.get(steps[0]) or as_label(steps[-1])
+
+
+def part_in_words(case: CaseSpec, path: str, value: Json) -> Json:
+    """`value` is what the case holds at a place. Where that is more than plain data, it is given as sentences."""
+    section, _, check = path.partition(".")
+    if value is None:
+        return None
+    if section == "expect":
+        return [sentence.text for sentence in describe_expect(case.expect.only(check))]
+    if path == "fixtures":
+        return [describe_fixture_and_origin(fixture) for fixture in case.fixtures]
+    if path == "input" and isinstance(value, list):
+        return [describe_message(message) for message in case.messages]
+    if path == "simulated_user" and case.simulated_user:
+        return [*describe_user(case.simulated_user)]
+    if path == "variants":
+        return [rule.label for rule in case.variants.rules]
+    if path == "provenance" and case.provenance:
+        return f"{as_label(case.provenance.kind)} {case.provenance.ref}".strip()
+    return value
 
 
 def in_form_words(message: str) -> str:

@@ -117,10 +117,17 @@ class Rows(Control):
         kind, filled = self.kind_named(kind_id), posted.filled
         if kind is None:
             raise InvalidInput("this kind of row does not belong here")
-        with posted.blaming(f"{name}.{token}"):
-            item = kind.control.read(posted, f"{name}.{token}")
-        if not token.startswith("n"):
-            posted.filled += 1
+        posted.filled += not token.startswith("n")
+        faults = dict(posted.faults)
+        try:
+            with posted.blaming(f"{name}.{token}"):
+                item = kind.control.read(posted, f"{name}.{token}")
+        except InvalidInput:
+            if posted.filled > filled:
+                raise
+            # Nothing in a new row is a slip until something is typed there.
+            posted.faults = faults
+            return MISSING
         return item if posted.filled > filled else MISSING
 
 

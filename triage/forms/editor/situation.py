@@ -6,7 +6,7 @@ from triage.core.cases.simulated_user import SimulatedUser
 from triage.core.errors import InvalidInput
 from triage.core.values import Json, JsonObject
 from triage.forms.editor.calls import TOOL
-from triage.forms.editor.controls import Choice, Number, Posted, SpellingMark, Text, Tick
+from triage.forms.editor.controls import Choice, Number, SpellingMark, Text, Tick
 from triage.forms.editor.groups import ControlGroup, RowKind, Rows
 from triage.forms.editor.values import VALUE
 
@@ -22,14 +22,9 @@ class EarlierCall(ControlGroup):
     def wanted(self, key: str, read: JsonObject) -> bool:
         return key != "result" or read["outcome"] in ("ok", "failed")
 
-    def read(self, posted: Posted, name: str) -> Json:
-        filled, call = posted.filled, super().read(posted, name)
-        is_blank = posted.filled == filled and name.rpartition(".")[2].startswith("n")
-        if not is_blank and not call["tool"].strip():
-            raise InvalidInput("name the tool")
-        return call
-
     def join(self, parts: JsonObject) -> Json:
+        if not parts["tool"].strip():
+            raise InvalidInput("name the tool")
         outcome = parts.pop("outcome")
         return parts | (
             {"failed": outcome == "failed"} if "result" in parts else {"no_fixture": outcome == "no_fixture"}
@@ -85,12 +80,13 @@ _CALL = EarlierCall(
     {"tool": TOOL, "args": VALUE, "outcome": Choice("Outcome", _OUTCOMES), "result": VALUE},
     "calls.html#earlier_call",
 )
+_NEW_CALL = {"args": {}, "failed": False, "result": {}}
 _MESSAGE = EarlierMessage(
     "",
     {
         "role": Choice("Who", {"user": "User", "assistant": "Agent", "system": "Instructions"}),
         "content": Text("Message", lines=True, empty=None),
-        "calls": Rows("", {"Add a call that it made": RowKind("earlier_call", _CALL, {"args": {}, "failed": False})}),
+        "calls": Rows("", {"Add a call that it made": RowKind("earlier_call", _CALL, _NEW_CALL)}),
     },
     "calls.html#message",
 )

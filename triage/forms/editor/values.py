@@ -101,6 +101,21 @@ class Value(ControlGroup):
         return super().read(posted, name)
 
 
+@dataclass(frozen=True)
+class Field(ControlGroup):
+    """A name and its value. A name that the form offered is left out until it is given one."""
+
+    layout: str = "controls.html#pair"
+
+    def read(self, posted: Posted, name: str) -> Json:
+        key = posted.text(f"{name}.key")
+        posted.filled -= bool(key.strip()) and key == posted.text(f"{name}.offered")
+        field = super().read(posted, name)
+        if not key.strip() and name.rpartition(".")[2].startswith("n"):
+            raise InvalidInput("name the field")
+        return field
+
+
 _parts: dict[str, Control] = {
     "kind": Choice("Kind of value", _KINDS),
     "text": Text("Value", lines=True, placeholder="Value"),
@@ -108,9 +123,7 @@ _parts: dict[str, Control] = {
 VALUE = Value("", _parts)
 #: An argument stays in rows for as long as a page can bear it.
 ARGUMENT_VALUE = Value("", _parts, most_rows=200)
-FIELD = RowKind(
-    "field", ControlGroup("", {"key": Text("Name", placeholder="Name"), "value": VALUE}, "controls.html#pair")
-)
+FIELD = RowKind("field", Field("", {"key": Text("Name", placeholder="Name"), "value": VALUE}))
 ITEM = RowKind("item", VALUE)
 # Added last, since a value holds values.
 _parts |= {"fields": Fields("", {"Add a field": FIELD}), "items": Rows("", {"Add an item": ITEM})}
