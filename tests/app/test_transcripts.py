@@ -165,6 +165,13 @@ def test_a_long_conversation_folds_to_what_matters_and_loses_nothing(length, foc
     assert re.findall(r"turn (\d+)", markup) == [str(at) for at in range(length)]
 
 
+def test_in_brief_the_question_before_the_last_message_shows_only_if_it_is_short():
+    messages = chat(7)
+    assert unfolded(shown(messages, "brief=True")) == ["0", "5", "6"]
+    messages[5] = Message("assistant", "turn 5 " + "and so on " * 50)
+    assert unfolded(shown(messages, "brief=True")) == ["0", "6"]
+
+
 def test_a_marked_step_is_never_folded():
     mark = LikelyStep(1, [Sign(SignKind.CORRECTED, "The user corrected it.", Mistake("said", 9))])
     assert "9" in unfolded(shown(chat(20), "marks=marks", marks=[mark]))

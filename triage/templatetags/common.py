@@ -25,7 +25,7 @@ from triage.core.transcript import Message, Transcript
 from triage.core.values import Json
 from triage.templatetags.fields import tree
 from triage.templatetags.markdown import as_html
-from triage.templatetags.transcripts import Stretch, folded, lines_of
+from triage.templatetags.transcripts import Stretch, folded, in_brief, lines_of
 
 register = template.Library()
 
@@ -188,15 +188,19 @@ def transcript(
     picked: str = "",
     marks: Sequence[LikelyStep] = (),
     focus: Sequence[int] = (),
+    brief: bool = False,
 ) -> dict[str, Any]:
     """`pick` names a radio button to put beside each of the agent's steps, and `picked` is the one that is on.
 
     With `marks`, each step can be linked to, so a page can have only one such transcript.
     A long one folds around its marks and the messages in `focus`, unless a step is to be picked.
+    `brief` folds more, for a page on which the conversation is not the main thing.
     """
     lines = lines_of(messages, marks)
     if pick:
         stretches = [Stretch(lines, is_folded=False)]
+    elif brief:
+        stretches = in_brief(lines)
     else:
         stretches = folded(lines, [*focus, *(mark.mistake.message for mark in marks)])
     return {"lines": lines, "stretches": stretches, "pick": pick, "picked": picked, "has_anchors": bool(marks)}

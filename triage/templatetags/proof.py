@@ -9,7 +9,7 @@ from triage.core.quality.proof import DecoyResult, Proof
 from triage.core.quality.repairs import RepairPlan
 from triage.core.text import counted, first_few
 from triage.queries.admission import Admission
-from triage.queries.evidence import Example
+from triage.queries.evidence import CaseQuality, Example
 from triage.queries.proof_panel import HoleGroup
 
 register = template.Library()
@@ -71,6 +71,38 @@ def plan_outcome(plan: RepairPlan) -> str:
     if plan.left:
         return f"That leaves {counted(len(plan.left), 'hole')} to close on its card."
     return "Then the proof holds."
+
+
+@register.filter
+def proof_standing(evidence: CaseQuality) -> str:
+    proof = evidence.proof
+    if proof.gaps:
+        return "Unfinished, so it cannot be proved"
+    if not proof.holds:
+        return f"Proof: {counted(len(proof.holes), 'hole')} to close"
+    if evidence.has_grave_warning:
+        return "Proof: no holes, but a check may catch nothing"
+    if has_disagreement(evidence.examples):
+        return "Proof: no holes, but a pinned conversation is graded wrongly"
+    return "Proof: no holes"
+
+
+@register.filter
+def proof_mark(evidence: CaseQuality) -> str:
+    if not evidence.proof.holds:
+        return "wrong"
+    return "unknown" if evidence.has_grave_warning or has_disagreement(evidence.examples) else "met"
+
+
+@register.filter
+def admission_standing(admission: Admission) -> str:
+    standings = {"failed": "seen to fail", "waived": "run waived", "running": "being tried"}
+    return f"Current agent: {standings.get(admission.state, 'must be seen to fail')}"
+
+
+@register.filter
+def admission_mark(admission: Admission) -> str:
+    return {"failed": "met", "waived": "unknown", "running": "unknown"}.get(admission.state, "missing")
 
 
 @register.filter

@@ -10,6 +10,8 @@ from triage.core.transcript import Call, Message, calls_in
 
 #: In messages. A conversation no longer than the first is shown whole, and so is a stretch shorter than the second.
 _SHORT_CONVERSATION, _SHORTEST_FOLD = 8, 3
+#: In characters.
+_SHORT_MESSAGE = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,10 +54,26 @@ def folded(lines: list[Line], focus: Collection[int]) -> list[Stretch]:
     """Left open: the first request, the last two messages, and each in `focus` with what led to it and came of it."""
     if len(lines) <= _SHORT_CONVERSATION:
         return [Stretch(lines, is_folded=False)]
-    opening = next((line.at for line in lines[:2] if line.message.role == "user"), 0)
-    shown = {*range(opening + 1), len(lines) - 2, len(lines) - 1}
+    shown = {*_opening(lines), len(lines) - 2, len(lines) - 1}
     for at in focus:
         shown.update(range(at - 2, at + 2))
+    return _stretches(lines, shown)
+
+
+def in_brief(lines: list[Line]) -> list[Stretch]:
+    """Left open: the first request, the last message, and what that answers if it is short."""
+    shown = {*_opening(lines), len(lines) - 1}
+    if len(lines) > 1 and len(lines[-2].message.text) <= _SHORT_MESSAGE:
+        shown.add(len(lines) - 2)
+    return _stretches(lines, shown)
+
+
+def _opening(lines: list[Line]) -> range:
+    """The first request, with the instructions or greeting before it."""
+    return range(1 + next((line.at for line in lines[:2] if line.message.role == "user"), 0))
+
+
+def _stretches(lines: list[Line], shown: Collection[int]) -> list[Stretch]:
     stretches = []
     for is_shown, group in groupby(lines, key=lambda line: line.at in shown):
         stretch = list(group)

@@ -27,6 +27,7 @@ def case_admission(request: Request, key: str) -> HttpResponse:
     """The card's admission panel, which asks for itself while the run is going."""
     case = get_case(request.project, key)
     context = {"case": case, "version": case.latest, "is_latest": True, **admission_context(request, case.latest)}
+    context["is_update"] = context["shows_standing"] = "standing" in request.GET
     return render(request, "admission/_panel.html", context)
 
 

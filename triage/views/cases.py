@@ -11,9 +11,11 @@ from triage.models.cases import Case, State, Version
 from triage.models.people import Role
 from triage.models.reviews import Kind
 from triage.queries.cases import get_case, get_version
+from triage.queries.house_rules import rules_in_force
 from triage.queries.people import member_named
 from triage.queries.recent_results import last_result
 from triage.queries.reviews import unseen_by
+from triage.queries.tools import project_catalogue
 from triage.views.admission import admission_context
 from triage.views.base import POST, Request, done, route
 from triage.views.comments import comments_context
@@ -32,6 +34,9 @@ def case(request: Request, key: str, number: int | None = None) -> HttpResponse:
         "shown_state": _shown_state(request, found, version),
         "last_result": last_result(version),
         "trials": describe_trials(version.spec),
+        "house_rules": rules_in_force(request.project),
+        "catalogue": project_catalogue(request.project),
+        "shows_standing": version.pk == found.latest.pk and not version.approved_at and not found.house_rule,
         **review_context(request, version),
         **comments_context(version),
         **admission_context(request, version),

@@ -22,6 +22,7 @@ def case_evidence(request: Request, key: str, number: int) -> HttpResponse:
     context = {
         "evidence": CaseQuality(request.project, case, version.spec),
         "version": version,
+        "is_update": "standing" in request.GET,
         "may_repair": request.member.can_write and version.pk == case.latest_id and not case.retirement_id,
     }
     return render(request, "proof/_body.html", context)

@@ -194,14 +194,18 @@ def describe_check(expect: Expect, check: str) -> list[str]:
 
 
 def in_rows(text: str, expect: Expect) -> str:
-    """One of `expect`'s sentences, with a line for each item of a list of objects, such as flights.
+    """One of `expect`'s sentences, with a line for each call of a group, and each item of a list such as flights.
 
     Only for showing: comments are tied to the sentence as it is on one line.
     """
+    for group in expect.groups:
+        if len(group) > 1 and ", in any order: " in text:
+            calls = list(map(describe_pattern, group))
+            text = text.replace(" " + "; ".join(calls), "".join(f"\n– {call}" for call in calls))
     for items in _lists_of_objects(expect):
         rows = [f"{number}. {show(item)[1:-1]}" for number, item in enumerate(items, 1)]
         block = "\n".join([":", *rows, ""])
-        for after in (", ", "; ", " ", ""):
+        for after in (", ", "; ", " ", "\n", ""):
             text = text.replace(f" {show(items)}{after}", block)
     return text.rstrip()
 
