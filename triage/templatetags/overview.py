@@ -1,7 +1,11 @@
 """The sentences on a project's overview."""
 
+from collections.abc import Sequence
+
 from django import template
 
+from triage.core.set_health.assessments import Assessment
+from triage.core.text import counted
 from triage.queries.gate import ProjectGate
 
 register = template.Library()
@@ -14,9 +18,26 @@ def other_reviewers(team_size: str) -> str:
 
 
 @register.filter
-def numbered(subject: str) -> str:
-    """An audit entry's subject, with "#" before it if it is a number."""
-    return f"#{subject}" if subject.isdecimal() else subject
+def shipping_answer(gate: ProjectGate) -> str:
+    """It is a yes only if some case could have said no, and the run was not red by its own settings."""
+    if gate.gate == "red":
+        return "No. The gate is red"
+    if gate.gate == "undecided":
+        return "Not known. The gate is undecided"
+    if not gate.blocking or gate.run.gate == "red":
+        return "The gate is green, but read why before you ship"
+    return f"Yes, as far as {counted(gate.blocking, 'case')} can tell. The gate is green"
+
+
+@register.filter
+def about_trend(lines: Sequence[tuple[Assessment, str]]) -> list[tuple[Assessment, str]]:
+    """Of set health's findings, the one that says whether the agent is getting better."""
+    return [line for line in lines if line[0].name == "trend"]
+
+
+@register.filter
+def about_set(lines: Sequence[tuple[Assessment, str]]) -> list[tuple[Assessment, str]]:
+    return [line for line in lines if line[0].name != "trend"]
 
 
 @register.filter
@@ -25,7 +46,7 @@ def gate_sentences(gate: ProjectGate) -> list[str]:
     if gate.gate != gate.found:
         sentences = [*gate.outdated, "Nothing blocked in it, but that may no longer be so."]
     if gate.run.gate == "red" and gate.found != "red":
-        sentences.append(f"By its own settings, that run was red. {gate.run.decision['reasons'][0]}")
+        sentences += ["By its own settings, that run was red.", *gate.run.decision["reasons"][:1]]
     return sentences
 
 
