@@ -13,7 +13,7 @@ def test_each_page_of_settings_is_in_one_group_and_marks_its_own_place(team):
     assert groups == {
         "Team": ["Project", "Members", "Reminders", "Audit log"],
         "Testing": ["Agents", "Tools", "Judge"],
-        "Production": ["Pull", "Redaction", "Flag rules", "Triage"],
+        "Production": ["Pull sessions", "Redaction", "Flag rules", "Triage"],
         "Code and CI": ["Repo", "API tokens"],
     }
     for address, label in re.findall(r'<a href="([^"]+)"[^>]*>(.*?)</a>', nav):

@@ -28,11 +28,11 @@ def test_new_runs_appear_without_moving_the_reader_and_every_column_fits(team, s
         expect(page.locator(".grid tbody .dot")).to_have_count(columns)
 
     run_and_wait(5)
-    case = page.locator(".grid td.main a")
-    case.focus()
+    result = page.locator(f"#in-{team.project.runs.earliest('id').pk}-refund-late")
+    result.focus()
     run_and_wait(10)
-    expect(case).to_be_focused()
-    expect(case).to_be_in_viewport()
+    expect(result).to_be_focused()
+    expect(result).to_be_in_viewport()
     for width in (1280, 900, 390):
         page.set_viewport_size({"width": width, "height": 900})
         assert not page.evaluate(CUT_OFF), width

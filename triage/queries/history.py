@@ -83,6 +83,7 @@ def points_of(results: Sequence[Result]) -> list[Point]:
             agent_changed=agent_changed,
             moved=_moved_between(before, result) if before else (),
             caveat=_caveat(result),
+            agent_name=run.agent_label.removesuffix(f" ({agent_version(run)})"),
         )
         points.append(point)
     return points

@@ -156,10 +156,6 @@ def runs_by_agent(runs: Sequence[Run]) -> list[list[Run]]:
     return sorted(groups.values(), key=lambda group: group[-1].pk)
 
 
-def case_names(project: Project, keys: Sequence[str]) -> dict[str, str]:
-    return {case.key: case.name for case in project.cases.filter(key__in=keys).only("project", "key", "title")}
-
-
 def grid_cases(runs: Sequence[Run]) -> QuerySet[Case]:
     results = Result.objects.filter(run__in=runs, case=OuterRef("pk"), key=OuterRef("key"), parent="")
     return Case.objects.filter(Exists(results), project__in={run.project_id for run in runs})

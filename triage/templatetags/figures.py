@@ -40,7 +40,8 @@ def grid_cells(context: RequestContext, key: str, cells: Sequence[Cell]) -> Safe
         if not one.verdict:
             written.append(f'<td class="{classes} muted" title="Not in run {one.run}">·</td>')
             continue
-        link = f'<a href="{_result_url(context, one.run, key)}">{sign(one.verdict)}</a>'
+        # By its id, htmx gives the link its focus back when the grid is redrawn.
+        link = f'<a id="in-{one.run}-{escape(key)}" href="{_result_url(context, one.run, key)}">{sign(one.verdict)}</a>'
         if one.changed:
             written.append(f'<td class="moved" title="The case changed before this run">{link}</td>')
         else:

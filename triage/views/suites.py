@@ -4,14 +4,13 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils.cache import add_never_cache_headers
 
 from triage.actions.run_requests import RunRequest
 from triage.actions.suites import delete_suite
 from triage.models.people import Role
 from triage.models.runs import Run
+from triage.queries.cases import names_of
 from triage.queries.suites import (
-    case_names,
     get_suite,
     grid_keys,
     grid_rows,
@@ -50,18 +49,15 @@ def suite(request: Request, pk: int) -> HttpResponse:
     }
     if not (request.htmx and runs and request.headers.get("Golden-Grid") == grid_stamp):
         context |= _grid(request, runs)
-    response = render(request, "suites/detail.html#body" if request.htmx else "suites/detail.html", context)
-    if request.htmx:
-        add_never_cache_headers(response)  # or the Back button would show this part as the whole page
-    return response
+    return render(request, "suites/detail.html#body" if request.htmx else "suites/detail.html", context)
 
 
 def _grid(request: Request, runs: Sequence[Run]) -> dict[str, Any]:
     page = page_of(request, grid_keys(runs, rows_needed(request)))
     groups = runs_by_agent(runs)
     cells = [grid_rows(group, page.rows) for group in groups]
-    names = case_names(request.project, page.rows)
-    rows = [(key, names.get(key, key), [group[key] for group in cells]) for key in page.rows]
+    names = names_of(request.project, page.rows)
+    rows = [(key, names[key], [group[key] for group in cells]) for key in page.rows]
     return {"page": page, "groups": groups, "rows": rows}
 
 

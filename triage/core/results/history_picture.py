@@ -29,6 +29,7 @@ class Point:
     run: int
     at: datetime
     agent: int
+    #: Its name and version then.
     agent_label: str
     verdict: str
     trials: Sequence[str]
@@ -39,6 +40,7 @@ class Point:
     moved: tuple[str, ...] = ()
     #: Why the result proves less than it seems to, if it does.
     caveat: str = ""
+    agent_name: str = ""
 
     @property
     def version_label(self) -> str:
