@@ -1,5 +1,5 @@
 # Copy to .github/workflows/golden.yml. Then name your own agent and prompts, and set:
-#   variable GOLDEN_REPO     the git URL of your copy of Golden, with @TAG at the end
+#   variable GOLDEN_REPO     the git URL of your copy of Golden, then @ and the full hash of your server's commit
 #   variables GOLDEN_SERVER and GOLDEN_PROJECT, and secret GOLDEN_TOKEN, to send results (optional)
 name: Golden set
 

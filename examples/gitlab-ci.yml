@@ -1,5 +1,5 @@
 # Copy into .gitlab-ci.yml. Then name your own agent and prompts, and set these CI/CD variables:
-#   GOLDEN_REPO     the git URL of your copy of Golden, with @TAG at the end
+#   GOLDEN_REPO     the git URL of your copy of Golden, then @ and the full hash of your server's commit
 #   GOLDEN_SERVER, GOLDEN_PROJECT and GOLDEN_TOKEN (masked), to send results (optional)
 #   GITLAB_TOKEN    (masked) a project access token with the api scope, to post the summary (optional)
 golden:
