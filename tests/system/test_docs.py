@@ -25,7 +25,7 @@ from tests.support.processes import do_jobs, environment, goldenapp
 from tests.support.shared import ROOT
 from triage.formats.chat.transcripts import read_transcript
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "CONTRIBUTING.md"]
 #: They install Golden, run these very tests, or need Docker.
 CANNOT_RUN = {("README.md", "make"), ("docs/architecture.md", "make"), ("docs/self-hosting.md", "compose")}
 
@@ -146,3 +146,13 @@ def test_every_link_leads_to_a_file_and_the_readme_lists_every_page():
     links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())]
     assert not [(page.name, link) for page, link in links if not (page.parent / link).exists()]
     assert {ROOT / link for page, link in links if page == PAGES[0]} >= set(PAGES[1:])
+
+
+def test_every_link_to_a_section_finds_its_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", page.read_text()):
+            assert anchor in anchors(page.parent / file if file else page), f"{page.name} links to {file}#{anchor}"
