@@ -4,11 +4,12 @@ const keeping = (() => {
   const PREFIX = "unsent ";
   const user = document.querySelector("meta[name=user]")?.content;
   // Hidden fields say which thing a form is about. These say instead which state of it the form was opened on.
-  const STATE = /^(opened_on|base_\w+|version|revision|number|seen)$/;
+  const STATE = /^(opened_on|base_\w+|version|revision|number)$/;
   const CHECKED_ON_SAVING = /^(opened_on|base_\w+)$/;
   const INCIDENTAL = ["csrfmiddlewaretoken", "next"];
   const LOGIN_IN_ADDRESS = /^\s*https?:\/\/[^/\s]*@/;
   const subjects = new WeakMap();
+  const notices = new WeakMap();
   // The forms that hold something unsent, each with the key that it was last stored under.
   const unsent = new Map();
 
@@ -90,15 +91,14 @@ const keeping = (() => {
   function forget(form) {
     storage?.removeItem(unsent.get(form) ?? keyOf(form));
     unsent.delete(form);
-    notices.get(form)?.remove();
+    // An offer of older text stands until it is answered.
+    if (!notices.get(form)?.querySelector("[value=bring]")) notices.get(form)?.remove();
   }
 
   function setUnsent(form, isUnsent) {
     if (isUnsent && !unsent.has(form)) unsent.set(form, keyOf(form));
     if (!isUnsent && unsent.has(form)) forget(form);
   }
-
-  const notices = new WeakMap();
 
   function tell(form, kind, actions) {
     const notice = document.getElementById(`kept-${kind}`).content.firstElementChild.cloneNode(true);
@@ -149,8 +149,11 @@ const keeping = (() => {
     if (!kept.rows.length && !differing.length) return;
     const overNewer = kept.rows.length > 0 || differing.some(([name, field]) => !same(kept.fields[name].drawn, drawnValueOf(field)));
     const isOlder = !same(kept.state, stateOf(form)) || (overNewer && !kept.rows.length) || "keepAsks" in form.dataset;
-    if (isOlder) tell(form, "older", { bring: () => bringBack(form, kept, { overNewer }), discard: () => forget(form) });
-    else bringBack(form, kept, { detail: "kept" });
+    if (!isOlder) return bringBack(form, kept, { detail: "kept" });
+    tell(form, "older", {
+      bring: () => bringBack(form, kept, { overNewer }),
+      discard: () => (storage.removeItem(keyOf(form)), notices.get(form).remove()),
+    });
   }
 
   function adoptAll() {
@@ -160,6 +163,8 @@ const keeping = (() => {
   }
   document.addEventListener("DOMContentLoaded", adoptAll);
   document.addEventListener("htmx:load", adoptAll);
+  // Going back scrolls to where the page was left, which may be far from the offer.
+  window.addEventListener("load", () => document.querySelector("#main [value=bring]")?.scrollIntoView({ block: "nearest" }));
 
   document.addEventListener("input", ({ target }) => {
     const form = target.matches("form") ? target : target.form;

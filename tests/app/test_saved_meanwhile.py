@@ -2,8 +2,11 @@
 
 import html
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db import connection
 
 from tests.support.forms import form_values
 from tests.support.people import a_case
@@ -85,6 +88,20 @@ def test_a_choice_about_one_save_does_not_cover_a_later_one(team, suite_form):
     suite_form(team.reviewer).post({"trials": "7"})
     assert mine.press("mine").status_code == 409
     assert suite_of(team, "name", "trials") == ["Nightly", 7]
+
+
+def test_of_two_saves_at_the_same_instant_one_is_refused(transactional_db, team, suite_form):
+    forms, together = [suite_form(team.author), suite_form(team.reviewer)], threading.Barrier(2)
+
+    def save(form):
+        together.wait()
+        try:
+            return form.post({"name": form.person.name}).status_code
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(save, forms)) == [200, 409]
 
 
 def test_a_post_with_no_marker_is_saved_and_one_with_a_damaged_marker_is_not(team, suite_form):

@@ -23,7 +23,8 @@ def stored(team):
 
 
 def colleague_saves(team, case):
-    team.reviewer.put("/cases/refund-late", {"case": case, "base_version": 1, "reason": "Clearer."})
+    seen = {"base_version": 1, "base_revision": team.reviewer.get("/cases/refund-late")["revision"]}
+    team.reviewer.put("/cases/refund-late", {"case": case, "reason": "Clearer."} | seen)
 
 
 def kept(page):
@@ -104,7 +105,8 @@ def test_the_suite_s_form_keeps_its_text_and_a_colleague_s_schedule(team, page_a
     page.goto("/p/shop/suites/")
     page.goto(f"/p/shop/suites/{pk}/edit/")
     name.fill("A slip")
-    page.reload()
+    with page.expect_navigation():  # a page that the browser froze and woke is loaded afresh
+        page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', {persisted: true}))")
     expect(name).to_have_value("A slip")
     page.get_by_role("button", name="Discard it").click()
     expect(name).to_have_value("Nightly")
