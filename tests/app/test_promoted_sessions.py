@@ -35,6 +35,7 @@ def flag(team, **fields):
 def test_a_new_flag_on_a_promoted_session_reaches_a_round_which_shows_its_case(team, week):
     promote(team.author)
     assert "It was decided in round 1, so it waits for the next one" in flag(team, reason="complaint")
+    assert "Flagged again, for the next round: 1 session." in team.viewer.web.get(PAGE).text
     team.author.post("/rounds/1/close")
     group = open_round(team)["refund-1"]
     assert group["cases"] == ["kettle"]
@@ -111,6 +112,13 @@ def test_naming_a_failure_mode_and_drafting_its_case_is_one_decision(team, week)
     promote(team.reviewer, "refund-2", title="Another", failure_mode="Too ready")
     assert record(team) == [("author", "new_mode", 2, "kettle"), ("reviewer", "known_mode", 1, "another")]
     assert team.viewer.get(f"/failure-modes/{mode}/sessions")["count"] == 3
+
+
+def test_a_session_that_is_kept_as_a_happy_path_leaves_its_groups_failure_mode(team, week):
+    mode = decide(team.author, week["refund-0"], "new_mode", name="Too ready").json()["mode"]
+    team.reviewer.post("/sessions/refund-1/happy-path", {"title": "Fine"})
+    assert record(team) == [("author", "new_mode", 2, None), ("reviewer", "promoted", 1, "fine")]
+    assert team.viewer.get(f"/failure-modes/{mode}/sessions")["count"] == 2
 
 
 def test_a_program_that_promotes_a_session_twice_gets_two_cases_and_word_of_the_first(team, week):

@@ -100,6 +100,8 @@ def _record_case(by: Member, entry: Entry, ruling: Ruling, case: Case, *, whole_
     decision = entry.decision
     if decision and cases_made().filter(pk=decision.case_id or 0, source=entry.session_id).exists():
         return  # its first case keeps the place
+    if decision and not case.mistake:  # a happy path shows no failure mode
+        decision.sightings.filter(session=entry.session_id).delete()
     agrees = decision and ruling.mode and (decision.by_id, decision.mode_id) == (by.user_id, ruling.mode.pk)
     if decision is None or decision.case_id or not agrees:
         decision = _decide(by, entry, ruling, whole_group=whole_group)

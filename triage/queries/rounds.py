@@ -69,6 +69,12 @@ def unplaced_sessions(round_: Round) -> QuerySet[Session]:
     return Session.objects.filter(~Exists(placed), project=round_.project_id, triage=Triage.OPEN)
 
 
+def flagged_again(round_: Round) -> QuerySet[Entry]:
+    """Those that were settled in this round and have had a new flag since. They wait for the next."""
+    settled = round_.entries.filter(decision__isnull=False).exclude(decision__outcome=Outcome.LATER)
+    return settled.filter(session__triage=Triage.OPEN)
+
+
 def decisions_of(round_: Round) -> QuerySet[Decision]:
     """Each with the id and the `summary` of its most typical session, if one is left."""
     typical = Entry.objects.filter(decision=OuterRef("pk")).order_by("-typicality", "id")

@@ -103,6 +103,7 @@ def _queue(request: Request, round_: Round, asked: int | None) -> dict[str, Any]
         "links": _links(queue, at if chosen else -1, start),
         "tally": tally,
         "arrivals": rounds.unplaced_sessions(round_).count() if round_.status == Round.READY else 0,
+        "flagged_again": rounds.flagged_again(round_).count() if tally.decided else 0,
         "undoable": rounds.last_to_undo(request.member, round_) if tally.undecided < tally.total else None,
     }
 
