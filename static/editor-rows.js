@@ -204,6 +204,9 @@
     reader.readAsDataURL(file);
   });
 
+  // Warnings may push this fold to the foot of the side panel, and it lists sessions only once it is in view.
+  document.addEventListener("toggle", ({ target }) => target.matches("#pins[open]") && target.scrollIntoView({ block: "nearest" }), true);
+
   // For editor-results.js.
   window.editorRows = { addRow, guessKind, changed, shapes };
 })();
