@@ -3,8 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from triage.core.session import FLAG_REASONS
@@ -50,7 +51,8 @@ def production_week(project: Project) -> ProductionWeek | None:
     newest = flagged.filter(flagged_at__gte=start).order_by("-flagged_at").values("pk")[:MOST_READ]
     flags = Flag.objects.filter(session__in=newest).order_by().values_list("reason")
     reasons = Counter(dict(flags.annotate(Count("session", distinct=True)).order_by("reason")))
-    rules = with_recent_breaches(rule_cases_in_force(project).select_related(None).only("project", "key", "title"))
+    in_force = rule_cases_in_force(project).select_related(None).only("project", "key", "title")
+    rules: QuerySet[Any] = with_recent_breaches(in_force)
     modes = project.failure_modes.filter(sightings__happened_at__gte=start).annotate(recent_sessions=Count("sightings"))
     return ProductionWeek(
         last_arrival=last_arrival,
@@ -58,6 +60,6 @@ def production_week(project: Project) -> ProductionWeek | None:
         flagged=counts["recent"],
         flagged_the_week_before=counts["both"] - counts["recent"],
         reasons=[(reason, FLAG_REASONS[reason], count) for reason, count in reasons.most_common(_SHOWN)],
-        broken_rules=list(rules.filter(Q(recent_breaches__gt=0)).order_by("-recent_breaches", "id")[:_SHOWN]),
+        broken_rules=list(rules.filter(recent_breaches__gt=0).order_by("-recent_breaches", "id")[:_SHOWN]),
         modes=list(modes.order_by("-recent_sessions", "id")[:_SHOWN]),
     )

@@ -34,7 +34,7 @@ def dollars(amount: float) -> str:
 @register.simple_tag(takes_context=True)
 def grid_cells(context: RequestContext, key: str, cells: Sequence[Cell]) -> SafeString:
     """One agent's cells in a row of a suite's grid."""
-    written = []
+    written: list[str] = []
     for one in cells:
         classes = "" if written else "first"
         if not one.verdict:
