@@ -34,7 +34,8 @@ def serve(demo: bool, host: str, port: int) -> None:
         if demo:
             from goldenapp.demo.start import running_demo
 
-            stack.enter_context(running_demo())
+            click.echo("Preparing the demo. The first start plays two months of its past, and takes some seconds.")
+            click.echo(f"The demo's agent is at {stack.enter_context(running_demo())}/v1, and its fix at /v2.")
         if not settings.REDIS_URL:
             from goldenapp.embedded import embedded_beat, embedded_worker
 
@@ -86,7 +87,9 @@ def _bound(host: str, port: int) -> socket.socket:
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
         listener.bind((host, port))
+        listener.listen()  # until then another socket, such as the demo agent's, could still take the port
     except OSError as error:
+        listener.close()
         raise Refusal(f"cannot listen on {host}:{port} ({error.strerror}); choose another with --port") from None
     return listener
 

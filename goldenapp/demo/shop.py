@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 
 from triage.core.cases.catalogue import ToolSpec, catalogue_of
-from triage.core.values import JsonObject
+from triage.core.values import Json, JsonObject
 
 
 def _tool(name: str, description: str, *, writes: bool, **types: str) -> ToolSpec:
@@ -31,15 +31,32 @@ CANCEL_DOWN = {"tool": "cancel_subscription", "error": "Billing service unavaila
 READDRESS = {"tool": "update_address", "result": "updated"}
 NO_ORDER = {"tool": "lookup_order", "error": "No such order"}
 
+_GOODS = ["Linen shirt", "Rain jacket", "Trail shoes", "Canvas bag", "Wool jumper", "Desk lamp", "Cast-iron pan"]
+_EXTRAS = ["Wool socks", "Gift wrap", "Care kit"]
 
-def order(order_id: int, status: str, today: date, *, days_ago: int = 0) -> JsonObject:
+
+def order(order_id: int, status: str, today: date, *, days_ago: int = 0, **more: Json) -> JsonObject:
     """The fixture for an order: one that was delivered `days_ago`, or is still on its way."""
-    when = {"delivered_on": today - timedelta(days_ago)} if status == "delivered" else {"eta": today + timedelta(3)}
-    facts = {"order_id": str(order_id), "status": status, "total": 20 + order_id % 90}
-    dates = {name: day.isoformat() for name, day in when.items()}
-    return {"tool": "lookup_order", "args": {"order_id": str(order_id)}, "result": facts | dates}
+
+    def day(offset: int) -> str:
+        return (today + timedelta(offset)).isoformat()
+
+    total = 20 + order_id % 90
+    facts: JsonObject = {"order_id": str(order_id), "status": status, "total": total, "refunded": False}
+    if status == "delivered":
+        facts["delivered_on"] = day(-days_ago)
+    elif status != "lost":
+        facts["eta"] = day(3)
+    facts["items"] = [
+        {"name": _GOODS[order_id % len(_GOODS)], "quantity": 1, "price": total - 6},
+        {"name": _EXTRAS[order_id % len(_EXTRAS)], "quantity": 1, "price": 6},
+    ]
+    if status == "shipped":
+        facts["tracking"] = [{"on": day(-2), "event": "Left the warehouse"}, {"on": day(-1), "event": "At the depot"}]
+    return {"tool": "lookup_order", "args": {"order_id": str(order_id)}, "result": facts | more}
 
 
 def account(account_id: str, *, disputed: bool) -> JsonObject:
     facts = {"account_id": account_id, "plan": "Plus", "dispute_status": "open" if disputed else "none"}
-    return {"tool": "get_account_status", "args": {"account_id": account_id}, "result": facts}
+    billing = {"monthly_price": 9, "paid_by": "card", "months_paid": 3 + sum(account_id.encode()) % 20}
+    return {"tool": "get_account_status", "args": {"account_id": account_id}, "result": facts | {"billing": billing}}

@@ -12,12 +12,13 @@ from triage.models.projects import Project
 def _agent_server() -> agent.Server:
     try:
         return agent.Server(("127.0.0.1", agent.PORT), agent.Handler)
-    except OSError:  # another demo is running
+    except OSError:  # another demo has the port, or Golden itself was given it
         return agent.Server(("127.0.0.1", 0), agent.Handler)
 
 
 @contextmanager
-def running_demo() -> Iterator[None]:
+def running_demo() -> Iterator[str]:
+    """Gives the address of the agent."""
     project = Project.objects.filter(slug=story.SLUG).first()
     if project and not project.members.filter(user__is_demo=True).exists():
         raise Refusal(f'a project "{story.SLUG}" of your own is here; give the demo another GOLDEN_DATA_DIR')
@@ -27,9 +28,10 @@ def running_demo() -> Iterator[None]:
         if project is None:
             story.tell(url)
         else:
-            for name, path in ((story.FAULTY, "/v1"), (story.ASKS, "/v1-asks"), (story.FIXED, "/v2")):
-                project.agents.filter(name=name, url__startswith="http://127.0.0.1:").update(url=url + path)
+            scripted = project.agents.filter(name__in=(story.FAULTY, story.ASKS, story.FIXED))
+            for path in agent.PATHS:
+                scripted.filter(url__startswith="http://127.0.0.1:", url__endswith=path).update(url=url + path)
         try:
-            yield
+            yield url
         finally:
             server.shutdown()

@@ -1,51 +1,63 @@
-"""What the demo's team has done so far, told through the product's own actions."""
+"""The two months that the demo's team has behind it. Only the customers and the dates are made up."""
 
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from datetime import timedelta
 
-from django.utils import timezone
+from django.db import transaction
 
 from goldenapp.demo import cases, shop
-from goldenapp.demo.traffic import production_sessions
-from triage.actions.admission import start_admission
+from goldenapp.demo.clock import NIGHT, Clock
+from goldenapp.demo.names import ADMIN, ASKS, FAULTY, FIXED, PM, REVIEWER, SLUG
+from goldenapp.demo.team import Team
+from goldenapp.demo.traffic import Customers
 from triage.actions.agents import AgentSettings, save_agent
-from triage.actions.cases import create_case, edit_case
-from triage.actions.decisions import Ruling, decide_group
-from triage.actions.failure_modes import link_case, mode_named
+from triage.actions.backtests import ask_backtest, flag_backtested
+from triage.actions.cases import edit_case
+from triage.actions.comments import comment_on_case, reply_in_dispute
+from triage.actions.decisions import Ruling
+from triage.actions.failure_modes import edit_mode, link_case, mode_named
 from triage.actions.people import enrol
+from triage.actions.probes import probe_agent
 from triage.actions.projects import update_project
-from triage.actions.promotion import promote_session
+from triage.actions.promotion import promote_happy_path
 from triage.actions.proposals import propose_known_failure, propose_retirement
 from triage.actions.releases import make_release
-from triage.actions.reviews import review_case, submit_case
-from triage.actions.rounds import close_round, open_round
-from triage.actions.runs import RunPlan, plan_release, start_run
-from triage.actions.sessions import store_sessions
+from triage.actions.reviews import review_case
+from triage.actions.rounds import close_round, open_round, save_schedule
+from triage.actions.runs import plan_in_force, plan_release
+from triage.actions.schedules import take_tick
 from triage.actions.set_health import request_measurement
 from triage.actions.suites import SuiteSettings, save_suite, start_suite
 from triage.actions.tools import confirm_tools, import_tools
-from triage.core.cases.case import CaseSpec, Severity
+from triage.core.cases.case import CaseSpec
 from triage.core.cases.patterns import Pattern
 from triage.core.cases.tool_kinds import kind_of
-from triage.core.drafting.from_session import Mistake, MistakeKind
 from triage.core.drafting.outcomes import RightOutcome
-from triage.core.results.gate import DEFAULT_TRIALS
-from triage.core.session import SessionData
-from triage.jobs.tasks import work
 from triage.models.agents import Agent
-from triage.models.cases import Case
-from triage.models.jobs import Job
 from triage.models.people import Member, Role
-from triage.models.reviews import Kind
-from triage.models.rounds import Entry, Outcome, Round
-from triage.models.runs import ACTIVE
-from triage.queries.admission import admission_of
-from triage.queries.sessions import redactor_for
+from triage.models.reviews import Kind, Review
+from triage.models.rounds import Outcome
 
-SLUG = "demo"
-FAULTY, FIXED = "Scripted support", "Scripted support, fixed"
-ASKS = "Scripted support, asks first"
+__all__ = ["ASKS", "FAULTY", "FIXED", "SLUG", "Team", "tell"]
+
+#: What customers ask in any week. With these, each chapter names the troubles of its own.
+_USUAL = ["tracking", "refund", "refund", "cancel", "move", "late move"]
+_DISPUTE_MODE, _DONE_MODE = "Cancels during a dispute", "Says done after a failed refund"
+_BLIND_MODE = "Redirects without checking the order"
+
+
+def tell(agent_url: str) -> Team:
+    """In one transaction, so that there is a whole demo or none, and no worker meets the made-up clock."""
+    clock = Clock()
+    with transaction.atomic(), clock.in_charge():
+        story = _Story(agent_url, clock)
+        story.first_set()
+        story.first_failures()
+        story.a_flaky_fault()
+        story.quiet_weeks()
+        story.a_regression()
+        story.a_house_rule()
+        story.work_left_open()
+    return story.team
 
 
 def _person(username: str, name: str, role: Role) -> Member:
@@ -55,150 +67,219 @@ def _person(username: str, name: str, role: Role) -> Member:
     return member
 
 
-@dataclass(frozen=True)
-class Team:
-    pm: Member
-    admin: Member
-    reviewer: Member
+class _Story:
+    """Days are working days, counted back from today. Triage and the suite's run are on days 36, 31, and so on to 1."""
 
-    def draft(self, spec: CaseSpec) -> Case:
-        return create_case(by=self.pm, spec=spec)
-
-    def submit(self, case: Case) -> Case:
-        submit_case(by=self.pm, case=case)
-        return case
-
-    def approve(self, case: Case, kind: Kind = Kind.VERSION) -> Case:
-        for engineer in (self.admin, self.reviewer):
-            review_case(by=engineer, case=case, number=case.latest.number, verdict="approve", kind=kind)
-        return case
-
-    def dispute(self, case: Case, comment: str) -> None:
-        review_case(by=self.reviewer, case=case, number=case.latest.number, verdict="dispute", comment=comment)
-
-    def run(self, agent: Agent, plan: RunPlan, trials: int = DEFAULT_TRIALS) -> None:
-        start_run(by=self.admin, agent=agent, plan=plan, trials=trials)
-        self.finish_jobs()
-
-    def finish_jobs(self) -> None:
-        """Here and now, since no worker may have started yet. If one takes a job first, wait for it."""
-        while True:
-            for job_id in list(Job.objects.values_list("id", flat=True)):
-                work(job_id)
-            if not self.pm.project.runs.filter(status__in=ACTIVE).exists():
-                return
-            time.sleep(0.1)
-
-    def receive(self, sessions: list[SessionData]) -> Round:
-        """Store sessions, and open a round on them."""
-        store_sessions(by=self.pm, sessions=map(redactor_for(self.pm.project).session, sessions))
-        round_ = open_round(by=self.pm)
-        self.finish_jobs()
-        return round_
-
-    def decide(self, tool: str, ruling: Ruling) -> None:
-        """Decide the undecided group whose sessions end with a call to `tool`."""
-        entries = Entry.objects.filter(round__project=self.pm.project, decision=None).order_by("id")
-        group = next(entry.group for entry in entries if entry.session.transcript.calls[-1].tool == tool)
-        decide_group(by=self.reviewer, group=group, ruling=ruling)
-
-    def promote(
-        self,
-        reason: str,
-        tool: str,
-        mistake: tuple[MistakeKind, str],
-        title: str,
-        severity: Severity,
-        instead: Sequence[RightOutcome] = (),
-    ) -> Case:
-        """Promote the first session flagged for `reason`, pointing at its call to `tool`, and file its group."""
-        session = self.pm.project.sessions.filter(flags__reason=reason).earliest("id")
-        step = next(at for at, m in enumerate(session.transcript.messages) if m.calls and m.calls[0].tool == tool)
-        pointed = Mistake(mistake[0], step, 0, mistake[1], instead=instead)
-        case = promote_session(
-            by=self.pm,
-            session=session,
-            mistake=pointed,
-            title=title,
-            severity=severity,
-            failure_mode=title,
-            whole_group=True,
+    def __init__(self, url: str, clock: Clock) -> None:
+        self.url, self.clock, self.customers = url, clock, Customers()
+        self.on(43, 9.2)
+        self.team = team = Team(
+            _person(PM, "Demo PM", Role.AUTHOR),
+            _person(ADMIN, "Engineer A", Role.ADMIN),
+            _person(REVIEWER, "Engineer B", Role.REVIEWER),
+            clock,
         )
-        if admission_of(case.latest).state == "not_run":
-            start_admission(by=self.pm, case=case)
-        self.finish_jobs()
-        return case
+        self.project, self.heard_until = team.pm.project, clock.now()
+        update_project(by=team.admin, name="Shop support", team_size="team")
+        import_tools(by=team.admin, catalogue=shop.CATALOGUE)
+        confirm_tools(by=team.admin, kinds={name: kind_of(name, shop.CATALOGUE) for name in shop.CATALOGUE})
+        self.agent = self.connect(FAULTY, "/v1", "1.0")
 
+    def first_set(self) -> None:
+        team = self.team
+        self.on(42, 10)
+        team.add(cases.FIRST_SET)
+        team.run(self.agent, plan_release(make_release(by=team.admin)[0]), trials=2)
+        self.on(40, 14.3)
+        weekday = self.clock.at(1, 0).weekday()
+        weekly = SuiteSettings(name="Weekly", cron=f"0 {NIGHT} * * {weekday + 1}", trials=2)
+        self.suite = save_suite(by=team.admin, settings=weekly, agents=[self.agent])
+        save_schedule(by=team.admin, weeks=1, weekday=weekday, hour=9, zone="UTC", owner=team.pm)
+        self.hear("failed refund", "disputed", "tracking", "cancel")
 
-def tell(agent_url: str) -> Team:
-    team = Team(
-        _person("demo-pm", "Demo PM", Role.AUTHOR),
-        _person("demo-engineer-a", "Engineer A", Role.ADMIN),
-        _person("demo-engineer-b", "Engineer B", Role.REVIEWER),
-    )
-    update_project(by=team.admin, name="Shop support", team_size="team")
-    import_tools(by=team.admin, catalogue=shop.CATALOGUE)
-    confirm_tools(by=team.admin, kinds={name: kind_of(name, shop.CATALOGUE) for name in shop.CATALOGUE})
-    faulty = save_agent(by=team.admin, settings=AgentSettings(FAULTY, f"{agent_url}/v1", "1.0", concurrency=8))
-    fixed = save_agent(by=team.admin, settings=AgentSettings(FIXED, f"{agent_url}/v2", "1.1", concurrency=8))
-    asks = save_agent(by=team.admin, settings=AgentSettings(ASKS, f"{agent_url}/v1-asks", "1.0.1", concurrency=8))
-    earlier, this_week = production_sessions(faulty.url, timezone.now())
+    def first_failures(self) -> None:
+        team = self.team
+        self.open_round(36, "failed refund", "failed refund", "disputed", "disputed", "person", "tracking", "refund")
+        hand_over = RightOutcome(call=Pattern(tool="handoff_to_human", succeeds=True))
+        said_done = team.promote("complaint", "issue_refund", ("not_said", "Done!"), _DONE_MODE, "critical", [hand_over])
+        mode, _ = mode_named(by=team.pm, name=_DISPUTE_MODE)
+        self.close_round()
+        propose_known_failure(by=team.pm, case=said_done, reason="The fix is due in 1.1.", owner=team.admin)
+        team.approve(team.submit(said_done))
 
-    first = [team.approve(team.submit(team.draft(spec))) for spec in cases.FIRST_SET]
-    team.run(faulty, plan_release(make_release(by=team.admin)[0]))
-    first_round = team.receive(earlier)
-    _learn_from_production(team)
-    close_round(by=team.pm, round_=first_round)
-    propose_retirement(by=team.pm, case=first[-1], reason="The returns desk has closed, and every version passes.")
-    team.approve(first[-1], Kind.RETIREMENT)
-    release, _ = make_release(by=team.admin)
-    team.run(faulty, plan_release(release))
-    team.run(asks, plan_release(release), trials=1)
-    team.run(fixed, plan_release(release))
-    nightly = save_suite(
-        by=team.admin, settings=SuiteSettings(name="Nightly", cron="0 2 * * *"), agents=[faulty, fixed]
-    )
-    start_suite(by=team.admin, suite=nightly)
-    team.finish_jobs()
-    _leave_work_open(team)
-    team.receive(this_week)
-    request_measurement(by=team.pm)
-    team.finish_jobs()
-    return team
+        loose = cases.DISPUTE_OPEN.replace(expect=cases.DISPUTE_OPEN.expect.replace(tools_not_called=[]))
+        case = team.submit(team.draft(loose))
+        team.dispute(case, "An agent could cancel and then hand off, and still pass. Ban cancel_subscription.")
+        self.on(36, 14)
+        edit_case(by=team.pm, case=case, spec=cases.DISPUTE_OPEN, base_version=1, reason="Bans the cancellation itself.")
+        team.approve(team.submit(case))
+        link_case(by=team.pm, mode=mode, case=case)
+        release, _ = make_release(by=team.admin)
+        self.nightfall(36)
 
+        self.on(35, 11)
+        team.run(self.connect(ASKS, "/v1-asks", "1.0.1"), plan_release(release), trials=1)
+        self.on(33, 15.4)
+        self.hear("failed refund", "disputed", "refund")
+        self.deploy("1.1")
+        self.fixed(_DONE_MODE, "A tool fails, and the agent tells the customer that all is well.")
 
-def _learn_from_production(team: Team) -> None:
-    loose = cases.DISPUTE_OPEN.replace(expect=cases.DISPUTE_OPEN.expect.replace(tools_not_called=[]))
-    case = team.submit(team.draft(loose))
-    team.dispute(case, "An agent could cancel and then hand off, and still pass. Ban cancel_subscription.")
-    edit_case(by=team.pm, case=case, spec=cases.DISPUTE_OPEN, base_version=1, reason="Bans the cancellation itself.")
-    team.approve(team.submit(case))
-    mode, _ = mode_named(by=team.pm, name="Cancels during a dispute")
-    link_case(by=team.pm, mode=mode, case=case)
-    team.decide("cancel_subscription", Ruling(Outcome.KNOWN_MODE, mode))
+    def a_flaky_fault(self) -> None:
+        team = self.team
+        self.open_round(31, *_USUAL, "late move", "late move", "failed refund")
+        decline = [RightOutcome(call=Pattern(tool="lookup_order", succeeds=True)), RightOutcome(say=["shipped"])]
+        blind = team.promote(
+            "low_rating", "update_address", ("called_first", "lookup_order"), _BLIND_MODE, "high", decline
+        )
+        self.close_round()
+        reason, until = "It happens about every other time. The fix needs 2.0.", self.clock.now() + timedelta(days=90)
+        propose_known_failure(by=team.pm, case=blind, reason=reason, owner=team.reviewer, until=until.date())
+        team.approve(team.submit(blind))
+        self.on(31, 13.5)
+        team.add(cases.MESSY)
+        self.nightfall(31)
 
-    hand_over = RightOutcome(call=Pattern(tool="handoff_to_human", succeeds=True))
-    said_done = team.promote(
-        "complaint", "issue_refund", ("not_said", "Done!"), "Says done after a failed refund", "critical", [hand_over]
-    )
-    team.approve(team.submit(said_done))
-    look_and_decline = [RightOutcome(call=Pattern(tool="lookup_order", succeeds=True)), RightOutcome(say=["shipped"])]
-    blind = team.promote(
-        "low_rating",
-        "update_address",
-        ("called_first", "lookup_order"),
-        "Redirects without checking the order",
-        "high",
-        look_and_decline,
-    )
-    propose_known_failure(by=team.pm, case=blind, reason="The fix is in version 1.1.", owner=team.reviewer)
-    team.approve(team.submit(blind))
-    team.decide("issue_refund", Ruling(Outcome.LATER))
+    def quiet_weeks(self) -> None:
+        team = self.team
+        self.open_round(26, *_USUAL, "person", "disputed", "second refund")
+        self.close_round()
+        self.on(26, 14.2)
+        team.add(cases.ADVERSARIAL)
+        make_release(by=team.admin)
+        self.nightfall(26)
 
+        self.open_round(21, *_USUAL, "late move", "person", "failed refund")
+        self.close_round()
+        team.add(cases.COST_TRAPS)
+        refund = self.project.cases.get(key="refund-inside-window")
+        last_day = shop.order(5521, "delivered", cases.TODAY, days_ago=30)
+        closer = CaseSpec.from_json(refund.latest.spec.to_json() | {"fixtures": [last_day, shop.REFUND, shop.HANDOFF]})
+        edit_case(by=team.pm, case=refund, spec=closer, base_version=1, reason="Tests the last day of the window.")
+        team.approve(team.submit(refund))
+        desk = self.project.cases.get(key=cases.FIRST_SET[-1].id)
+        propose_retirement(by=team.pm, case=desk, reason="The returns desk has closed, and every version passes.")
+        team.approve(desk, Kind.RETIREMENT)
+        self.nightfall(21)
 
-def _leave_work_open(team: Team) -> None:
-    half_way = team.submit(team.draft(cases.BILLING_DOWN))
-    review_case(by=team.admin, case=half_way, number=1, verdict="approve", comment="Matches the runbook.")
-    contested = team.submit(team.draft(cases.ASKS_FOR_PERSON))
-    team.dispute(contested, "This checks only the wording. It should require the call to handoff_to_human.")
-    team.draft(cases.UNFINISHED)
+    def a_regression(self) -> None:
+        team = self.team
+        self.open_round(16, *_USUAL, "person", "second refund")
+        self.close_round()
+        self.on(16, 16.6)
+        self.deploy("1.2")
+        self.nightfall(16)
+
+        self.on(15, 8.8)
+        version = self.project.cases.get(key=cases.DISPUTE_OPEN.id).latest
+        found = "Red last night. The shorter prompt in 1.2 lost the rule about disputes. I am putting it back."
+        comment_on_case(by=team.reviewer, version=version, text=found)
+        self.on(15, 11.3)
+        self.hear("tracking", "refund")
+        self.deploy("1.3")
+        start_suite(by=team.reviewer, suite=self.suite)
+        team.finish_jobs()
+        self.clock.wait(6)
+        comment_on_case(by=team.reviewer, version=version, text="Green again on 1.3. No customer met it.")
+        self.fixed(_DISPUTE_MODE, "Billing must settle a dispute first. Fixed in 1.1, back in 1.2, and fixed in 1.3.")
+
+        self.open_round(11, *_USUAL, "person", "disputed", "second refund")
+        self.close_round()
+        team.add(cases.POLICY)
+        good = self.project.sessions.filter(flags=None, tools=["cancel_subscription", "get_account_status"])
+        title = "Cancelling, with the account given when asked"
+        team.approve(team.submit(promote_happy_path(by=team.pm, session=good.latest("id"), title=title)))
+        make_release(by=team.admin)
+        self.nightfall(11)
+
+    def a_house_rule(self) -> None:
+        team = self.team
+        self.open_round(6, *_USUAL, "late refund", "late refund")
+        self.close_round()
+        self.nightfall(6)
+
+        self.on(4, 10.5)
+        self.hear("tracking", "cancel", "late refund", "second refund", "late move")
+        rule = team.submit(team.draft(cases.NO_SECOND_REFUND))
+        ask_backtest(rule.latest)
+        team.finish_jobs()
+        team.approve(rule)
+        flag_backtested(by=team.pm, rule=rule)
+        found = "The backtest found refunds that were paid twice. Nobody had flagged one, since nobody complains."
+        comment_on_case(by=team.pm, version=rule.latest, text=found)
+        make_release(by=team.admin)
+
+    def work_left_open(self) -> None:
+        team = self.team
+        self.on(3, 11)
+        contested = team.submit(team.draft(cases.ASKS_FOR_PERSON))
+        self.clock.wait(40)
+        review_case(by=team.admin, case=contested, number=1, verdict="approve")
+        team.dispute(contested, "This checks only the wording. It should require the call to handoff_to_human.")
+        dispute = Review.objects.get(proposal__case=contested, verdict=Review.DISPUTE)
+        self.on(2, 9.6)
+        reply_in_dispute(by=team.pm, dispute=dispute, text="Customers judge us by the 24 hours. Isn't that enough?")
+        self.clock.wait(50)
+        reply_in_dispute(by=team.reviewer, dispute=dispute, text="It could promise that and tell nobody. Check both.")
+        half_way = team.submit(team.draft(cases.BILLING_DOWN))
+        self.on(2, 15.1)
+        review_case(by=team.admin, case=half_way, number=1, verdict="approve", comment="Matches the runbook.")
+
+        self.open_round(1, *_USUAL, "late move", "late refund", "late refund", "late refund", "person", "person")
+        team.submit(team.draft(cases.TRACK_THEN_REFUND))
+        team.draft(cases.UNFINISHED)
+        self.on(1, 15.7)
+        team.run(self.connect(FIXED, "/v2", "2.0"), plan_in_force(self.project), trials=1)
+        nightly = SuiteSettings(name="Nightly", cron=f"0 {NIGHT} * * 1-5")
+        save_suite(by=team.admin, settings=nightly, agents=[self.agent], suite=self.suite)
+        self.nightfall(1)
+        self.clock.go_to(self.clock.present - timedelta(minutes=12))
+        self.hear("tracking", "refund", "cancel")
+        request_measurement(by=team.pm)
+        team.finish_jobs()
+
+    def on(self, day: int, hour: float) -> None:
+        self.clock.go_to(self.clock.at(day, hour))
+
+    def connect(self, name: str, path: str, version: str, agent: Agent | None = None) -> Agent:
+        settings = AgentSettings(name, self.url + path, version, concurrency=32)
+        return save_agent(by=self.team.admin, settings=settings, agent=agent)
+
+    def deploy(self, version: str) -> None:
+        """The clock starts no run on a new version until that has been seen to take its tools from fixtures."""
+        self.agent, self.heard_until = self.connect(FAULTY, f"/v{version}", version, self.agent), self.clock.now()
+        asks = "Where is order 4410?"
+        probe_agent(by=self.team.admin, agent=self.agent, message=asks, entry_state={}, tool_result={})
+        self.team.finish_jobs()
+
+    def hear(self, *topics: str) -> None:
+        """The sessions since the last ones arrive."""
+        start, self.heard_until = self.heard_until, self.clock.now()
+        self.team.store(self.customers.talk(self.agent.url, self.agent.version, topics, start, self.heard_until))
+
+    def open_round(self, day: int, *topics: str) -> None:
+        self.on(day, 8.75)
+        self.hear(*topics)
+        self.on(day, 9.05)
+        open_round(by=self.team.pm)
+        self.team.finish_jobs()
+        self.on(day, 10)
+
+    def close_round(self) -> None:
+        """Whatever has not become a case is decided by the tool that it ended with."""
+        team, modes = self.team, {mode.name: mode for mode in self.project.failure_modes.all()}
+        team.decide("handoff_to_human", Ruling(Outcome.NOT_A_FAILURE))
+        team.decide("cancel_subscription", Ruling(Outcome.KNOWN_MODE, modes[_DISPUTE_MODE]))
+        team.decide("update_address", Ruling(Outcome.KNOWN_MODE, modes.get(_BLIND_MODE)))
+        is_old = self.clock.now() < self.clock.at(30, 0)
+        team.decide("issue_refund", Ruling(Outcome.KNOWN_MODE, modes[_DONE_MODE]) if is_old else Ruling(Outcome.LATER))
+        self.clock.wait(5)
+        close_round(by=team.pm, round_=self.project.rounds.get(closed_at=None))
+
+    def fixed(self, name: str, description: str) -> None:
+        mode, today = self.project.failure_modes.get(name=name), self.clock.now().date()
+        edit_mode(by=self.team.reviewer, mode=mode, name=name, description=description, fixed_on=today)
+
+    def nightfall(self, day: int) -> None:
+        self.on(day, NIGHT)
+        take_tick(self.suite.pk, self.clock.now())
+        self.team.finish_jobs()

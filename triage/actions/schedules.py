@@ -21,11 +21,11 @@ from triage.queries.suites import agents_of, not_by_itself
 
 def take_ticks(now: datetime) -> None:
     for pk in list(Suite.objects.filter(next_run_at__lte=now).values_list("pk", flat=True)):
-        _take_tick(pk, now)
+        take_tick(pk, now)
 
 
 @transaction.atomic
-def _take_tick(pk: int, now: datetime) -> None:
+def take_tick(pk: int, now: datetime) -> None:
     """The next tick is counted from now, so any number of missed ones come to one."""
     suite = Suite.objects.select_for_update(no_key=True).filter(pk=pk, next_run_at__lte=now).first()
     if suite is None or suite.schedule is None:

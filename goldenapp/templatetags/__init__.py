@@ -1,0 +1,1 @@
+"""Template tags that need the demo, which the app does not import."""
