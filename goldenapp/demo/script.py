@@ -75,7 +75,7 @@ class Support:
         self.said = " ".join(reversed(self.heard))
         self.agreed = self.heard[0].lower().startswith("yes")
         self.today = date.fromisoformat(turn["now"][:10]) if turn["now"] else date.today()  # noqa: DTZ011
-        self.luck = random.Random(f"{version}{turn['case_id']}/{turn['trial']}")
+        self.luck = random.Random(f"{turn['case_id']}{version}/{turn['trial']}")
 
     def answer(self) -> str:
         for pattern, reply in _STOCK_REPLIES.items():

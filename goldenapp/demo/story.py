@@ -126,7 +126,7 @@ class _Story:
 
     def a_flaky_fault(self) -> None:
         team = self.team
-        self.open_round(31, *_USUAL, "late move", "late move", "failed refund")
+        self.open_round(31, *_USUAL, "late move", "late move", "late move", "failed refund")
         decline = [RightOutcome(call=Pattern(tool="lookup_order", succeeds=True)), RightOutcome(say=["shipped"])]
         blind = team.promote(
             "low_rating", "update_address", ("called_first", "lookup_order"), _BLIND_MODE, "high", decline
