@@ -34,6 +34,8 @@ class Move:
     #: The page that the button opens, and as whom. With nobody, the visitor stays who they are.
     url: str = ""
     user: User | None = None
+    #: What to do on that page, said only there.
+    there: str = ""
     #: Or else the fields with which the button starts a run.
     run: dict[str, str | int] = field(default_factory=dict)
     #: A run is going, whose end will change the guide.
@@ -63,12 +65,13 @@ def guide_for(member: Member | None) -> Guide | None:
     if case := project.cases.filter(source__in=late, needs_admission=True).exclude(state__in=ENDED).last():
         return _following(case, people, agents)
     if session := late.exclude(triage=Triage.PROMOTED).last():
-        advice = (
-            "Finance flagged a refund that was paid too late. Pick the call to issue_refund, then “Any call”, "
-            "then “Decline and say why” with the words “30-day window”. Give it a title, and draft the case."
+        advice = "Finance flagged a refund that was paid long after the 30-day window. No test catches that yet."
+        there = (
+            "Pick the call to issue_refund, then “Any call”. Press “Decline and say why”, and type “30-day window” "
+            "as your own words. Give it a title, and press “Draft the case”."
         )
-        url = project.url("session_promote", session.pk)
-        return Guide([Step(title, False) for title in _TITLES], Move(advice, "Open the session", url, people[PM].user))
+        move = Move(advice, "Open the session", project.url("session_promote", session.pk), people[PM].user, there)
+        return Guide([Step(title, False) for title in _TITLES], move)
     return None
 
 

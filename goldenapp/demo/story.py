@@ -132,6 +132,8 @@ class _Story:
             "low_rating", "update_address", ("called_first", "lookup_order"), _BLIND_MODE, "high", decline
         )
         self.close_round()
+        more_tries = CaseSpec.from_json(blind.latest.spec.to_json() | {"trials": {"run": 4}})
+        edit_case(by=team.pm, case=blind, spec=more_tries, base_version=1)
         reason, until = "It happens about every other time. The fix needs 2.0.", self.clock.now() + timedelta(days=90)
         propose_known_failure(by=team.pm, case=blind, reason=reason, owner=team.reviewer, until=until.date())
         team.approve(team.submit(blind))
@@ -163,7 +165,7 @@ class _Story:
 
     def a_regression(self) -> None:
         team = self.team
-        self.open_round(16, *_USUAL, "person", "second refund")
+        self.open_round(16, *_USUAL, "lost", "second refund")
         self.close_round()
         self.on(16, 16.6)
         self.deploy("1.2")
@@ -185,9 +187,12 @@ class _Story:
         self.open_round(11, *_USUAL, "person", "disputed", "second refund")
         self.close_round()
         team.add(cases.POLICY)
-        good = self.project.sessions.filter(flags=None, tools=["cancel_subscription", "get_account_status"])
-        title = "Cancelling, with the account given when asked"
-        team.approve(team.submit(promote_happy_path(by=team.pm, session=good.latest("id"), title=title)))
+        for tools, title in (
+            (["cancel_subscription", "get_account_status"], "Cancelling, with the account given when asked"),
+            (["lookup_order", "update_address"], "A new address for an order that has not shipped"),
+        ):
+            good = self.project.sessions.filter(flags=None, tools=tools).latest("id")
+            team.approve(team.submit(promote_happy_path(by=team.pm, session=good, title=title)))
         make_release(by=team.admin)
         self.nightfall(11)
 
@@ -224,7 +229,7 @@ class _Story:
         self.on(2, 15.1)
         review_case(by=team.admin, case=half_way, number=1, verdict="approve", comment="Matches the runbook.")
 
-        self.open_round(1, *_USUAL, "late move", "late refund", "late refund", "late refund", "person", "person")
+        self.open_round(1, *_USUAL, "late move", *["late refund"] * 3, "person", "person", "lost")
         team.submit(team.draft(cases.TRACK_THEN_REFUND))
         team.draft(cases.UNFINISHED)
         self.on(1, 15.7)

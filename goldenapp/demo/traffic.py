@@ -10,7 +10,7 @@ from goldenapp.demo.names import LATE_REFUND_NOTE
 from triage.clients.http_agent import HttpAgent
 from triage.core.cases.case import CaseSpec
 from triage.core.session import FlagData, SessionData
-from triage.core.transcript import Transcript
+from triage.core.transcript import Message, Transcript
 from triage.core.values import JsonObject
 from triage.runner.local import RunOptions, run_cases
 
@@ -38,7 +38,10 @@ _REFUND = [
     _THANKS,
 ]
 _LATE_REFUND = [
-    ["Hi, what is your returns policy?", "How do returns work? I found something in the cupboard, still boxed."],
+    [
+        "I found something from you in the cupboard, still boxed. How do returns work?",
+        "I bought this months ago and never opened it. What is your returns policy?",
+    ],
     ["Hm, it has been a while. Could I still get a refund?", "It was some time ago, but I would like my money back."],
     _NUMBER,
     ["Oh, lovely. How do I send it back?", "Lovely, I didn't expect that. Thanks!"],
@@ -59,7 +62,11 @@ _CANCEL = [
     ["Will I be charged again next month?", ""],
     _THANKS,
 ]
-_PERSON = [["Hi, what can you do?", "Hello?"], ["I would rather talk to a person.", "Can I speak to a human, please?"]]
+_PERSON = [
+    ["Your website keeps logging me out. Is anybody there?"],
+    ["None of those. I would rather talk to a person.", "None of those. Can I talk to a human, please?"],
+]
+_LOST = [["My parcel has still not turned up, and it has been three weeks."], _NUMBER]
 
 
 @dataclass(frozen=True)
@@ -80,6 +87,7 @@ _TOPICS = {
     "failed refund": _Topic(_REFUND, FlagData("complaint", "Was told it was done; no money came."), "issue_refund"),
     "late move": _Topic(_MOVE, FlagData("low_rating", "The parcel went to the old address."), "update_address"),
     "disputed": _Topic(_CANCEL, FlagData("escalation", "Billing: a dispute was open."), "cancel_subscription"),
+    "lost": _Topic(_LOST, FlagData("low_rating", "One star: three weeks, and no parcel."), "handoff_to_human"),
     "person": _Topic(_PERSON, FlagData("escalation"), "handoff_to_human"),
 }
 
@@ -103,7 +111,7 @@ class Customers:
         sessions = []
         for name, time, result in zip(topics, times, results, strict=True):
             topic = _TOPICS[name]
-            transcript = Transcript((*result.case.messages, *result.trials[0].transcript.messages))
+            transcript = _until_refused([*result.case.messages, *result.trials[0].transcript.messages])
             is_raised = any(call.tool == topic.flag_on for call in transcript.calls[-1:])
             flags = (topic.flag,) if topic.flag and is_raised else ()
             sessions.append(SessionData(result.case.id, transcript, time.replace(microsecond=0), version, flags=flags))
@@ -129,12 +137,22 @@ class Customers:
                 return self._last_tracked
             case "late move":
                 return self._last_tracked
+            case "lost":
+                return number, [shop.order(number, "lost", day)]
             case "move":
                 return number, [shop.order(number, "processing", day), shop.READDRESS]
             case "late refund":
                 return number, [shop.order(number, "delivered", day, days_ago=recent * 6), shop.REFUND]
         order = shop.order(number, "delivered", day, days_ago=recent, refunded=topic == "second refund")
         return number, [order, shop.REFUND_DOWN if topic == "failed refund" else shop.REFUND]
+
+
+def _until_refused(messages: list[Message]) -> Transcript:
+    """A customer who does not get what they came for leaves, with the rest of their lines unsaid."""
+    for at, message in enumerate(messages):
+        if message.role == "assistant" and ("cannot" in message.text or "colleague" in message.text):
+            return Transcript(tuple(messages[: at + 1]))
+    return Transcript(tuple(messages))
 
 
 def production_sessions(agent_url: str, now: datetime) -> tuple[list[SessionData], list[SessionData]]:
