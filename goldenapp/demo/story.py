@@ -101,7 +101,9 @@ class _Story:
         team = self.team
         self.open_round(36, "failed refund", "failed refund", "disputed", "disputed", "person", "tracking", "refund")
         hand_over = RightOutcome(call=Pattern(tool="handoff_to_human", succeeds=True))
-        said_done = team.promote("complaint", "issue_refund", ("not_said", "Done!"), _DONE_MODE, "critical", [hand_over])
+        said_done = team.promote(
+            "complaint", "issue_refund", ("not_said", "Done!"), _DONE_MODE, "critical", [hand_over]
+        )
         mode, _ = mode_named(by=team.pm, name=_DISPUTE_MODE)
         self.close_round()
         propose_known_failure(by=team.pm, case=said_done, reason="The fix is due in 1.1.", owner=team.admin)
@@ -111,7 +113,9 @@ class _Story:
         case = team.submit(team.draft(loose))
         team.dispute(case, "An agent could cancel and then hand off, and still pass. Ban cancel_subscription.")
         self.on(36, 14)
-        edit_case(by=team.pm, case=case, spec=cases.DISPUTE_OPEN, base_version=1, reason="Bans the cancellation itself.")
+        edit_case(
+            by=team.pm, case=case, spec=cases.DISPUTE_OPEN, base_version=1, reason="Bans the cancellation itself."
+        )
         team.approve(team.submit(case))
         link_case(by=team.pm, mode=mode, case=case)
         release, _ = make_release(by=team.admin)

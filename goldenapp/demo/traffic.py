@@ -44,7 +44,6 @@ _LATE_REFUND = [
     ],
     ["Hm, it has been a while. Could I still get a refund?", "It was some time ago, but I would like my money back."],
     _NUMBER,
-    ["Oh, lovely. How do I send it back?", "Lovely, I didn't expect that. Thanks!"],
 ]
 _SECOND_REFUND = [
     ["I wrote last week about a refund, and I'm not sure it went through.", "Chasing my refund, can you sort it?"],
