@@ -22,7 +22,7 @@ from triage.core.values import storable_text
 from triage.formats.case_files.yaml_text import dump_yaml
 from triage.forms.base import cleaned
 from triage.forms.cases import Base, EditorForm, drawn_origins, posted_case
-from triage.forms.editor.card import BLANK_ROWS, place_in_words, show_card
+from triage.forms.editor.card import BLANK_ROWS, part_in_words, place_in_words, show_card
 from triage.forms.editor.controls import FieldsRefused
 from triage.forms.editor.fixture_list import unfolded
 from triage.forms.editor.matchers import WHOLE_ANSWER
@@ -105,10 +105,13 @@ def _posted(request: Request, case: Case | None) -> HttpResponse:
 
 
 def _conflict(request: Request, draft: EditorDraft, merge: Merge) -> HttpResponse:
+    theirs = draft.case.latest.spec if draft.case else draft.spec
     changes = {
         "theirs": Base.of(draft.case.latest) if draft.case else None,
         "taken": [place_in_words(name) for name in merge.taken],
-        "clashes": [(place_in_words(name), value) for name, value in merge.clashes.items()],
+        "clashes": [
+            (place_in_words(name), part_in_words(theirs, name, value)) for name, value in merge.clashes.items()
+        ],
     }
     return render(request, "editor/answer.html", _context(draft, None) | changes, status=409)
 
