@@ -120,6 +120,13 @@ def test_reviewers_read_the_reason_for_each_change_since_the_version_in_force(te
         assert [reason in page for reason in ("Given up.", "It harms nobody.", "A typo.")] == [False, True, True]
 
 
+def test_a_new_case_is_compared_with_its_previous_version_and_shows_that_reason_alone(team):
+    team.submitted(a_case(severity="high"))
+    revise(team, 1, "It harms nobody.", severity="low")
+    revise(team, 2, "A typo.", severity="low", title="It's late")
+    assert team.reviewer.web.get(CARD).context["reasons"] == ["A typo."]
+
+
 def test_a_batch_says_what_is_approved_now_and_what_still_waits(team):
     for key in "abcde":
         team.submitted(a_proven_case(key, title=f"Parcel {key}"))

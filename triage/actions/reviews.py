@@ -164,7 +164,12 @@ def _settle_state(by: Member, proposal: Proposal) -> None:
         version.state = State.DISPUTED if standing.disputes else undisputed
         version.save()
         case.latest = version if version.pk == case.latest.pk else case.latest
-    save_case(case)
+    if proposal.status == Status.OPEN:
+        # It does not count as changed: moving up a list would tell a reviewer that a dispute had just been settled.
+        case.state = case.latest.state
+        case.save(update_fields=["state"])
+    else:
+        save_case(case)
 
 
 def _may_take_effect(by: Member, proposal: Proposal) -> bool:

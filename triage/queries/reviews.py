@@ -165,7 +165,7 @@ def baseline_of(version: Version) -> Version | None:
 def reasons_for(version: Version, versions: Iterable[Version]) -> list[str]:
     """Oldest first. A version that replaced one in review holds that one's changes, and so needs its reason too.
 
-    `versions` are all those of its case.
+    `versions` are those of its case to look among.
     """
     reasons = [version.reason]
     for earlier in sorted(versions, key=lambda one: -one.number):

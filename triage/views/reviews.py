@@ -55,6 +55,7 @@ def review_context(request: Request, version: Version) -> dict[str, Any]:
     approvable = (panel for panel in panels if panel.is_live and not panel.why_not_approve and not panel.withdraws)
     mine = next(approvable, None) if member.can_review else None
     changes = describe_changes(baseline.spec, version.spec) if baseline else []
+    since_baseline = version.case.versions.filter(number__gt=baseline.number).defer("body") if baseline else []
     return {
         "panels": panels,
         "keyed_panel": mine,
@@ -62,7 +63,7 @@ def review_context(request: Request, version: Version) -> dict[str, Any]:
         "next_proposal": next_waiting(member, mine.tally.proposal.pk) if mine else None,
         "baseline": baseline,
         "changes": changes,
-        "reasons": reasons_for(version, version.case.versions.defer("body")) if baseline else [],
+        "reasons": reasons_for(version, since_baseline),
         "loosenings": sum(change.loosens for change in changes),
     }
 
