@@ -7,7 +7,7 @@
   function hasNothingTyped(value) {
     const chosen = [...value.querySelectorAll("select")].some((kind) => kind.dataset.chosen || ["yes", "no", "nothing"].includes(kind.value));
     const typed = [...value.querySelectorAll("textarea, .pair > input:not([type=hidden])")].some((box) => box.value !== (box.dataset.offered ?? ""));
-    const stored = [...value.querySelectorAll("li > input")].some((row) => !row.value.includes(":n"));
+    const stored = [...value.querySelectorAll("li > input:first-child")].some((row) => !row.value.includes(":n"));
     return !chosen && !typed && !stored;
   }
 
@@ -33,7 +33,7 @@
       delete old.dataset.shape;
     }
     kind.value = { keyed: "fields", list: "items", yes_no: "text", number: depth ? "number" : "text" }[shape.kind] ?? shape.kind;
-    value.dataset.type = { text: "string", number: "number" }[shape.kind] ?? "";
+    value.dataset.type = { text: "string", number: depth ? "number" : "" }[shape.kind] ?? "";
     if (shape.kind === "yes_no" && depth) kind.prepend(new Option("Yes or no?", "", true, true));
     // An inner list gets its rows only when asked, since they would bury the fields that matter.
     const rows = rowsOf(value, shape.kind === "list" ? "items" : "fields");
@@ -104,8 +104,10 @@
     const shape = fails ? { kind: "text" } : shapes.get(tool);
     const shapedAs = JSON.stringify(shape ?? null);
     const isBlank = hasNothingTyped(value);
-    // A stored empty list or text is an answer, so only empty fields are given a shape.
-    if (isBlank && value.dataset.shapedAs !== shapedAs && (value.dataset.shapedAs || value.firstElementChild.value === "fields")) {
+    // A stored answer may be empty on purpose, so its kind is never changed.
+    const isNew = result.dataset.result || /\.n\d/.test(value.firstElementChild.name) || result.querySelector("[name$='.plain']");
+    const staysFields = value.firstElementChild.value === "fields" && (shape?.kind ?? "fields") === "fields";
+    if (isBlank && value.dataset.shapedAs !== shapedAs && (isNew || staysFields)) {
       value.dataset.shapedAs = shapedAs;
       shapeValue(value, shape ?? { kind: "keyed" }, 0);
     }

@@ -49,6 +49,27 @@ def test_a_fixture_starts_from_the_known_fields_and_text_that_holds_fields_is_po
     assert stored(team)["case"]["now"] == "2026-04-02T18:05:00+05:30"
 
 
+def test_stored_answers_stay_as_they_are_and_untouched_rows_follow_the_tool(team, page_as):
+    add_session(team, "other", (("refund", {}), {"refunded": 4}), (("search", {}), [{"sku": "A1"}]))
+    fixtures = [{"tool": "refund", "result": "ok"}, {"tool": "search", "result": {}}, {"tool": "refund", "result": ""}]
+    team.author.post("/cases", a_case(fixtures=fixtures))
+    page = page_as(team.author)
+    page.goto("/p/shop/case/refund-late/edit/")
+    expect(page.get_by_label("refunded", exact=True)).to_be_visible()
+    expect(page.get_by_text("With none, it gives a plain success")).to_be_visible()
+    page.get_by_label("Title").fill("Changed")
+    saved(page)
+    assert stored(team)["case"]["fixtures"] == fixtures
+
+    page.locator('[name="case.fixtures.0.tool"]').fill("search")
+    expect(page.get_by_label("sku", exact=True)).to_be_visible()
+    page.locator('[name="case.fixtures.0.answer"]').select_option("error")
+    page.locator('[name="case.fixtures.0.value.text"]').fill("Code: 500")
+    saved(page)
+    assert stored(team)["case"]["fixtures"][0] == {"tool": "search", "error": "Code: 500"}
+    expect(page.get_by_role("button", name="Turn it into fields")).to_have_count(0)
+
+
 def test_text_typed_for_a_gap_is_turned_into_fields(team, page_as, play):  # noqa: F811
     add_session(team, "other", (("get_order", {"order_id": "8"}), "Shipped"))
     play(calling(READ))
