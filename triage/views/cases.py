@@ -26,6 +26,7 @@ from triage.views.reviews import review_context
 def case(request: Request, key: str, number: int | None = None) -> HttpResponse:
     found = get_case(request.project, key)
     version = get_version(found, number or found.latest.number)
+    awaits_approval = version.pk == found.latest.pk and not version.approved_at and version.state != State.WITHDRAWN
     context = {
         "case": found,
         "version": version,
@@ -36,7 +37,7 @@ def case(request: Request, key: str, number: int | None = None) -> HttpResponse:
         "trials": describe_trials(version.spec),
         "house_rules": rules_in_force(request.project),
         "catalogue": project_catalogue(request.project),
-        "shows_standing": version.pk == found.latest.pk and not version.approved_at and not found.house_rule,
+        "shows_standing": awaits_approval and not found.house_rule,
         **review_context(request, version),
         **comments_context(version),
         **admission_context(request, version),
