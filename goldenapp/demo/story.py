@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from django.db import transaction
+from django.utils import timezone
 
 from goldenapp.demo import cases, shop
 from goldenapp.demo.clock import NIGHT, Clock
@@ -62,7 +63,7 @@ def tell(agent_url: str) -> Team:
 
 def _person(username: str, name: str, role: Role) -> Member:
     member = enrol(username=username, slug=SLUG, role=role)
-    member.user.first_name, member.user.is_demo = name, True
+    member.user.first_name, member.user.is_demo, member.user.date_joined = name, True, timezone.now()
     member.user.save()
     return member
 
