@@ -10,7 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # Without Node, the tests that need it skip.
 NODE_PACKAGES := $(if $(shell command -v npm),tests/node/node_modules/.installed)
 
-.PHONY: demo serve test lint requirements
+.PHONY: demo serve test lint pictures requirements
 
 demo: $(VENV)/.installed ## Serve the demo, with its own data
 	GOLDEN_DATA_DIR="$${GOLDEN_DATA_DIR:-.golden/demo}" $(BIN)/goldenapp serve --demo --port $(PORT)
@@ -29,6 +29,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run
+
+pictures: $(VENV)/.installed-dev ## Follow the tutorial in Chromium, and take the docs' pictures on the way
+	GOLDEN_PICTURES=docs/pictures $(BIN)/pytest tests/browser/test_tutorial.py
 
 requirements: ## Pin what pyproject.toml asks for; needs uv
 	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements.txt

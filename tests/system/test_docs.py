@@ -27,7 +27,8 @@ from triage.formats.chat.transcripts import read_transcript
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "CONTRIBUTING.md"]
 #: They install Golden, run these very tests, or need Docker.
-CANNOT_RUN = {("README.md", "make"), ("docs/architecture.md", "make"), ("docs/self-hosting.md", "compose")}
+CANNOT_RUN = {(page, "make") for page in ("README.md", "docs/architecture.md", "docs/tutorial.md")}
+CANNOT_RUN.add(("docs/self-hosting.md", "compose"))
 
 pytestmark = pytest.mark.standalone
 
