@@ -64,7 +64,7 @@ def triage_changes(request: Request) -> HttpResponse:
         closed = render(request, "rounds/_changes.html", {"news": "closed"}, status=HTMX_STOP_POLLING)
         return reswap(closed, "none")
     is_gone = not round_.entries.filter(group=watched["group"]).exists()
-    now_in = watched["group"]
+    now_in: int | None = watched["group"]
     if is_gone:
         now_in = round_.entries.filter(session=watched["session"] or 0).values_list("group", flat=True).first()
     context = _queue(request, round_, now_in)
