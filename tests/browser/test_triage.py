@@ -79,13 +79,13 @@ def test_a_round_is_cleared_by_keyboard_and_a_failure_submitted_in_12_steps(demo
     keys.press("w", then="Which test does it fail?")
     keys.press("4", then="4 of 5 groups decided")
     keys.press("l", then="Every group is decided")
-    keys.press("c", then="Round 2 is closed")
+    keys.press("c", then="Round 8 is closed")
 
     project = Project.objects.get(slug="demo")
-    decisions = list(project.rounds.get(number=2).decisions.order_by("id"))
+    decisions = list(project.rounds.get(number=8).decisions.order_by("id"))
     assert [one.outcome for one in decisions] == ["new_mode", "not_a_failure", "known_mode", "not_worth", "later"]
-    assert (decisions[2].mode.name, decisions[3].lack) == ("Cancels during a dispute", "novel")
-    assert {entry.session.transcript.calls[-1].tool for entry in decisions[2].entries.all()} == {"cancel_subscription"}
+    assert (decisions[2].mode.name, decisions[3].lack) == ("Redirects without checking the order", "novel")
+    assert {entry.session.transcript.calls[-1].tool for entry in decisions[2].entries.all()} == {"update_address"}
     assert project.sessions.filter(triage="open").count() == decisions[-1].size
 
 
