@@ -112,7 +112,7 @@
       shapeValue(value, shape ?? { kind: "keyed" }, 0);
     }
     const advice = result.querySelector("[data-if-unanswered]");
-    if (advice) advice.hidden = fails || !isBlank || value.firstElementChild.value === "text";
+    if (advice) advice.hidden = fails || !isBlank || !value.dataset.shapedAs || value.firstElementChild.value === "text";
 
     const isText = value.firstElementChild.value === "text";
     const names = [...value.querySelectorAll(".pair > input:not([type=hidden])")].filter((key) => hasNothingTyped(key.parentElement.querySelector(".value")));
