@@ -13,6 +13,7 @@ from triage.core.drafting.mistakes import Mistake
 from triage.core.likely_steps.ranking import LikelyStep
 from triage.core.likely_steps.signs import Sign, SignKind
 from triage.core.transcript import Call, Message
+from triage.templatetags.common import step_label
 from triage.templatetags.fields import tree
 from triage.templatetags.markdown import as_html
 
@@ -96,6 +97,11 @@ def test_no_message_loads_links_or_loses_a_letter(text):
     assert not re.search("<(a|b|img|script)[ >]", markup)
     assert set(re.findall(r' (\w+)="', markup)) <= {"class", "value", "tabindex"}
     assert re.findall("[QZ]", seen(markup)) == re.findall("[QZ]", text)
+
+
+def test_a_step_is_quoted_without_its_marks():
+    messages = [Message("assistant", "Trip **NM1** <is>:\n- one\n- two")]
+    assert step_label(Mistake("said", 0), messages) == "Said “Trip NM1 <is>: one two”"
 
 
 def test_an_image_is_named_and_not_loaded():

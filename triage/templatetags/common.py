@@ -24,7 +24,7 @@ from triage.core.text import as_label, counted, shorten
 from triage.core.transcript import Message, Transcript
 from triage.core.values import Json
 from triage.templatetags.fields import tree
-from triage.templatetags.markdown import as_html
+from triage.templatetags.markdown import as_html, without_marks
 from triage.templatetags.transcripts import Stretch, folded, in_brief, lines_of
 
 register = template.Library()
@@ -211,7 +211,7 @@ def step_label(mistake: Mistake, messages: Sequence[Message]) -> str:
     """What the agent did at a mistake's step, in a few words."""
     message = messages[mistake.message]
     if mistake.call is None:
-        return f"Said “{shorten(message.text, 60)}”"
+        return f"Said “{shorten(without_marks(message.text), 60)}”"
     return f"Called {message.calls[mistake.call].tool}"
 
 

@@ -36,6 +36,12 @@ def as_html(text: str) -> SafeString:
     return format_html('<p class="text">{}</p>', text)
 
 
+def without_marks(text: str) -> str:
+    """The words alone, for quoting the start of a message on one line."""
+    spaced = re.sub("<(br|p|li|td|th|pre)\\b", r" \g<0>", as_html(text))
+    return html.unescape(_TAG.sub("", spaced)).strip()
+
+
 @cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
