@@ -80,8 +80,10 @@ def test_what_is_not_formatting_is_shown_as_written(text):
         '{\n  "a": "**b** \\"c\\""\n}',
         "    indented\nC:\\_files * 2",
         "**long** " * 3000,
+        "|a" * 100 + "\n" + "|-" * 100 + "\n" + "|b\n" * 100,
+        "\n" * 19_000 + "x",
     ],
-    ids=["surplus cell", "deep", "json", "no markdown", "long"],
+    ids=["surplus cell", "deep", "json", "no markdown", "long", "many cells", "blank lines"],
 )
 def test_a_message_that_rendering_would_spoil_stays_text(text):
     assert as_html(text) == f'<p class="text">{html.escape(text)}</p>'

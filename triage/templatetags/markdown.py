@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 #: In characters. A longer message is shown as written, so that it cannot slow the page.
 _LONGEST = 20_000
-_MAY_HOLD_MARKS = re.compile(r"[*`|]|~~|\]\(|^\s*([-+#>]|\d+[.)])", re.MULTILINE)
+#: Markdown fills a table's short rows, so a small message can ask for very many cells.
+_MOST_CELLS = 5_000
+_MAY_HOLD_MARKS = re.compile(r"[*`|]|~~|\]\(|^[ \t]*([-+#>]|\d+[.)])", re.MULTILINE)
 _LOOKS_LIKE_JSON = re.compile(r'\s*(\[\s*)*(\{\s*"|\[\s*")')
 #: Marks that belong to an id, a mask or a sum: `__init__`, `****1234`, `***-**-1234`, `2*3`.
 _NOT_EMPHASIS = re.compile(r"_+|\*{4,}|(?<=[0-9A-Za-z])\*+(?=[0-9A-Za-z])|(?<![^\s-])\*+(?=-)")
@@ -27,13 +29,20 @@ _UNMARKED = {"paragraph_open", "paragraph_close", "inline", "text", "softbreak",
 
 def as_html(text: str) -> SafeString:
     """Rendered if it has Markdown and that loses none of it, and otherwise exactly as written."""
-    if len(text) <= _LONGEST and _MAY_HOLD_MARKS.search(text) and not _LOOKS_LIKE_JSON.match(text):
+    if _is_small(text) and _MAY_HOLD_MARKS.search(text) and not _LOOKS_LIKE_JSON.match(text):
         tokens = _flat(_parser().parse(text))
         if any(token.type not in _UNMARKED for token in tokens):
             rendered = _render(tokens)
             if _shows_all_of(text, rendered, tokens):
                 return SafeString(f'<div class="text markdown">{rendered}</div>')
     return format_html('<p class="text">{}</p>', text)
+
+
+def _is_small(text: str) -> bool:
+    if len(text) > _LONGEST:
+        return False
+    lines = text.splitlines()
+    return len(lines) * max((line.count("|") for line in lines), default=0) <= _MOST_CELLS
 
 
 def without_marks(text: str) -> str:
