@@ -205,10 +205,7 @@ class _Story:
         team = self.team
         self.open_round(6, *_USUAL, "late refund", "late refund")
         self.close_round()
-        self.nightfall(6)
-
-        self.on(4, 10.5)
-        self.hear("tracking", "cancel", "late refund", "second refund", "late move")
+        self.on(6, 14.4)
         rule = team.submit(team.draft(cases.NO_SECOND_REFUND))
         ask_backtest(rule.latest)
         team.finish_jobs()
@@ -217,6 +214,10 @@ class _Story:
         found = "The backtest found refunds that were paid twice. Nobody had flagged one, since nobody complains."
         comment_on_case(by=team.pm, version=rule.latest, text=found)
         make_release(by=team.admin)
+        self.nightfall(6)
+        self.on(4, 10.5)
+        self.hear("tracking", "cancel", "late refund", "second refund", "late move")
+        team.finish_jobs()
 
     def work_left_open(self) -> None:
         team = self.team
