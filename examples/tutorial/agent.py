@@ -20,8 +20,10 @@ def issue_refund(order_id: str) -> dict[str, Any]:
 
 
 @from_function(no_other_tools=True)
-def answer(text: str) -> str:
+def answer(text: str, messages: list[dict[str, Any]]) -> str:
     number = re.search(r"\d{4}", text)
+    if not number and len(messages) > 1:
+        return "Is there anything else I can help you with?"
     if not number:
         return "I can track or refund an order. What is its number?"
     order = lookup_order(number[0])
