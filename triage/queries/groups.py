@@ -114,7 +114,7 @@ def rows_of(places: Sequence[Place]) -> list[QueueRow]:
     found = _titled_groups().select_related("like_mode").prefetch_related("like_mode__cases").in_bulk(ids)
     decisions = _decisions([place.group_id for place in places if not place.undecided])
     facts, marks = standings(Entry.objects.filter(group__in=ids)), _marks(list(found.values()))
-    cases = defaultdict(list)
+    cases: dict[int, list[Case]] = defaultdict(list)
     for case in cases_made().annotate(group=F("source__entries__group")).filter(group__in=ids):
         cases[case.group].append(case)
     return [
