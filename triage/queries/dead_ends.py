@@ -47,9 +47,9 @@ def stuck_changes(project: Project, people: Iterable[Member]) -> list[ReviewTall
     spare = len(reviewers) - (2 if project.team_size == TeamSize.TEAM else 1)
     proposals = open_proposals(project)
     if spare >= 0:
-        writing = Version.editors.through.objects.filter(user__in=reviewers, version__in=proposals.values("version"))
-        crowded = writing.values("version").annotate(writers=Count("user")).filter(writers__gt=spare)
-        is_short = Q(kind=Kind.VERSION, version__in=crowded.values("version"))
+        written = Version.objects.filter(pk__in=proposals.values("version"), editors__in=reviewers)
+        crowded = written.annotate(writers=Count("editors")).filter(writers__gt=spare)
+        is_short = Q(kind=Kind.VERSION, version__in=crowded.values("pk"))
         if not spare:
             is_short |= ~Q(kind=Kind.VERSION) & Q(proposed_by__in=reviewers)
         proposals = proposals.filter(is_short)
