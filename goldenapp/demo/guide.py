@@ -12,6 +12,7 @@ from triage.models.agents import Agent
 from triage.models.cases import ENDED, Case, State
 from triage.models.people import Member, User
 from triage.models.reviews import Kind, Status
+from triage.models.runs import ACTIVE
 from triage.models.sessions import Triage
 from triage.queries.admission import admission_of
 from triage.queries.people import demo_members
@@ -77,6 +78,8 @@ def guide_for(member: Member | None) -> Guide | None:
 
 def _following(case: Case, people: dict[str, Member], agents: dict[str, Agent]) -> Guide:
     results = case.results.filter(run__whole_set=True, parent="")
+    # Asked first: a run that ended between these questions would otherwise count as neither going nor done.
+    is_going = results.filter(run__status__in=ACTIVE).exists()
     red = results.filter(run__agent=agents[FAULTY], run__gate="red", verdict="fail", blocks=True).last()
     green = results.filter(run__agent=agents[FIXED], run__gate="green", verdict="pass").last()
     is_approved = case.in_force_id is not None
@@ -87,6 +90,8 @@ def _following(case: Case, people: dict[str, Member], agents: dict[str, Agent]) 
         advice = "That is the loop: the late refund is now a test. It fails the old agent, and the fix passes."
         url = f"{case.project.url('compare')}?before={red.run_id}&after={green.run_id}"
         move = Move(advice, "Compare the two runs", url)
+    elif is_going:
+        move = Move("The run is going.", is_waiting=True)
     else:
         move = _run(case, agents[FIXED if red else FAULTY])
     return Guide([Step(title, is_done) for title, is_done in zip(_TITLES, done, strict=True)], move)
@@ -114,8 +119,6 @@ def _get_approved(case: Case, people: dict[str, Member]) -> Move:
 
 def _run(case: Case, agent: Agent) -> Move:
     result = case.results.filter(run__agent=agent, run__whole_set=True, version=case.in_force_id).last()
-    if result and result.run.is_active:
-        return Move("The run is going.", is_waiting=True)
     if agent.name == FAULTY and case.mark_id:
         advice = "The case is marked as a known failure, so it does not block. Lift the mark on its card."
         return Move(advice, "Open the card", case.get_absolute_url())
