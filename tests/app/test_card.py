@@ -44,3 +44,15 @@ def test_what_blocks_approval_is_said_above_the_card(team):
 def test_an_approved_card_has_nothing_before_approval(team):
     team.approved(a_card())
     assert "Before approval" not in team.viewer.web.get(CARD).text
+
+
+def test_a_long_call_reads_as_fields_that_keep_their_kinds_and_stay_text(team):
+    args = {"loan": "<b>L2</b>", "weeks": "3", "branch": "the northern one, by the river", "fees": [{"cents": 5}]}
+    calls = [{"tool": "renew_loan", "args": args | {"days": 5}, "succeeds": True}, "notify"]
+    bans = [{"tool": "renew_loan", "args": args | {"days": 50}, "when": WHEN}]
+    team.author.post("/cases", a_case("a", expect={"tool_calls": [{"any_order": calls}], "tools_not_called": bans}))
+    page = team.viewer.web.get(CARD).text
+    assert "– renew_loan, successfully, with exactly:<dl" in page
+    assert "<dt>weeks</dt><dd>“3”</dd>" in page and "<dt>days</dt><dd>5</dd></dl>– notify" in page
+    assert "<dd>1. cents 5</dd>" in page and "days 50, " in page
+    assert "<b>L2" not in page
