@@ -1,3 +1,6 @@
+from datetime import datetime
+from typing import Any
+
 import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
@@ -5,14 +8,14 @@ from django.db import migrations, models
 import triage.models.fields
 
 
-def add_earlier_writers(apps, schema_editor):
+def add_earlier_writers(apps: Any, schema_editor: Any) -> None:
     """Give each version that was never approved the writers of those before it, back to the last approved one.
 
     An approved version stays as it is, and so keeps the approvals that its releases name.
     """
     Version, AuditEntry = apps.get_model("triage", "Version"), apps.get_model("triage", "AuditEntry")
     Editor = Version.editors.through
-    editors = {}
+    editors: dict[int, set[int]] = {}
     for version, user in Editor.objects.values_list("version", "user").iterator():
         editors.setdefault(version, set()).add(user)
     copies = {}
@@ -20,7 +23,9 @@ def add_earlier_writers(apps, schema_editor):
         copies[entry.project_id, entry.subject] = entry
 
     # A copy is younger than its original, so the original's earlier writers are known by the time they are needed.
-    earlier, added, writers = {}, [], set()
+    earlier: dict[tuple[int, str, int], tuple[set[int], datetime | None]] = {}
+    writers: set[int] = set()
+    added = []
     columns = ("pk", "case__project", "case__key", "number", "approved_at")
     for pk, project, key, number, approved_at in Version.objects.order_by("case", "number").values_list(*columns):
         if number == 1:
