@@ -101,9 +101,9 @@ class Customers:
     def talk(self, url: str, version: str, topics: Sequence[str], start: datetime, end: datetime) -> list[SessionData]:
         """A session on each topic, oldest first."""
         shuffled, topics = self._luck.sample(topics, len(topics)), []
-        for topic in shuffled:
+        for name in shuffled:
             # A card about the redirection borrows the earlier look-up, which the faulty agent skips there.
-            topics += ["tracking", topic] if topic == "late move" else [topic]
+            topics += ["tracking", name] if name == "late move" else [name]
         times = sorted(start + (end - start) * self._luck.random() for _ in topics)
         cases = [self._as_case(topic, time) for topic, time in zip(topics, times, strict=True)]
         results = run_cases(cases, HttpAgent(url), RunOptions(trials=1))
