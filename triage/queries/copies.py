@@ -1,13 +1,14 @@
 """Where else a project holds a text, or parts of a session: what an admin is shown before redacting or erasing."""
 
 import json
-from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from django.db.models import Model, QuerySet
 
+from triage.core.batches import batched
 from triage.core.drafting.session_copies import SessionParts
 from triage.core.errors import InvalidInput
 from triage.core.traffic.keywords import words_of
@@ -32,7 +33,7 @@ from triage.models.search import has_words
 from triage.models.session_imports import SessionImport
 from triage.models.sessions import Session
 from triage.models.step_suggestions import StepSuggestion
-from triage.queries.erasure import Purge, plan_purge
+from triage.queries.erasure import Purge, plan_purge, plan_purges
 from triage.queries.releases import standing_releases
 from triage.queries.sessions import LONG_FIELDS, redactor_for
 from triage.queries.text_scan import Needle, holding, path_to, tables_of, text_columns
@@ -91,7 +92,7 @@ class CaseCopy:
     def can_be_redrafted(self) -> bool:
         return not self.is_made_from_it and self.case.state not in ENDED
 
-    @property
+    @cached_property
     def purge(self) -> Purge:
         return plan_purge(self.case)
 
@@ -172,9 +173,13 @@ class _Search:
         self._sessions: set[int] = set()
         self._releases: set[int] = set()
 
+    @cached_property
+    def _all_cases(self) -> dict[int, Case]:
+        return {case.pk: case for case in self.project.cases.all()}
+
     def _copy_in(self, case_id: int) -> CaseCopy:
-        if case_id not in self._cases:
-            self._cases[case_id] = CaseCopy(self.project.cases.get(pk=case_id))
+        if case_id not in self._cases:  # it may have been written during the search
+            self._cases[case_id] = CaseCopy(self._all_cases.get(case_id) or self.project.cases.get(pk=case_id))
         return self._cases[case_id]
 
     def for_parts_of(self, session: Session) -> None:
@@ -186,14 +191,14 @@ class _Search:
         made_from_it = set(session.cases.values_list("pk", flat=True))
         for case_id in made_from_it:
             self._copy_in(case_id).is_made_from_it = True
-        held: dict[int, list[int]] = defaultdict(list)
+        held = []
         for pk, case_id, body in versions.values_list("pk", "case", "body").iterator():
             if self._note_parts(case_id, json.loads(body), parts) or case_id in made_from_it:
-                held[case_id].append(pk)
+                held.append(pk)
         drafts = Result.objects.filter(case__project=self.project, parent="").exclude(body="")
         for case_id, body in drafts.values_list("case", "body").distinct().iterator():
             self._note_parts(case_id, json.loads(body), parts)
-        for ids in held.values():
+        for ids in batched(held, 500):
             self._releases.update(standing_releases(self.project).filter(versions__in=ids).values_list("pk", flat=True))
 
     def _note_parts(self, case_id: int, card: JsonObject, parts: SessionParts) -> bool:
@@ -263,6 +268,9 @@ class _Search:
     def finish(self) -> Copies:
         found, newest = self.found, sorted(self._sessions, reverse=True)
         found.cases = sorted(self._cases.values(), key=lambda copy: (not copy.is_made_from_it, copy.case.key))
+        for some in batched(found.cases, 200):
+            for copy, purge in zip(some, plan_purges(self.project, [copy.case for copy in some]), strict=True):
+                copy.purge = purge
         found.releases = list(standing_releases(self.project).filter(pk__in=self._releases))
         sessions = self.project.sessions.filter(pk__in=newest[:MOST_SESSIONS])
         found.sessions = list(sessions.defer(*LONG_FIELDS).order_by("-id"))

@@ -1,11 +1,11 @@
 """What goes with a row that is erased, found by following the models' relations, whatever features have added."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import CASCADE, ForeignObjectRel, Model, QuerySet
+from django.db.models import CASCADE, Count, ForeignObjectRel, Model, Q, QuerySet, prefetch_related_objects
 
 from triage.core.batches import batched
 from triage.models.cases import Case, Version
@@ -14,7 +14,7 @@ from triage.models.projects import Project
 from triage.models.releases import Release
 from triage.models.runs import Result
 from triage.models.sessions import Session
-from triage.queries.releases import releases_holding
+from triage.queries.releases import releases_holding, standing_releases
 
 #: Ids in one statement.
 _CHUNK = 5000
@@ -70,13 +70,36 @@ class Purge:
 
 
 def plan_purge(case: Case) -> Purge:
-    mentions = Version.objects.filter(case__project=case.project, body__contains=f'"parent": "{case.key}"')
-    variants = {version.case for version in mentions.select_related("case") if version.spec.parent == case.key}
-    cases = [case, *sorted(variants - {case}, key=lambda variant: variant.key)]
-    return Purge(
-        cases=cases,
-        releases=list(releases_holding(case.project, [one.key for one in cases])),
-        versions=Version.objects.filter(case__in=cases).count(),
-        results=Result.objects.filter(case__in=cases).count(),
-        source=case.source,
-    )
+    return plan_purges(case.project, [case])[0]
+
+
+def plan_purges(project: Project, cases: Sequence[Case]) -> list[Purge]:
+    """One for each case, in the same few queries for up to some hundreds of them."""
+    variants: dict[str, set[Case]] = defaultdict(set)
+    names_one = Q(*(Q(body__contains=f'"parent": "{case.key}"') for case in cases), _connector=Q.OR)
+    for version in Version.objects.filter(names_one, case__project=project).select_related("case"):
+        variants[version.spec.parent].add(version.case)
+    families = [[case, *sorted(variants[case.key] - {case}, key=lambda variant: variant.key)] for case in cases]
+    members = [one for family in families for one in family]
+
+    held_by: dict[int, set[int]] = defaultdict(set)
+    links = Release.versions.through.objects.filter(version__case__in=members)
+    for case_id, release_id in links.values_list("version__case", "release"):
+        held_by[case_id].add(release_id)
+    for one in members:
+        if one.retirement_id:  # later releases list it too, though they hold no version of it
+            held_by[one.pk].update(releases_holding(project, [one.key]).values_list("pk", flat=True))
+    standing = list(standing_releases(project))
+    versions = dict(Version.objects.filter(case__in=members).order_by().values_list("case").annotate(Count("id")))
+    results = dict(Result.objects.filter(case__in=members).order_by().values_list("case").annotate(Count("id")))
+    prefetch_related_objects(list(cases), "source")
+    return [
+        Purge(
+            cases=family,
+            releases=[release for release in standing if any(release.pk in held_by[one.pk] for one in family)],
+            versions=sum(versions.get(one.pk, 0) for one in family),
+            results=sum(results.get(one.pk, 0) for one in family),
+            source=family[0].source,
+        )
+        for family in families
+    ]
