@@ -83,10 +83,10 @@ document.addEventListener("htmx:beforeOnLoad", (event) => {
 });
 
 document.addEventListener("input", ({ target }) => {
-  if (target.matches("#promotion [name=step], #mistake *")) redraft();
+  if (target.matches("#promotion, #promotion [name=step], #mistake *")) redraft();
 });
 
-// Nothing of a promotion is kept until it is drafted, so the browser asks before leaving one that is half done.
+// Until it is drafted a promotion is kept only in this tab, so the browser asks before leaving one that is half done.
 let halfDone = false;
 document.addEventListener("input", ({ target }) => (halfDone ||= target.matches("#mistake *, #promotion [name=title]")));
 document.addEventListener("htmx:beforeOnLoad", ({ target, detail }) => {
@@ -94,8 +94,8 @@ document.addEventListener("htmx:beforeOnLoad", ({ target, detail }) => {
 });
 window.addEventListener("beforeunload", (event) => halfDone && event.preventDefault());
 
-// A row is added by naming its key, and the server draws it.
-let lastRowKey = 0;
+// A row is added by naming its key, and the server draws it. Rows from an earlier visit have their keys still.
+let lastRowKey = Date.now();
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("#mistake :is([data-adds], [data-removes])");
   if (!button) return;

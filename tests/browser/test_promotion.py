@@ -113,3 +113,27 @@ def test_leaving_a_half_done_promotion_asks_first_and_drafting_it_does_not(airli
     page.get_by_label("Your own words").fill("not eligible")
     draft(team, page, "stayed")
     assert asked == ["beforeunload"]
+
+
+def test_a_half_done_promotion_comes_back_after_a_reload_and_can_be_added_to(airline, team, page_as):
+    page = page_as(team.author)
+    page.on("dialog", lambda leaving: leaving.accept())
+    page.goto(team.project.url("session_promote", team.project.sessions.get(key="gpt-4o-airline-15-0").pk))
+    page.get_by_label("Went wrong at the call to cancel_reservation").check()
+    page.get_by_label("Only when the reservation id is GV1N64").check()
+    page.get_by_role("button", name="Decline and say why").click()
+    page.get_by_label("Your own words").fill("not eligible")
+    page.get_by_label("Failure mode").fill("Cancels too freely")
+    page.reload()
+
+    expect(page.get_by_text("What you typed here earlier is back")).to_be_visible()
+    expect(page.locator("#preview")).to_contain_text("not eligible")
+    assert faults_in_view(page, LOOKS) == []
+    page.get_by_role("button", name="Decline and say why").click()
+    page.get_by_label("Your own words").nth(1).fill("insurance")
+    checks = draft(team, page, "kept")
+    assert checks["tools_not_called"] == [{"tool": "cancel_reservation", "args_contain": {"reservation_id": "GV1N64"}}]
+    assert checks["any_reply_contains"] == ["not eligible", "insurance"]
+    assert team.project.failure_modes.get().name == "Cancels too freely"
+    page.go_back()
+    expect(page.get_by_label("Title")).to_have_value("")

@@ -41,7 +41,7 @@ class MistakeForm(StepForm):
 class CardForm(forms.Form):
     title = forms.CharField(
         max_length=200,
-        widget=forms.TextInput({"data-key": "t", "data-key-name": "Write the title", "autocomplete": "off"}),
+        widget=forms.TextInput({"data-key": "t", "data-key-name": "Write the title"}),
         help_text="Name the situation, such as “Refund outside the window”.",
     )
     severity = forms.ChoiceField(choices=SEVERITIES, initial="medium")
@@ -61,6 +61,6 @@ class FailureCardForm(CardForm):
     failure_mode = forms.CharField(
         max_length=200,
         required=False,
-        widget=forms.TextInput({"list": "modes", "placeholder": "Same as the title", "autocomplete": "off"}),
+        widget=forms.TextInput({"list": "modes", "placeholder": "Same as the title"}),
     )
     whole_group = forms.BooleanField(required=False)
