@@ -101,10 +101,10 @@ def _get_approved(case: Case, people: dict[str, Member]) -> Move:
     def on_the_card(advice: str, username: str = PM) -> Move:
         return Move(advice, "Open the card", case.get_absolute_url(), people[username].user)
 
-    if case.state == State.DRAFT:
-        return on_the_card("Read the card and its proof, then press “Submit for review”.")
     if admission_of(case.latest).state in ("not_run", "not_failed"):
         return on_the_card("It must be seen to fail on the current agent before it can be approved. Run it.")
+    if case.state == State.DRAFT:
+        return on_the_card("Read the card and its proof, then press “Submit for review”.")
     proposal = proposals_of(case).filter(kind=Kind.VERSION, status=Status.OPEN).last()
     if proposal is None:
         return on_the_card("Its review has ended. Edit it and submit it again.")

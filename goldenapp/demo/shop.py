@@ -58,5 +58,5 @@ def order(order_id: int, status: str, today: date, *, days_ago: int = 0, **more:
 
 def account(account_id: str, *, disputed: bool) -> JsonObject:
     facts = {"account_id": account_id, "plan": "Plus", "dispute_status": "open" if disputed else "none"}
-    billing = {"monthly_price": 9, "paid_by": "card", "months_paid": 3 + sum(account_id.encode()) % 20}
+    billing = {"monthly_price": 9, "paid_by": "card", "months_paid": 3 + sum(account_id.encode()) % 6}
     return {"tool": "get_account_status", "args": {"account_id": account_id}, "result": facts | {"billing": billing}}
