@@ -90,10 +90,10 @@ class _Story:
         team = self.team
         self.on(42, 10)
         team.add(cases.FIRST_SET)
-        team.run(self.agent, plan_release(make_release(by=team.admin)[0]), trials=2)
+        team.run(self.agent, plan_release(make_release(by=team.admin)[0]), trials=1)
         self.on(40, 14.3)
         weekday = self.clock.at(1, 0).weekday()
-        weekly = SuiteSettings(name="Weekly", cron=f"0 {NIGHT} * * {weekday + 1}", trials=2)
+        weekly = SuiteSettings(name="Weekly", cron=f"0 {NIGHT} * * {weekday + 1}", trials=1)
         self.suite = save_suite(by=team.admin, settings=weekly, agents=[self.agent])
         save_schedule(by=team.admin, weeks=1, weekday=weekday, hour=9, zone="UTC", owner=team.pm)
         self.hear("failed refund", "disputed", "tracking", "cancel")
