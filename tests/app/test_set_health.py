@@ -180,6 +180,13 @@ def test_an_expired_mark_is_listed_until_it_is_lifted(team):
     assert not listed(team, "expired")
 
 
+@pytest.mark.parametrize(("tool", "drifted"), [("refund", False), ("lookup", True)])
+def test_a_plain_success_is_drift_only_for_a_look_up(team, tool, drifted):
+    team.approved(a_case(fixtures=[{"tool": tool, "result": "ok"}]))
+    team.author.post("/sessions", "\n".join(json.dumps(a_session(f"s{n}", tool)) for n in range(5)))
+    assert measured(team)["review"]["drift"] == drifted
+
+
 @pytest.mark.parametrize(("sessions", "drifted"), [(4, False), (5, True)])
 def test_drift_needs_enough_results_and_stores_no_text(team, sessions, drifted):
     team.approved(a_case(fixtures=[{"tool": "lookup", "result": {"days_old": 90}}]))

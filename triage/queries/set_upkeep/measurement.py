@@ -8,6 +8,8 @@ from statistics import median
 
 from django.utils import timezone
 
+from triage.core.cases.fixtures import PLAIN_SUCCESS
+from triage.core.cases.tool_kinds import kind_of
 from triage.core.set_health.duplicates import Sketch, near_duplicates
 from triage.core.set_health.figures import Figures
 from triage.core.set_health.history import History
@@ -56,7 +58,12 @@ class _Card:
 
 def _card(case: Case, version: Version, shapes: Mapping[str, Shape], prover: SetProver) -> _Card:
     spec = version.spec
-    answers = (answer for answer in answers_of(spec.fixtures) if answer[1] in shapes)
+    answers = []
+    for at, tool, result in answers_of(spec.fixtures):
+        # A write's plain success was never meant to look like production, so it cannot drift.
+        is_plain = result == PLAIN_SUCCESS and kind_of(tool, prover.catalogue) == "writes"
+        if tool in shapes and not is_plain:
+            answers.append((at, tool, result))
     return _Card(
         id=case.pk,
         version=version.pk,

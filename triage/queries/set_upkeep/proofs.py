@@ -21,8 +21,8 @@ class SetProver:
 
     def __init__(self, project: Project) -> None:
         self.fresh: list[ProofOutcome] = []
-        self._catalogue = project_catalogue(project)
-        tools = [[t.name, t.description, t.schema, t.writes, t.free_text] for t in self._catalogue.values()]
+        self.catalogue = project_catalogue(project)
+        tools = [[t.name, t.description, t.schema, t.writes, t.free_text] for t in self.catalogue.values()]
         self._shared = digest([RULES_VERSION, tools])
         kept = ProofOutcome.objects.filter(version__case__project=project)
         self._kept = {pk: (basis, holes) for pk, basis, holes in kept.values_list("version", "basis", "holes")}
@@ -39,7 +39,7 @@ class SetProver:
         kept_basis, holes = self._kept.get(version.pk, ("", 0))
         if kept_basis != basis:
             # With no source and no pin there is no background, and no query is spent on finding that out.
-            holes = len(proof_of(case if conversations else None, version.spec, self._catalogue).found)
+            holes = len(proof_of(case if conversations else None, version.spec, self.catalogue).found)
             self.fresh.append(ProofOutcome(version_id=version.pk, basis=basis, holes=holes))
         return holes
 
