@@ -124,7 +124,7 @@ def everything(demo):
     Publication.objects.create(release=project.releases.earliest("id"), created_by=admin.user, status="failed")
     Judge.objects.create(project=project, url="http://127.0.0.1:1", options={"model": "x"})
     for agent in (None, *project.agents.all()):
-        Probe.objects.create(project=project, agent=agent)
+        Probe.objects.get_or_create(project=project, agent=agent)
 
 
 def admits(status):
