@@ -1,3 +1,5 @@
+import gc
+
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
@@ -10,3 +12,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Collecting imports every agent framework. Unless that is set aside, each full collection of garbage walks it."""
+    gc.freeze()
+    gc.set_threshold(20_000)

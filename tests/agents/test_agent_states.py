@@ -11,6 +11,8 @@ from tests.support.processes import do_jobs
 from tests.support.runs import Switchable, run
 from triage.actions.schedules import take_ticks
 
+pytestmark = pytest.mark.standalone
+
 AGENTS = "/p/shop/settings/agents/"
 
 

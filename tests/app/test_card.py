@@ -1,9 +1,13 @@
 """A card opens with what it tests."""
 
+import pytest
+
 from tests.app.test_transcripts import seen
 from tests.core.test_key_facts import BAN, FIXTURES, WHEN
 from tests.support.people import a_case
 from triage.models.cases import Case
+
+pytestmark = pytest.mark.standalone
 
 CARD = "/p/shop/case/a/"
 

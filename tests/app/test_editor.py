@@ -10,6 +10,8 @@ from tests.support.strategies import AWKWARD_TEXT, cases
 from triage.formats.case_files.jsonl import read_case
 from triage.models.cases import Version
 
+pytestmark = pytest.mark.standalone
+
 MARKUP = '"><img src=x onerror=alert(1)></textarea></script>'
 AWKWARD = a_case(
     title="\ntwo\r\nlines",

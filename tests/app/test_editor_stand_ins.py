@@ -10,6 +10,8 @@ from triage.core.cases.case import CaseSpec
 from triage.core.checks.judge_prompt import Question
 from triage.core.transcript import Transcript
 
+pytestmark = pytest.mark.standalone
+
 WRITES = ("refund", "cancel", "exchange", "reship")
 ARGUMENTS = {
     "amount": {"type": "number"},

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.forms import form_values
 
+pytestmark = pytest.mark.standalone
+
 PROPERTIES = {
     "order_id": {"type": "string"},
     "amount": {"type": "number"},

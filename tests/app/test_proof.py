@@ -14,6 +14,8 @@ from triage.models.reviews import Review
 from triage.models.set_health import ProofOutcome
 from triage.queries.set_upkeep.measurement import measure
 
+pytestmark = pytest.mark.standalone
+
 KEY = "refund-late"
 
 

@@ -5,6 +5,8 @@ from django.test import Client
 
 from triage.templatetags.common import in_line, moment
 
+pytestmark = pytest.mark.standalone
+
 
 @pytest.mark.parametrize(
     ("iso", "said"),

@@ -2,7 +2,11 @@
 
 import re
 
+import pytest
+
 from tests.support.runs import screen
+
+pytestmark = pytest.mark.standalone
 
 
 def test_each_page_of_settings_is_in_one_group_and_marks_its_own_place(team):

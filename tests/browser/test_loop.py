@@ -4,10 +4,13 @@ import json
 import re
 from operator import itemgetter
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_every_screen import LOOKS, faults_in_view
 from tests.support.processes import goldenapp, wait_for
+
+pytestmark = pytest.mark.standalone
 
 by_id = itemgetter("id")
 

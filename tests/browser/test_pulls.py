@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.json_apis import json_handler
 from tests.support.tracing_services import KEY, LangSmith, ago
+
+pytestmark = pytest.mark.standalone
 
 
 def test_an_admin_connects_langsmith_mends_a_slip_and_sees_sessions_come(team, page_as, serve_handler):

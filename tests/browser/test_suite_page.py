@@ -1,10 +1,13 @@
 """A suite's page, left open."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.agents import careful
 from tests.support.people import a_case
 from tests.support.runs import connect
+
+pytestmark = pytest.mark.standalone
 
 CUT_OFF = """[...document.querySelectorAll(".grid tbody td:not(.main)")].some((cell) => {
     const {right, width} = cell.getBoundingClientRect();

@@ -1,11 +1,14 @@
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from triage.core.results.columns import ColumnComparison, RunColumns
 from triage.core.results.comparison import HEADINGS, compare
 from triage.core.results.summary import FIGURES, Summary
+
+pytestmark = pytest.mark.standalone
 
 IDS = ["a", "a--x", "b", "c", "c--x", "d"]
 RESULT = st.tuples(

@@ -4,6 +4,8 @@ import pytest
 
 from triage.core.failures import reads_as_failure
 
+pytestmark = pytest.mark.standalone
+
 
 @pytest.mark.parametrize(
     ("result", "failed"),

@@ -7,6 +7,8 @@ from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import ToolSpec, catalogue_of
 from triage.core.habits.suggestions import find_habits
 
+pytestmark = pytest.mark.standalone
+
 
 def refund(number, *, yes="Yes.", looks_at=None, card=None, asks="Refund it, please."):
     order, paid_with = f"A-{number}", f"card_{number}"

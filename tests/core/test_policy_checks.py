@@ -21,6 +21,8 @@ from triage.core.transcript import Call, Message, Routing, Transcript
 from triage.formats.case_files.jsonl import read_case
 from triage.formats.chat.transcripts import read_logged
 
+pytestmark = pytest.mark.standalone
+
 OPEN = {"tool": "status", "same": ["id"], "result_match": {"dispute": {"equals": "open"}}}
 CANCEL_IF_OPEN = {"tool": "cancel", "when": OPEN}
 

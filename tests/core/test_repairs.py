@@ -9,6 +9,8 @@ from triage.core.quality.proof import Background, prove
 from triage.core.quality.repairs import Repairer
 from triage.core.transcript import Call, Message
 
+pytestmark = pytest.mark.standalone
+
 ORDER = {"order_id": "A7"}
 LOOK_UP = Call("get_order", ORDER).answered({"age": 90})
 REFUND = Call("refund", ORDER).answered("ok")

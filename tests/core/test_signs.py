@@ -8,6 +8,8 @@ from triage.core.likely_steps.ranking import likely_steps
 from triage.core.results.house_rules import breaches
 from triage.core.transcript import Message
 
+pytestmark = pytest.mark.standalone
+
 ASKED = user("Refund order A-17, please.")
 LOOKED = called("get_order", {"order_id": "A-17", "card": "card_4"}, order_id="A-17")
 REFUNDED = called("refund", order_id="A-17", payment_id="card_4")

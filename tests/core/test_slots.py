@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from triage.core.connections.slots import Demand, Urgency, allowance
+
+pytestmark = pytest.mark.standalone
 
 
 def test_a_try_is_due_the_suites_slots_and_gets_each_only_once_it_is_free():

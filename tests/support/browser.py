@@ -8,6 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.shared import unavailable
 
+#: The first takes a third less work than the whole browser.
+_BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 expect.set_options(timeout=30_000)
@@ -16,7 +18,7 @@ expect.set_options(timeout=30_000)
 @pytest.fixture
 def new_page():
     """Opens a page with cookies of its own, as another person's browser."""
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    path = next(filter(None, map(shutil.which, _BROWSERS)), None)
     if not path:
         unavailable("Chromium is not on PATH")
     faults = []

@@ -99,9 +99,9 @@ def test_on_two_workers_through_a_flush_repeated_messages_a_stop_and_a_kill(own_
 
     kill(first)
     run.agent.let_through(200)
-    site.spawn("worker", "--concurrency=2")
     second.terminate()
     assert second.wait(60) == 0
+    site.spawn("worker", "--concurrency=2")  # only now, or the agent would count the calls just given up with its own
     run.ends_with_one_result_a_trial()
 
 
