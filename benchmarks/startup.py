@@ -23,7 +23,7 @@ def start(name: str, starting: AbstractContextManager[Server], page: str) -> Non
 if __name__ == "__main__":
     print("Golden's targets: 5 s and 150 MB, and 15 s for the demo.")
     with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
-        for which in ("first start, with its migrations", "second start"):
+        for which in ("first start", "second start"):
             start(f"Golden, {which}", serving(**embedded(ours)), "/sign-in/")
             for peers_python in sys.argv[1:2]:
                 start(f"Phoenix, {which}", phoenix(peers_python, theirs), "/")

@@ -37,10 +37,12 @@ def _migrate() -> None:
     from django.db import connection
 
     from goldenapp.database_limits import lift_time_limits
+    from goldenapp.first_tables import make_first_tables
 
     lift_time_limits()
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(hashtext('golden.migrate'))")
+    make_first_tables()
     call_command("migrate", verbosity=0)
     connection.close()

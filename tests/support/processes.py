@@ -3,7 +3,6 @@
 import json
 import os
 import secrets
-import shutil
 import signal
 import socket
 import subprocess
@@ -156,20 +155,8 @@ class Site:
             return json.load(response)
 
 
-@pytest.fixture(scope="session")
-def _migrated(tmp_path_factory):
-    """An empty SQLite database. Migrating one takes several seconds, so each site gets a copy."""
-    folder = tmp_path_factory.mktemp("migrated")
-    done = goldenapp("migrate", env=environment(GOLDEN_DATA_DIR=str(folder)))
-    assert done.returncode == 0, done.stderr
-    return folder / "golden.sqlite3"
-
-
 @pytest.fixture
-def site(tmp_path, request):
+def site(tmp_path):
     """Not yet started: call `site.start()` or `site.start("--demo")`."""
-    if not os.environ.get("DATABASE_URL"):
-        (tmp_path / "data").mkdir()
-        shutil.copy(request.getfixturevalue("_migrated"), tmp_path / "data")
     with ExitStack() as stack:
         yield Site(tmp_path, stack)
