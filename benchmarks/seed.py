@@ -88,7 +88,10 @@ class Seed:
         self._real_sessions = Template(real, Flag.objects.filter(session__in=real), Session=decided)
         real.filter(triage=Triage.OPEN).update(triage=Triage.DISMISSED)
         own_id = """regexp_replace(body, '^({"id": "[^"]+)', '\\1-' || shift)"""
-        cases = (model.objects.all() for model in (Case, Version, Version.editors.through, Proposal, Review))
+        # A project has many cases and few house rules, so the demo's rule is not copied.
+        paths = {Case: "", Version: "case__", Version.editors.through: "version__case__"}
+        paths |= {Proposal: "case__", Review: "proposal__case__"}
+        cases = (model.objects.filter(**{f"{path}house_rule": False}) for model, path in paths.items())
         apart = {"key": _SUFFIXED, "source_id": "NULL", "updated_at": f"updated_at {_EARLIER}"}
         self._cases = Template(*cases, Case=apart, Version={"body": own_id})
         self._audit = Template(AuditEntry.objects.all())
@@ -144,13 +147,14 @@ class Seed:
     def _grow_set(self, cases: int) -> None:
         self._cases.grow_to(cases)
         self._analyse()
-        plain = self._project.cases.filter(state=State.APPROVED, needs_admission=False).order_by("-id")
-        for case in plain[cases // 5 :][:EDITS_A_RELEASE]:
+        plain = self._project.cases.filter(state=State.APPROVED, needs_admission=False, house_rule=False)
+        for case in plain.order_by("-id")[cases // 5 :][:EDITS_A_RELEASE]:
             tag_case(by=self._team.pm, case=case, add=[f"set-of-{cases}"], remove=[], reason="Sorted by topic.")
             self._team.approve(self._team.submit(case))
 
     def _real_run(self) -> Template:
-        cases = self._project.cases.exclude(state__in=(State.RETIRED, State.DRAFT)).order_by("id")[:CASES_A_RUN]
+        playable = self._project.cases.filter(house_rule=False).exclude(state__in=(State.RETIRED, State.DRAFT))
+        cases = playable.order_by("id")[:CASES_A_RUN]
         self._team.run(self._project.agents.get(is_current=True), plan_newest(list(cases.select_related("latest"))))
         run = Run.objects.latest("id")
         return Template(Trial.objects.filter(result__run=run), run.results.all(), Run.objects.filter(pk=run.pk))
