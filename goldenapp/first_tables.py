@@ -20,9 +20,10 @@ def make_first_tables() -> None:
     with connection.schema_editor() as editor:
         if connection.introspection.table_names():  # another process had the lock first
             return
-        for model in (*apps.get_models(), MigrationRecorder.Migration):
+        for model in apps.get_models():
             if model._meta.managed and not model._meta.proxy:
                 editor.create_model(model)
+        editor.create_model(MigrationRecorder.Migration)
         import_module("triage.migrations.0002_session_search").create(apps, editor)
         recorder = MigrationRecorder(connection)
         recorder.migration_qs.bulk_create(recorder.Migration(app=app, name=name) for app, name in sorted(migrations))
