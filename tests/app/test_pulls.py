@@ -23,6 +23,7 @@ from triage.formats.session_files.reader import read_sessions
 from triage.jobs import pulls
 from triage.models.jobs import Job
 from triage.models.pulls import TraceSource
+from triage.queries.pulls import pull_standing
 
 PAGE = "/p/shop/settings/pull/"
 SETTINGS = {"langfuse": example("docs/pulling.md", "langfuse"), "langsmith": example("docs/pulling.md", "langsmith")}
@@ -311,3 +312,12 @@ def test_the_docs_rules_flag_only_the_bad_end():
 
     assert all(flagged(("Correctness", 0), ("toxicity", 0.8), ("tone", "Rude"), ("grounded", False), ("grounded", 0.0)))
     assert not any(flagged(("correctness", 0.5), ("correctness", "n/a"), ("correctness", None), ("grounded", True)))
+
+
+def test_a_pull_that_ends_while_its_page_is_made_is_shown_with_its_outcome(team):
+    options = {"service": "langsmith", "project": "x"}
+    saved = {"url": "http://127.0.0.1:1", "options": options, "saved_by": team.admin.member.user}
+    as_first_read = TraceSource.objects.create(project=team.project, **saved)
+    TraceSource.objects.update(problem="No such project.")
+    is_pulling, source = pull_standing(as_first_read)
+    assert (is_pulling, source.problem) == (False, "No such project.")

@@ -6,7 +6,7 @@ from triage.api.base import ApiRequest, Body
 from triage.core.connections.pulls import PullSettings
 from triage.core.values import JsonObject
 from triage.models.pulls import TraceSource
-from triage.queries.pulls import is_pulling, source_of
+from triage.queries.pulls import pull_standing, source_of
 
 router = Router(tags=["sessions"])
 
@@ -31,13 +31,14 @@ class SourceBody(Body):
 
 
 def _source_json(source: TraceSource) -> JsonObject:
+    is_pulling, source = pull_standing(source)
     last = {"finished_at": source.finished_at, "problem": source.problem}
     for name in _COUNTS:
         last[name] = source.counts.get(name, 0)
     return {
         "url": source.url,
         **source.settings.model_dump(),
-        "pulling": is_pulling(source),
+        "pulling": is_pulling,
         "read_up_to": source.read_up_to,
         "next_at": source.next_at,
         "last_pull": last,

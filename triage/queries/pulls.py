@@ -21,6 +21,11 @@ def is_pulling(source: TraceSource) -> bool:
     return Job.objects.filter(name=PULL_JOB, subject=source.pk).exists()
 
 
+def pull_standing(source: TraceSource) -> tuple[bool, TraceSource]:
+    """Whether it is pulling, and the source read after that, so that a pull which has just ended has its outcome."""
+    return is_pulling(source), source_of(source.project) or source
+
+
 def is_waiting(source: TraceSource) -> bool:
     """Whether a pull has yet to start, and so will read the settings as they then are."""
     return Job.objects.filter(name=PULL_JOB, subject=source.pk, attempts=0).exists()

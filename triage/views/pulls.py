@@ -12,7 +12,7 @@ from triage.core.text import counted
 from triage.forms.pulls import PullForm
 from triage.models.people import Role
 from triage.models.pulls import TraceSource
-from triage.queries.pulls import is_pulling, source_of
+from triage.queries.pulls import pull_standing, source_of
 from triage.views.base import POST, Request, done, route
 from triage.views.editing import edits
 
@@ -49,7 +49,8 @@ def _next_pull(source: TraceSource) -> str:
 def _status(source: TraceSource | None) -> dict[str, Any]:
     if source is None:
         return {}
-    return {"source": source, "is_pulling": is_pulling(source), "result": _result(source), "next": _next_pull(source)}
+    is_pulling, source = pull_standing(source)
+    return {"source": source, "is_pulling": is_pulling, "result": _result(source), "next": _next_pull(source)}
 
 
 def pull(request: Request) -> HttpResponse:
