@@ -143,3 +143,6 @@ def test_the_tutorial_leads_from_an_empty_app_to_a_change_that_fails(site, new_p
     assert shell(example("docs/tutorial.md", "red")).returncode == 1
     assert "No refund after 30 days" in (shop / "comment.md").read_text()
     assert shell("git diff --name-only main").stdout == "agent.py\n"
+    # The pull request must fail for the case, and not at an earlier step.
+    earlier = re.search("goldenapp check-prompts .* --base", (shop / ".github/workflows/golden.yml").read_text())[0]
+    assert shell(f"{earlier} main").returncode == 0
