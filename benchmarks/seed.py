@@ -108,8 +108,9 @@ class Seed:
         self._runs = self._runs or self._real_run()
         self._runs.grow_to(trials)
         self._analyse()
-        start_suite(by=self._team.admin, suite=self._project.suites.get(), trials=1)
-        self._team.finish_jobs()
+        for _ in range(2):  # to be compared
+            start_suite(by=self._team.admin, suite=self._project.suites.get(), trials=1)
+            self._team.finish_jobs()
         self._analyse()
         request_measurement(by=self._team.pm)
         self._team.finish_jobs()
@@ -117,7 +118,7 @@ class Seed:
 
     def largest(self) -> dict[str, str]:
         """The addresses of the largest things, where following links may have led to a small one."""
-        project, (after, before) = self._project, Run.objects.order_by("-id")[:2]
+        project, (after, before) = self._project, self._project.suites.get().runs.order_by("-id")[:2]
         release, oldest = project.releases.latest("number"), project.cases.earliest("id")
         return {
             "a run of the whole set": after.get_absolute_url(),
@@ -138,7 +139,7 @@ class Seed:
             "in review": Proposal.objects.filter(status=Status.OPEN),
             "in the newest release": self._project.releases.latest("number").versions,
             "runs": Run.objects,
-            "results in the newest": Run.objects.latest("id").results,
+            "results in the suite's newest": self._project.suites.get().runs.latest("id").results,
             "trials": Trial.objects,
         }
         said = ", ".join(f"{rows.count():,} {name}" for name, rows in counts.items())
