@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from triage.core.cases.case import CaseSpec
 from triage.core.cases.catalogue import Catalogue
+from triage.core.cases.mentions import named_values
 from triage.core.cases.patterns import Pattern
 from triage.core.cases.tool_kinds import kind_of, names_a_thing
 from triage.core.text import Edges, found, normalise
@@ -31,17 +32,6 @@ class Unknown(NamedTuple):
     value: Json
 
 
-def _named_leaves(value: Json, name: str) -> Iterator[tuple[str, Json]]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _named_leaves(item, key)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _named_leaves(item, name)
-    else:
-        yield name, value
-
-
 def _required_values(pattern: Pattern) -> Iterator[tuple[str, list[Json]]]:
     """Each argument's name, and the values of which one must be known."""
     fixed = [pattern.args or {}, pattern.args_contain]
@@ -50,7 +40,7 @@ def _required_values(pattern: Pattern) -> Iterator[tuple[str, list[Json]]]:
         fixed += [{name: value} for value in (matcher.equals, matcher.contains) if value is not MISSING]
         if matcher.one_of and not any(isinstance(choice, dict | list) for choice in matcher.one_of):
             yield name, matcher.one_of
-    for name, value in _named_leaves(fixed, ""):
+    for name, value in named_values(fixed, ""):
         yield name, [value]
 
 
